@@ -1,0 +1,1 @@
+"""What the operator controls: home, settings, wording and logs."""

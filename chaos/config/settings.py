@@ -1,0 +1,157 @@
+"""Every setting, its default and its meaning. The environment wins over `.env`; an empty value is no value."""
+
+import io
+import os
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from dotenv.parser import parse_stream
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from chaos.config.home import Home
+from chaos.domain.errors import ChaosError
+from chaos.domain.text import decode
+
+
+def _split_on(separators: str) -> BeforeValidator:
+    return BeforeValidator(lambda text: tuple(filter(None, map(str.strip, re.split(f"[{separators}]", text)))))
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in text:
+        raise ValueError("must be an address that starts with http:// or https://")
+    return text.rstrip("/")
+
+
+def _key(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("must be the key alone, without spaces, 'Bearer' or curly quotes")
+    return secret
+
+
+def _repository(text: str) -> str:
+    match = re.fullmatch(r"(?:https://github\.com/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?", text, re.ASCII)
+    if not match:
+        raise ValueError("must look like owner/name")
+    return match[1]
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+Paths = Annotated[tuple[str, ...], _split_on(os.pathsep)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(gt=0)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=str.upper)
+
+    repo_path: str | None = Field(
+        None,
+        description="The product's source: a git checkout or a plain folder, relative to home. "
+        "Unset, it is `repo/` in home if that exists.",
+    )
+
+    deepseek_api_key: Key | None = Field(None, description="Alone, selects DeepSeek and `deepseek-flash`.")
+    llm_base_url: Url | None = Field(None, description="Any OpenAI-compatible server, usually ending in `/v1`.")
+    llm_api_key: Key | None = Field(None, description="Its key, if it needs one.")
+    llm_model: str | None = Field(None, description="The model's name.")
+    llm_fallback_base_url: Url | None = Field(
+        None, description="A second server, tried when the first fails. Unset, the first server and its key."
+    )
+    llm_fallback_api_key: Key | None = Field(None, description="The second server's key.")
+    llm_fallback_model: str | None = Field(None, description="The second model's name.")
+    llm_timeout_seconds: Seconds = Field(120, description="The deadline for one model call, retries included.")
+
+    rcm_run_timeout_seconds: Seconds = Field(420, description="How long the models may work on one message.")
+    rcm_max_steps: Count = Field(8, description="Model calls for one message.")
+    rcm_max_tokens: Count = Field(150_000, description="Tokens for one message, summed over its model calls.")
+    rcm_sandbox_bin: str | None = Field(None, description="Bubblewrap's absolute path. Unset, `bwrap` on PATH.")
+    rcm_runtime_roots: Paths = Field(
+        (), description="Reviewed folders to mount read-only beside what the interpreter needs, split like PATH."
+    )
+    rcm_runtime_path: Paths = Field((), description="PATH inside the sandbox. Each entry must lie in a runtime root.")
+    allow_unsandboxed_rcm: bool = Field(False, description="Run the agent without Bubblewrap. For development only.")
+    rcm_bin: str | None = Field(None, description="Accepted and unused: the agent is built in.")
+    gh_bin: str | None = Field(None, description="Accepted and unused: Chaos does not call `gh`.")
+
+    target_repo: Annotated[str, AfterValidator(_repository)] | None = Field(
+        None, description="The product's GitHub repository, as `owner/name`."
+    )
+    github_token: Key | None = Field(None, description="A token that may read and write the repository's issues.")
+    gh_token: Key | None = Field(None, description="Used when `GITHUB_TOKEN` is unset.")
+
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] | None = Field(
+        None, description="`debug`, `info`, `warning` or `error`. Unset, `warning`."
+    )
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.github_key and not self.target_repo:
+            raise ValueError(
+                "GITHUB_TOKEN or GH_TOKEN is set but TARGET_REPO is not. There is no default any more: "
+                "set TARGET_REPO=owner/name (the old default was SII-Holos/synergy), or unset the token"
+            )
+        has_server = self.llm_base_url or self.deepseek_api_key
+        if (self.llm_api_key or self.llm_model) and not has_server:
+            raise ValueError("LLM_BASE_URL must be set along with LLM_API_KEY or LLM_MODEL")
+        if self.llm_base_url and not (self.llm_model or self.deepseek_api_key):
+            raise ValueError("LLM_MODEL must be set along with LLM_BASE_URL")
+        if (self.llm_fallback_base_url or self.llm_fallback_api_key) and not self.llm_fallback_model:
+            raise ValueError("LLM_FALLBACK_MODEL must be set along with LLM_FALLBACK_BASE_URL or LLM_FALLBACK_API_KEY")
+        if self.llm_fallback_model and not (has_server or self.llm_fallback_base_url):
+            raise ValueError("LLM_FALLBACK_BASE_URL must be set along with LLM_FALLBACK_MODEL")
+        return self
+
+    @property
+    def github_key(self) -> SecretStr | None:
+        return self.github_token or self.gh_token
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """Each configured key, by its variable's name."""
+        return {name.upper(): value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
+
+
+def read_env_file(home: Home) -> dict[str, str]:
+    if not home.env_file.exists():
+        return {}
+    values = {}
+    for line in parse_stream(io.StringIO(decode(home.env_file.read_bytes(), str(home.env_file)))):
+        if line.error or (line.key and line.value is None):
+            # The line itself may hold a key, so only its number is shown. The parser counts from the blank lines above.
+            text = line.original.string
+            number = line.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            raise ChaosError(f"Line {number} of {home.env_file} is not NAME=value. Check its quotes and its = sign.")
+        if line.key and line.value:
+            values[line.key.upper()] = line.value
+    return values
+
+
+def load_settings(home: Home) -> Settings:
+    """Read the settings, then take the keys out of the environment so that no child process inherits them."""
+    sources = [*read_env_file(home).items(), *os.environ.items()]
+    try:
+        settings = Settings.model_validate({name: value.strip() for name, value in sources if value.strip()})
+    except ValidationError as error:
+        problems = "; ".join(_describe(problem) for problem in error.errors(include_input=False))
+        raise ChaosError(f"Bad setting: {problems}.") from None
+    for name in settings.secrets:
+        os.environ.pop(name, None)
+    return settings
+
+
+def _describe(problem: Any) -> str:
+    message = str(problem["msg"]).removeprefix("Value error, ").replace("Input should", "should")
+    return f"{problem['loc'][0]} {message}" if problem["loc"] else message

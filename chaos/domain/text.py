@@ -1,0 +1,60 @@
+"""Small facts about chat text: its language, its size, and how to shorten it."""
+
+import re
+from typing import Literal
+
+import charset_normalizer
+
+from chaos.domain.errors import ChaosError
+
+Language = Literal["zh", "en"]
+
+# What editors and spreadsheets on Chinese and English systems write. A wider list only adds wrong guesses.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL)
+_ERROR_LINE = re.compile(r"error|exception|fatal|panic|fail|traceback|错误|失败|异常", re.IGNORECASE)
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a file that a person saved, with Unix line ends."""
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise ChaosError(f"{name} is not readable text. Save it as UTF-8.")
+    return re.sub(r"\r\n?", "\n", str(match).removeprefix("\ufeff"))
+
+
+def well_formed(text: str) -> str:
+    """Replace what cannot be stored or sent: lone surrogates and control characters, terminal escapes included."""
+    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", re.sub(r"\r\n?", "\n", text))
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+def language_of(text: str) -> Language:
+    """Chinese speakers paste long English errors, so a few Chinese characters outside quotes and code decide."""
+    own = _PASTED.sub(" ", text)
+    if not re.search(r"\w", own):
+        own = text
+    han = len(_HAN.findall(own))
+    return "zh" if han >= 2 or (han and len(own) < 40) else "en"
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious count for budgets: one token a Chinese character, one for three ASCII characters."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def shorten(text: str, limit: int) -> str:
+    """Fit a long log into `limit` characters, keeping its head, its tail and the error lines between them."""
+    if len(text) <= limit:
+        return text
+    gap = "\n[…]\n"
+    part = (limit - 2 * len(gap)) // 3
+    middle = text[part:-part].splitlines()
+    # One line of each shape, so that an error repeated with new timestamps cannot crowd out a rare one.
+    errors = {re.sub(r"\d+", "", line): clip(line, 300) for line in middle if _ERROR_LINE.search(line)}
+    return gap.join(filter(None, [text[:part], clip("\n".join(errors.values()), part), text[-part:]]))

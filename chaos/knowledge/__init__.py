@@ -1,0 +1,1 @@
+"""What Chaos knows: the archive, memory, known issues and the source code."""

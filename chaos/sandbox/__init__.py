@@ -1,0 +1,1 @@
+"""The host's side of the sandbox: preflight, the Bubblewrap command and the pipe."""

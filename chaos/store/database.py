@@ -1,0 +1,102 @@
+"""Opening the database, and its transactions."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from chaos.config.home import private_folder
+from chaos.domain.errors import ChaosError
+from chaos.store.schema import APPLICATION_ID, MIGRATIONS
+
+
+class Database:
+    """One connection, which threads take in turn. Keep transactions short, and never await inside one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        private_folder(path.parent)
+        # Two first commands at once must not both create the schema, or meet half of it.
+        with FileLock(path.with_suffix(".lock"), mode=0o600):
+            version = inspect(path)
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+            self._connection.row_factory = sqlite3.Row
+            self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+            self._migrate(version)
+
+    def _migrate(self, version: int) -> None:
+        for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
+            with self.transaction():
+                for statement in statements:
+                    self.execute(statement)
+                self.execute(f"PRAGMA application_id={APPLICATION_ID}")
+                self.execute(f"PRAGMA user_version={number}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Commit everything inside together. An inner transaction joins the outer one."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN IMMEDIATE")
+            with self._connection:
+                yield
+
+    def execute(self, sql: str, *values: object) -> int:
+        """Run a statement, and say how many rows it changed."""
+        with self._lock:
+            return self._connection.execute(sql, values).rowcount
+
+    def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+
+def inspect(path: Path) -> int:
+    """The format version of a database, 0 for a new one. It opens read-only, so a bad one is left as it was found."""
+    if not path.exists():
+        return 0
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=10)) as connection:
+            verdict, version, application, tables = connection.execute(
+                "SELECT (SELECT * FROM pragma_quick_check(1)), (SELECT * FROM pragma_user_version),"
+                " (SELECT * FROM pragma_application_id), (SELECT count(*) FROM sqlite_schema)"
+            ).fetchone()
+    except sqlite3.OperationalError as error:
+        raise ChaosError(f"The database {path} cannot be opened ({error}). Check its owner and the disk.") from None
+    except sqlite3.DatabaseError as error:
+        raise _damaged(path, str(error)) from None
+    if verdict != "ok":
+        raise _damaged(path, verdict.splitlines()[-1])
+    if version > len(MIGRATIONS):
+        raise ChaosError(
+            f"The database {path} has format {version}, which is newer than this Chaos reads ({len(MIGRATIONS)}). "
+            "It was left untouched. Upgrade Chaos."
+        )
+    if tables and (application != APPLICATION_ID or not version):
+        raise _damaged(path, "it is not a Chaos database")
+    return int(version)
+
+
+def _damaged(path: Path, reason: str) -> ChaosError:
+    return ChaosError(
+        f"The database {path} is damaged ({reason}). It was left untouched. "
+        "Restore a backup, or move it away to start with an empty one."
+    )

@@ -1,0 +1,44 @@
+"""The known issues. Each change takes a rising revision, so that an index can catch up with only what changed."""
+
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter
+
+from chaos.domain.evidence import Issue
+from chaos.store.database import Database
+
+_ISSUE = TypeAdapter(Issue)
+
+
+class IssueTable:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def put(self, issues: Iterable[Issue]) -> int:
+        """Add or replace issues, all or none, and say how many were new or different."""
+        encoded = [(issue.id, _ISSUE.dump_json(issue).decode()) for issue in issues]
+        with self._db.transaction():
+            revision = self.revision() + 1
+            return sum(
+                self._db.execute(
+                    "INSERT INTO issues VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE"
+                    " SET issue = excluded.issue, revision = excluded.revision WHERE issue != excluded.issue",
+                    *row,
+                    revision,
+                )
+                for row in encoded
+            )
+
+    def get(self, issue_id: str) -> Issue | None:
+        stored = self._db.value("SELECT issue FROM issues WHERE id = ?", issue_id)
+        return _ISSUE.validate_json(stored) if stored else None
+
+    def revision(self) -> int:
+        return int(self._db.value("SELECT max(revision) FROM issues") or 0)
+
+    def changed_since(self, revision: int) -> list[Issue]:
+        rows = self._db.rows("SELECT issue FROM issues WHERE revision > ? ORDER BY rowid", revision)
+        return [_ISSUE.validate_json(row["issue"]) for row in rows]
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM issues"))

@@ -1,0 +1,1 @@
+"""What Chaos does, one behaviour a file."""
