@@ -1,5 +1,6 @@
 """The known issues. Each change takes a rising revision, so that an index can catch up with only what changed."""
 
+import time
 from collections.abc import Iterable
 
 from pydantic import TypeAdapter
@@ -18,7 +19,8 @@ class IssueTable:
         """Add or replace issues, all or none, and say how many were new or different."""
         encoded = [(issue.id, _ISSUE.dump_json(issue).decode()) for issue in issues]
         with self._db.transaction():
-            revision = self.revision() + 1
+            # Taken from the clock, so that a restored or new database never reuses a revision that an index has seen.
+            revision = max(self.revision() + 1, time.time_ns() // 1000)
             return sum(
                 self._db.execute(
                     "INSERT INTO issues VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE"
@@ -35,6 +37,10 @@ class IssueTable:
 
     def revision(self) -> int:
         return int(self._db.value("SELECT max(revision) FROM issues") or 0)
+
+    def revisions(self) -> dict[str, int]:
+        """Each issue's id and the revision that last changed it."""
+        return {row["id"]: row["revision"] for row in self._db.rows("SELECT id, revision FROM issues ORDER BY rowid")}
 
     def changed_since(self, revision: int) -> list[Issue]:
         rows = self._db.rows("SELECT issue FROM issues WHERE revision > ? ORDER BY rowid", revision)

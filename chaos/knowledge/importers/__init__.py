@@ -1,0 +1,1 @@
+"""Bringing files in: documents into memory, and issues into the issue table."""

@@ -1,0 +1,1 @@
+"""What Chaos knows, as Markdown files that people may edit."""

@@ -1,0 +1,108 @@
+"""An inverted index of titled texts. It never changes: bringing it up to date gives a new one."""
+
+import logging
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from chaos.knowledge import terms
+from chaos.knowledge.atomic import write_atomically
+from chaos.knowledge.ranking.wording import topic_terms
+
+log = logging.getLogger(__name__)
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+# Raise the first number when the layout, or what `topic_terms` leaves out, changes.
+_FORMAT = [1, terms.VERSION]
+_POSTING = np.dtype([("term", "<u4"), ("text", "<u4"), ("count", "u1"), ("titled", "?")])
+_TITLE_WEIGHT = 2.0
+# Rarity is judged as if this many unrelated texts stood beside the real ones, so that it means something among three.
+_UNSEEN_TEXTS = 20
+
+
+def term_codes(words: Iterable[str]) -> NDArray[np.uint32]:
+    """Terms are kept as checksums: there is no vocabulary to load, and no text in a stored index."""
+    return np.array([zlib.crc32(word.encode()) for word in words], dtype=np.uint32)
+
+
+def term_weights(counts: NDArray[np.generic], titled: NDArray[np.bool_]) -> Floats:
+    weights: Floats = np.log1p(counts.astype(np.float64)) + _TITLE_WEIGHT * titled
+    return weights
+
+
+class TermIndex:
+    def __init__(self, stamps: Mapping[str, int] | None = None, postings: NDArray[np.void] | None = None) -> None:
+        """`stamps` names each text and its version. `postings` are sorted by term, and number texts in that order."""
+        self._stamps = dict(stamps or {})
+        self._postings = np.empty(0, _POSTING) if postings is None else postings
+        self._terms = np.ascontiguousarray(self._postings["term"])
+        self.names = list(self._stamps)
+        self.texts = self._postings["text"].astype(np.intp)
+        self.titled = np.ascontiguousarray(self._postings["titled"])
+        spread = np.unique(self._terms, return_counts=True)[1]
+        rarity = np.repeat(self.rarity(spread), spread)
+        weights = term_weights(self._postings["count"], self.titled) * rarity
+        self.weights = (weights / np.sqrt(np.bincount(self.texts, weights**2))[self.texts]).astype(np.float32)
+
+    def rarity(self, spread: Positions) -> Floats:
+        """The inverse document frequency of terms that stand in `spread` texts each."""
+        rarity: Floats = np.log((len(self.names) + _UNSEEN_TEXTS) / np.maximum(spread, 1))
+        return rarity
+
+    def find(self, words: Iterable[str]) -> tuple[Positions, Positions]:
+        """How many postings each word has, and where they all are, word after word."""
+        codes = term_codes(words)
+        starts = np.searchsorted(self._terms, codes, "left")
+        spread = np.searchsorted(self._terms, codes, "right") - starts
+        return spread, np.repeat(starts - spread.cumsum() + spread, spread) + np.arange(spread.sum())
+
+    def updated(self, stamps: Mapping[str, int], read: Callable[[str], tuple[str, str]]) -> "TermIndex":
+        """An index of exactly these texts. `read` is asked for the title and body of those with a new stamp only."""
+        if stamps == self._stamps:
+            return self
+        numbers = {name: number for number, name in enumerate(stamps)}
+        kept = np.array([stamps.get(name) == stamp for name, stamp in self._stamps.items()], dtype=bool)
+        old = self._postings[kept[self.texts]]
+        old["text"] = np.array([numbers.get(name, 0) for name in self.names], dtype=np.uint32)[old["text"]]
+        new = [_postings(numbers[name], *read(name)) for name in stamps if stamps[name] != self._stamps.get(name)]
+        postings = np.frombuffer(b"".join([old.tobytes(), *new]), _POSTING)
+        return TermIndex(stamps, postings.take(np.argsort(postings["term"], kind="stable")))
+
+    def save(self, path: Path) -> None:
+        data = orjson.dumps([_FORMAT, self._stamps]) + b"\n" + self._postings.tobytes()
+        try:
+            write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
+        except OSError as error:
+            log.warning("The index %s was not saved (%s), so the next start will rebuild it.", path, error.strerror)
+
+    @classmethod
+    def load(cls, path: Path) -> "TermIndex":
+        """The saved index, or an empty one if it is missing, damaged or of another format."""
+        try:
+            data = path.read_bytes()
+        except OSError:
+            return cls()
+        end = data.find(b"\n", 4)
+        if end < 0 or zlib.crc32(memoryview(data)[4:]).to_bytes(4) != data[:4]:
+            return cls()
+        version, stamps = orjson.loads(data[4:end])
+        return cls(stamps, np.frombuffer(data, _POSTING, offset=end + 1)) if version == _FORMAT else cls()
+
+
+def _postings(number: int, title: str, body: str) -> bytes:
+    in_title = dict.fromkeys(topic_terms(title), 0)
+    counts = Counter(in_title)
+    counts.update(topic_terms(body))
+    postings = np.empty(len(counts), _POSTING)
+    postings["term"] = term_codes(counts)
+    postings["text"] = number
+    postings["count"] = np.minimum(list(counts.values()), 255)
+    postings["titled"] = np.arange(len(counts)) < len(in_title)
+    return postings.tobytes()
