@@ -1,0 +1,109 @@
+"""The product's source as the rest of Chaos sees it."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from chaos.config.home import Home, private_folder
+from chaos.domain.errors import ChaosError
+from chaos.domain.evidence import MAX_CANDIDATES, CodeHit
+from chaos.knowledge.code.index import Index, open_index
+from chaos.knowledge.code.search import search
+from chaos.knowledge.code.snapshot import Mask, Snapshot, remove_unused, snapshot_name, take_snapshot
+from chaos.knowledge.code.source import list_source
+
+GRACE_SECONDS = 3600.0
+"""How long a replaced snapshot stays, for the sandboxes that still have it mounted."""
+
+
+class Repository:
+    """Blocking, and safe to share between threads. Searches go on, in the old snapshot, while a refresh runs."""
+
+    def __init__(self, source: Path, home: Home, mask: Mask) -> None:
+        self._source, self._home, self._mask = source, home, mask
+        self._lock = threading.RLock()
+        self._index: Index | None = None
+        self._commit = ""
+        self._replaced: list[tuple[float, Snapshot]] = []
+
+    def refresh(self) -> None:
+        """Bring the snapshot and its index in step with the source. A failure leaves both as they were."""
+        with self._lock:
+            listing, old = list_source(self._source), self._index
+            in_step = old and old.snapshot.folder.name == snapshot_name(listing) and old.snapshot.tree.is_dir()
+            if not (old and in_step and old.is_intact()):
+                with self._turn():
+                    snapshot = take_snapshot(listing, self._home.snapshots, self._mask)
+                    remove_unused(snapshot)
+                    self._index = open_index(snapshot, self._home.indexes)
+                if old:
+                    self._replaced.append((time.monotonic(), old.snapshot))
+            self._commit = listing.commit
+            self._release(before=time.monotonic() - GRACE_SECONDS)
+
+    @property
+    def snapshot(self) -> Path:
+        """The folder to mount as `repo/`. Its contents never change."""
+        return self._current().snapshot.tree
+
+    @property
+    def commit(self) -> str:
+        self._current()
+        return self._commit
+
+    @property
+    def file_count(self) -> int:
+        return len(self._current().files)
+
+    def search(self, query: str, limit: int = MAX_CANDIDATES) -> list[CodeHit]:
+        """The files that the text is most likely about, best first."""
+        index = self._current()
+        if not (index.is_intact() and index.snapshot.tree.is_dir()):
+            self.refresh()
+        return search(self._current(), query, limit)
+
+    def resolve(self, path: str) -> str | None:
+        """The file that a cited path means: itself, itself without `repo/` or `./`, or the only one that ends so."""
+        return self._current().paths.resolve(path)
+
+    def has_name(self, basename: str) -> bool:
+        return self._current().paths.has_name(basename)
+
+    def line_count(self, path: str) -> int:
+        """Zero for a path that is not in the snapshot."""
+        snapshot = self._current().snapshot
+        text = snapshot.text(path) if path in snapshot.digests else ""
+        return text.removesuffix("\n").count("\n") + 1 if text else 0
+
+    def close(self) -> None:
+        with self._lock:
+            self._release(before=float("inf"))
+            # The index closes, and frees its snapshot, as soon as the last search has left it.
+            self._index = None
+
+    def _current(self) -> Index:
+        while (index := self._index) is None:
+            self.refresh()
+        return index
+
+    def _release(self, before: float) -> None:
+        if self._index and self._replaced and self._replaced[0][0] <= before:
+            while self._replaced and self._replaced[0][0] <= before:
+                self._replaced.pop(0)[1].release()
+            if self._index.snapshot.folder.is_dir():
+                with self._turn():
+                    remove_unused(self._index.snapshot)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One process at a time changes the snapshots and indexes of a home."""
+        try:
+            with FileLock(private_folder(self._home.state) / "snapshot.lock", mode=0o600):
+                yield
+        except (OSError, sqlite3.Error) as error:
+            raise ChaosError(f"REPO_PATH cannot be copied into {self._home.state}: {error}") from error
