@@ -1,7 +1,6 @@
 """Tell what a message wants, by weighing the cues in it. No model is involved."""
 
 import re
-import unicodedata
 
 from . import cues
 
@@ -14,6 +13,7 @@ _BODY_SHARE = 0.4
 # In words; a Chinese character is half of one.
 _SHORT = 12
 _SLIGHT = 4
+_ASIDE = 1.5
 
 _HAN = r"[\u3400-\u9fff]"
 _LOG_LINE = (
@@ -54,10 +54,7 @@ def scores(text: str, earlier: bool = False) -> dict[str, float]:
     if not size and not pasted:
         found["chatter"] = cues.FAIR
     elif size <= _SHORT and not pasted:
-        social = _weigh(cues.CHATTER, headline, body)
-        # Politeness around a request does not make it chatter.
-        if social >= 2 * cues.DECISIVE or not (stated or found["follow_up"] > cues.FAIR):
-            found["chatter"] = social
+        found["chatter"] = _chatter(f"{headline} {body}", max(found.values()))
     if not any(found.values()):
         # Looking for an answer is the safest thing to do with the unknown: it neither dismisses nor files.
         found["question"] = cues.HINT
@@ -82,9 +79,25 @@ def _follow_up(headline: str, body: str, size: float, stated: float, earlier: bo
     return score + stated if score >= cues.DECISIVE else score
 
 
+def _chatter(text: str, rival: float) -> float:
+    """Politeness around something else does not make it chatter, even when that something has no cue."""
+    rest = text
+    for _, english, han in cues.CHATTER:
+        rest = re.sub(rf"(?a)\b(?:{english})\b|{han}", " ", rest)
+    left = _size(re.sub(cues.SMALL_WORDS, " ", rest))
+    if rest == text or left > (0 if rival > cues.HINT else _ASIDE):
+        return 0.0
+    # With nothing else said, the rival cues were part of the courtesy: "hello?", "thanks for the help".
+    return _weigh(cues.CHATTER, text, "") + (0 if left else rival)
+
+
 def _separate(text: str) -> tuple[list[str], list[str]]:
     """The lines that the person wrote, and the lines of code and logs that they pasted."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "").replace("'", "")
+    # A table, because Unicode normalisation takes quadratic time on a run of combining marks.
+    narrow = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+    simplified = str.maketrans(cues.TRADITIONAL[::2], cues.TRADITIONAL[1::2], "'’")
+    text = text.translate(narrow).translate(simplified).lower()
+    text = re.sub(r"\[(表情包?|动画表情|贴纸|sticker|emoji)\]", " ", text)
     text = re.sub(r"<!--.*?(-->|\Z)", " ", text, flags=re.DOTALL)
     prose: list[str] = []
     pasted: list[str] = []
@@ -101,14 +114,14 @@ def _read_form(lines: list[str], found: dict[str, float]) -> tuple[str, str]:
     first, *rest = re.sub(r"^(@\S+\s)+", "", "\n".join(lines)[:_BODY_LENGTH]).split("\n")
     if rest and _size(first) <= _SLIGHT and _weigh(cues.CHATTER, first, ""):
         first = f"{first} {rest.pop(0)}"
-    if tag := re.match(r"[\[【(]([^\]】)]{1,24})[\]】)]:? ?|([\w ]{1,20}): ?", first):
-        for intent, pattern in cues.TAGS.items():
-            if re.search(pattern, tag[1] or tag[2]):
-                found[intent] += cues.DECISIVE
-                break
-    labels = [re.sub(r"[#*_]|</?b>", "", line).strip() for line in rest if len(line) <= 80]
-    for intent, pattern in cues.FORMS.items():
-        if labels and re.search(pattern, "\n".join(labels), re.MULTILINE):
+    labels = re.sub(r"[#*_]|</?b>", "", "\n".join(line for line in rest if len(line) <= 80))
+    declared = re.findall(r"(?m)^ ?(?:issue )?(?:type|类型)(?:: ?|\n)(.{1,24})$", labels)
+    if tag := re.match(r"[\[【(]([^\]】)]{1,24})[\]】)]|([\w -]{1,20}):", first):
+        declared.append(tag[1] or tag[2])
+    for intent, pattern in cues.TAGS.items():
+        if any(re.search(pattern, name) for name in declared):
+            found[intent] += cues.DECISIVE
+        elif labels and re.search(cues.FORMS[intent], labels, re.MULTILINE):
             found[intent] += cues.FAIR
     own = [line for line in rest if not re.match(r"#{1,6} |\*\*.*\*\*:?$|[-*] \[[ x]\]|\|", line)]
     return first[:_HEADLINE_LENGTH], re.sub(r"https?://\S+", " ", "\n".join([first[_HEADLINE_LENGTH:], *own]))
@@ -117,15 +130,18 @@ def _read_form(lines: list[str], found: dict[str, float]) -> tuple[str, str]:
 def _weigh(group: tuple[cues.Cue, ...], headline: str, body: str) -> float:
     """Each cue counts once, so that repeating a word adds nothing."""
     chinese = re.search(_HAN, headline + body)
-    total = 0.0
+    # "export: add PDF" opens with its verb as much as "add PDF" does.
+    headline = re.sub(r"^(\[[^\]]{1,24}\]:?|【[^】]{1,24}】|[\w.-]{1,20}:) ?", "\\1\n", headline)
+    total = further = 0.0
     for weight, english, han in group:
         # ASCII boundaries, because English words stand in Chinese sentences without spaces.
         patterns = [rf"(?a)\b(?:{english})\b", han] if chinese else [rf"(?a)\b(?:{english})\b"]
-        if any(re.search(pattern, headline) for pattern in patterns):
+        if any(re.search(pattern, headline, re.MULTILINE) for pattern in patterns):
             total += weight
-        elif any(re.search(pattern, body) for pattern in patterns):
-            total += weight * _BODY_SHARE
-    return total
+        elif any(re.search(pattern, body, re.MULTILINE) for pattern in patterns):
+            further += weight
+    # Any long text mentions trouble sooner or later, so the body counts for one decisive cue at most.
+    return total + min(further, cues.DECISIVE) * _BODY_SHARE
 
 
 def _size(text: str) -> float:
