@@ -1,4 +1,4 @@
-"""Documents into trusted, shared memory. Each becomes one memory file, so importing it again replaces it in one step."""
+"""Documents into trusted, shared memory. Each is one memory file, so a second import replaces it in one step."""
 
 import hashlib
 import re

@@ -2,7 +2,6 @@
 
 import logging
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -12,29 +11,23 @@ from numpy.typing import NDArray
 
 from chaos.knowledge import terms
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.ranking.wording import topic_terms
+from chaos.knowledge.ranking.wording import prominence, substance, topic_terms
 
 log = logging.getLogger(__name__)
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
-# Raise the first number when the layout, or what `topic_terms` leaves out, changes.
-_FORMAT = [1, terms.VERSION]
-_POSTING = np.dtype([("term", "<u4"), ("text", "<u4"), ("count", "u1"), ("titled", "?")])
-_TITLE_WEIGHT = 2.0
+# Raise the first number when the layout or anything in `wording` changes.
+_FORMAT = [2, terms.VERSION]
+_POSTING = np.dtype([("term", "<u4"), ("text", "<u4"), ("prominence", "<f4"), ("in_title", "<f4")])
 # Rarity is judged as if this many unrelated texts stood beside the real ones, so that it means something among three.
 _UNSEEN_TEXTS = 20
 
 
-def term_codes(words: Iterable[str]) -> NDArray[np.uint32]:
+def _codes(words: Iterable[str]) -> NDArray[np.uint32]:
     """Terms are kept as checksums: there is no vocabulary to load, and no text in a stored index."""
     return np.array([zlib.crc32(word.encode()) for word in words], dtype=np.uint32)
-
-
-def term_weights(counts: NDArray[np.generic], titled: NDArray[np.bool_]) -> Floats:
-    weights: Floats = np.log1p(counts.astype(np.float64)) + _TITLE_WEIGHT * titled
-    return weights
 
 
 class TermIndex:
@@ -45,11 +38,13 @@ class TermIndex:
         self._terms = np.ascontiguousarray(self._postings["term"])
         self.names = list(self._stamps)
         self.texts = self._postings["text"].astype(np.intp)
-        self.titled = np.ascontiguousarray(self._postings["titled"])
         spread = np.unique(self._terms, return_counts=True)[1]
         rarity = np.repeat(self.rarity(spread), spread)
-        weights = term_weights(self._postings["count"], self.titled) * rarity
+        weights, in_title = self._postings["prominence"] * rarity, self._postings["in_title"] * rarity
         self.weights = (weights / np.sqrt(np.bincount(self.texts, weights**2))[self.texts]).astype(np.float32)
+        """Each posting's part in its text's unit vector."""
+        self.title_shares = (in_title / np.bincount(self.texts, in_title).clip(1e-9)[self.texts]).astype(np.float32)
+        """Each posting's share of its text's title."""
 
     def rarity(self, spread: Positions) -> Floats:
         """The inverse document frequency of terms that stand in `spread` texts each."""
@@ -58,7 +53,7 @@ class TermIndex:
 
     def find(self, words: Iterable[str]) -> tuple[Positions, Positions]:
         """How many postings each word has, and where they all are, word after word."""
-        codes = term_codes(words)
+        codes = _codes(words)
         starts = np.searchsorted(self._terms, codes, "left")
         spread = np.searchsorted(self._terms, codes, "right") - starts
         return spread, np.repeat(starts - spread.cumsum() + spread, spread) + np.arange(spread.sum())
@@ -97,12 +92,11 @@ class TermIndex:
 
 
 def _postings(number: int, title: str, body: str) -> bytes:
-    in_title = dict.fromkeys(topic_terms(title), 0)
-    counts = Counter(in_title)
-    counts.update(topic_terms(body))
-    postings = np.empty(len(counts), _POSTING)
-    postings["term"] = term_codes(counts)
+    in_title = list(dict.fromkeys(topic_terms(title)))
+    weights = prominence(in_title, topic_terms(body))
+    postings = np.zeros(len(weights), _POSTING)
+    postings["term"] = _codes(weights)
     postings["text"] = number
-    postings["count"] = np.minimum(list(counts.values()), 255)
-    postings["titled"] = np.arange(len(counts)) < len(in_title)
+    postings["prominence"] = list(weights.values())
+    postings["in_title"][: len(in_title)] = [substance(term) for term in in_title]
     return postings.tobytes()
