@@ -61,6 +61,7 @@ def root_faults(root: Root, home: Home, repo: Path | None) -> Iterator[str]:
     for own in (*OWN_MOUNTS, Path("/proc")):
         if own != pseudo and (_overlap(root.alias, own) or _overlap(root.source, own)):
             yield f"overlaps the sandbox's own {own}"
+            break
     if repo and repo.is_relative_to(root.source):
         yield f"contains REPO_PATH ({repo})"
     yield from private_faults(root.source, home)

@@ -34,10 +34,6 @@ class SandboxError(ChaosError):
     """The worker died, failed or broke the protocol."""
 
 
-class NotStartedError(SandboxError):
-    """The worker died before a word about this job, which can therefore be given to another."""
-
-
 def kill(process: subprocess.Popen[bytes]) -> None:
     if process.returncode is None:  # Once it is reaped, its number may be someone else's.
         with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a zombie.
@@ -57,6 +53,8 @@ class Worker:
         self._running = False
         self._calls = 0
         self.runs = 0
+        self.died_unheard = False
+        """It died before a word about its job, which can therefore be given to another."""
 
     async def run(self, job: dict[str, Any], handle: Handler) -> dict[str, Any]:
         self._running, self._calls = True, 0
@@ -118,8 +116,8 @@ class Worker:
         ending = self.stop()
         self._stdin.close()
         said = _printable(await asyncio.shield(ending))
-        kind = SandboxError if self._calls else NotStartedError
-        return kind(f"The agent's process ended with status {self._process.returncode}. {said}".strip())
+        self.died_unheard = not self._calls
+        return SandboxError(f"The agent's process ended with status {self._process.returncode}. {said}".strip())
 
     def _close_if_stopped(self) -> None:
         # A running job may be waiting on these descriptors, and closes them itself when the kill wakes it.

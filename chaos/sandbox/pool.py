@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import stat
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from chaos.sandbox.launcher import Launcher
-from chaos.sandbox.pipe import Handler, NotStartedError, SandboxError, Worker
+from chaos.sandbox.pipe import Handler, SandboxError, Worker
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +51,12 @@ class Sandboxes:
         deadline = asyncio.get_running_loop().time() + timeout
         view = _look_at(mounts)
         if warm := self._take_warm(view):
-            with suppress(NotStartedError):
+            try:
                 return await self._run_on(warm, view, job, handle, deadline)
+            except SandboxError as error:
+                if not warm.died_unheard:
+                    raise
+                log.debug("Replacing a warm sandbox: %s", error)
         return await self._run_on(self._start(view), view, job, handle, deadline)
 
     async def close(self) -> None:
