@@ -43,7 +43,7 @@ def _parse(text: str, mask: Callable[[str], str]) -> list[Issue]:
 
 def _records(text: str) -> Iterator[tuple[int, object]]:
     """Each record and where it starts. Arrays may follow one another, as the pages of `gh api --paginate` do."""
-    decoder = json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder()
     at, in_array = _skip(_SPACE, text, 0), False
     while at < len(text):
         if text[at] == ("]" if in_array else "["):

@@ -17,7 +17,7 @@ from chaos.knowledge.memory.shelf import Shelf
 from chaos.knowledge.ranking.search import Query
 
 # An unverified entry comes before a trusted one only when it fits clearly better.
-_UNVERIFIED_DISCOUNT = 0.85
+_UNVERIFIED_DISCOUNT = 0.75
 _CANDIDATES = 20
 _OPEN_CHATS = 256
 

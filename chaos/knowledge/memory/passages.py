@@ -8,8 +8,8 @@ MAX_PASSAGE_CHARACTERS = 1500
 
 _FENCE = re.compile(r"\s*(?:[-*+] +|\d+\. +)?(`{3,}(?=[^`]*$)|~{3,})")
 # Chinese writers often leave out the space after the marks.
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000\xa0]+|(?=[\u3400-\u9fff]))(\S.{0,300})")
-_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+|(?=[\u3400-\u9fff]))(\S.{0,300})")
+_UNDERLINE = re.compile(r"(={3,}|-{3,})")
 _LABELLED_QUESTION = re.compile(r"\**(?:Q|问题?) ?\d*[:：.、].{1,200}")
 _BARE_QUESTION = re.compile(r"[^\s>|-].{1,120}[?？]\**")
 _QUESTION_LEVEL = 7
@@ -47,14 +47,14 @@ def passages(markdown: str) -> list[Passage]:
 def _sections(markdown: str) -> list[_Section]:
     sections = [_Section(0, "", [])]
     fence = ""
-    for line in markdown.split("\n"):
+    for line in map(str.rstrip, markdown.replace("\xa0", " ").split("\n")):
         lines = sections[-1].lines
         if fence:
             if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
                 fence = ""
         elif opening := _FENCE.match(line):
             fence = opening[1]
-        elif section := _opened_by(line.rstrip(), sections[-1]):
+        elif section := _opened_by(line, sections[-1]):
             sections.append(section)
             continue
         elif _UNDERLINE.fullmatch(line) and (heading := _take_underlined(sections)):
@@ -69,7 +69,8 @@ def _opened_by(line: str, current: _Section) -> _Section | None:
         return _Section(len(heading[1]), re.sub(r"\s+#+$", "", heading[2]), [])
     # In a plain FAQ the questions are the headings.
     starts_paragraph = not current.lines[-1].strip() if current.lines else not current.level
-    if _LABELLED_QUESTION.fullmatch(line) or (starts_paragraph and _BARE_QUESTION.fullmatch(line)):
+    follows_answer = current.level == _QUESTION_LEVEL and any(current.lines[:2])
+    if _LABELLED_QUESTION.fullmatch(line) or ((starts_paragraph or follows_answer) and _BARE_QUESTION.fullmatch(line)):
         return _Section(_QUESTION_LEVEL, line.replace("**", ""), [])
     return None
 

@@ -23,6 +23,8 @@ _FORMAT = [2, terms.VERSION]
 _POSTING = np.dtype([("term", "<u4"), ("text", "<u4"), ("prominence", "<f4"), ("in_title", "<f4")])
 # Rarity is judged as if this many unrelated texts stood beside the real ones, so that it means something among three.
 _UNSEEN_TEXTS = 20
+# A title of one word, such as "Install", is repeated by too many messages that are about something else.
+_LEAST_TITLE_WORDS = 1.2
 
 
 def _codes(words: Iterable[str]) -> NDArray[np.uint32]:
@@ -38,12 +40,15 @@ class TermIndex:
         self._terms = np.ascontiguousarray(self._postings["term"])
         self.names = list(self._stamps)
         self.texts = self._postings["text"].astype(np.intp)
+        self.rare_word = float(self.rarity(np.array([1]))[0])
+        """The rarity of a term that stands in one text only."""
         spread = np.unique(self._terms, return_counts=True)[1]
         rarity = np.repeat(self.rarity(spread), spread)
         weights, in_title = self._postings["prominence"] * rarity, self._postings["in_title"] * rarity
         self.weights = (weights / np.sqrt(np.bincount(self.texts, weights**2))[self.texts]).astype(np.float32)
         """Each posting's part in its text's unit vector."""
-        self.title_shares = (in_title / np.bincount(self.texts, in_title).clip(1e-9)[self.texts]).astype(np.float32)
+        titles = np.bincount(self.texts, in_title).clip(_LEAST_TITLE_WORDS * self.rare_word)
+        self.title_shares = (in_title / titles[self.texts]).astype(np.float32)
         """Each posting's share of its text's title."""
 
     def rarity(self, spread: Positions) -> Floats:

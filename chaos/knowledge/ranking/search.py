@@ -6,16 +6,21 @@ import numpy as np
 
 from chaos.domain.evidence import STRONG
 from chaos.domain.text import shorten
-from chaos.knowledge.ranking.index import Floats, TermIndex
+from chaos.knowledge.ranking.index import TermIndex
 from chaos.knowledge.ranking.wording import prominence, substance, topic_terms
 
 _QUERY_CHARACTERS = 6000
 _OPENING_CHARACTERS = 200
 # The share of a message that a text must hold to be worth naming: most of it, unless the message repeats its title.
-_NEEDED_WITHOUT_TITLE = 0.8
 _NEEDED_WITH_TITLE = 0.2
-# Two long reports share few of their words even when they are the same, so likeness as a whole also counts.
+_NEEDED_WITHOUT_TITLE = 0.6
+# The more texts there are, the likelier it is that one holds a message's words by chance.
+_NEEDED_PER_TENFOLD = 0.07
+# Two long reports share few of their words even when they are the same, so there the cosine also counts.
 _NEEDED_COSINE = 0.5
+_LONG_MESSAGE_WORDS = 4
+# A message that says less than this many rare words, such as "it doesn't work", singles nothing out.
+_LEAST_WORDS = 0.8
 
 
 @dataclass(frozen=True)
@@ -42,19 +47,17 @@ def rank(index: TermIndex, query: Query, limit: int) -> list[Match]:
     texts = index.texts[found]
     weights = query.weights * index.rarity(spread)
     matched = np.repeat(weights, spread)
-    # A message that says less than one rare word, such as "it doesn't work", singles nothing out.
-    least = 0.8 * index.rarity(np.array([1]))[0]
     cosine = np.bincount(texts, matched * index.weights[found]) / np.linalg.norm(weights)
-    of_query = np.bincount(texts, matched) / max(weights.sum(), least)
+    words = weights.sum() / index.rare_word
+    of_message = np.bincount(texts, matched) / index.rare_word / max(words, _LEAST_WORDS)
     of_title = np.bincount(texts, index.title_shares[found])
-    strength = _strength(of_query, of_title, cosine * min(1.0, weights.sum() / least))
-    best = np.argsort(-(cosine + (strength >= STRONG)), kind="stable")[:limit]
-    return [Match(index.names[text], float(strength[text])) for text in best if cosine[text]]
+    without_title = _NEEDED_WITHOUT_TITLE + _NEEDED_PER_TENFOLD * np.log10(len(index.names))
+    needed = without_title + (_NEEDED_WITH_TITLE - without_title) * of_title**2
+    evidence = np.maximum(of_message / needed, cosine / _NEEDED_COSINE * min(1.0, words / _LONG_MESSAGE_WORDS))
+    best = np.argsort(-(cosine + (evidence >= 1)), kind="stable")[:limit]
+    return [Match(index.names[text], _strength(float(evidence[text]))) for text in best if cosine[text]]
 
 
-def _strength(of_query: Floats, of_title: Floats, cosine: Floats) -> Floats:
-    """Evidence as a multiple of what is needed, brought into 0 to 1 so that just enough is `STRONG`."""
-    needed = _NEEDED_WITHOUT_TITLE + (_NEEDED_WITH_TITLE - _NEEDED_WITHOUT_TITLE) * of_title**2
-    evidence = np.maximum(of_query / needed, cosine / _NEEDED_COSINE)
-    strength: Floats = evidence / (evidence + (1 - STRONG) / STRONG)
-    return strength
+def _strength(evidence: float) -> float:
+    """Bring a multiple of the needed evidence into 0 to 1, so that just enough is `STRONG`."""
+    return evidence / (evidence + (1 - STRONG) / STRONG)
