@@ -53,6 +53,11 @@ def test_a_document_becomes_trusted_passages_with_a_source(memory, write, tmp_pa
     assert (hit.source, hit.trust) == ("docs/guide/faq.md", "trusted")
 
 
+def test_a_one_line_gbk_file_is_not_mistaken_for_utf_16(memory, write):
+    list(import_documents([write("note.txt", "多台服务器部署负载均衡", "gbk")], memory))
+    assert texts(memory, "负载均衡") == ["多台服务器部署负载均衡"]
+
+
 def test_stored_documents_hold_no_secret_and_no_host_path(memory, write, tmp_path):
     list(import_documents([write(f"{KEY}.md", f"---\ntitle: {KEY}\n---\nUse {KEY} to sign in.")], memory))
     [file] = memory.folders("chat")[0].iterdir()

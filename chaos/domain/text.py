@@ -9,8 +9,9 @@ from chaos.domain.errors import ChaosError
 
 Language = Literal["zh", "en"]
 
-# What editors and spreadsheets on Chinese and English systems write. A wider list only adds wrong guesses.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+# What editors and spreadsheets on Chinese and English systems write. A wider list only adds wrong guesses:
+# short GBK text also reads as UTF-16 without a byte-order mark, so that is left out.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL)
 _ERROR_LINE = re.compile(r"error|exception|fatal|panic|fail|traceback|错误|失败|异常", re.IGNORECASE)
