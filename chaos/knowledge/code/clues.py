@@ -1,72 +1,81 @@
 """What a message offers for finding code: weighted keys, and the files that it names."""
 
-import math
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 from chaos.knowledge.code.features import DEFINES, PATH, phrases
 from chaos.knowledge.code.paths import Paths
-from chaos.knowledge.terms import terms
+from chaos.knowledge.ranking.wording import prominence, substance, topic_terms
 
-P = dict(head=2.0, decay=0.5, frame=0.3, bare=0.6, mod=0.6, plain=0.3, qtf=1.0)
-
+_OPENING_CHARACTERS = 200
+_NUMBER = re.compile(r"\d+")
 _NAME = re.compile(r"[A-Za-z_$][\w$]{2,}", re.ASCII)
-_LOOKS_LIKE_CODE = re.compile(r"(?<=[.`])\w+|\b\w+(?=[(`])|\b\w*(?:_|[a-z][A-Z])\w*", re.ASCII)
+_COMPOUND = re.compile(r"[a-z](?:_[a-z]|[A-Z])")
+_MARKED_AS_CODE = re.compile(r"(?<=[.`])\w+|\b\w++(?=[(`])", re.ASCII)
 _LOCATION = re.compile(
     r"(?<![\w./\\-])([\w./\\-]+\.[A-Za-z]\w*)(?:(?:\", line |:line |:|\(|#L| on line |, line )(\d{1,7}))?", re.ASCII
 )
+# Python prints the failing frame last; other languages print it first.
+_PYTHON_TRACE = re.compile(r'most recent call last|\.py", line \d|\.py:\d+: in ')
 
 
 @dataclass(frozen=True)
 class Mention:
     weight: float
+    """One for a file that is surely meant and surely matters."""
     line: int
     """Zero when the message gives none."""
-    certain: bool
 
 
 def weighted_keys(text: str) -> dict[str, float]:
     """People state their problem first and paste the details after, so the first line counts most."""
-    head = text.strip().partition("\n")[0][:300]
-    head_words, head_names = set(terms(head)), set(_NAME.findall(head))
+    opening = text.strip().partition("\n")[0][:_OPENING_CHARACTERS]
+    # One line of each shape, so that a log's routine does not outweigh its one error.
+    text = "\n".join({_NUMBER.sub("", line): line for line in text.split("\n")}.values())
     keys: dict[str, float] = {}
-    for word, count in Counter(terms(text)).items():
-        keys[word] = keys[PATH + word] = 1 + P["qtf"] * math.log(count) + P["head"] * (word in head_words)
-    code = set(_LOOKS_LIKE_CODE.findall(text))
+    for word, weight in prominence(topic_terms(opening), topic_terms(text)).items():
+        # Short numbers are times, versions and line numbers; longer ones may be error codes.
+        if len(word) > 2 or not word.isdigit():
+            keys[word] = keys[PATH + word] = weight * substance(word)
+    stressed, marked = set(_NAME.findall(opening)), set(_MARKED_AS_CODE.findall(text))
     for name in dict.fromkeys(_NAME.findall(text)):
-        keys[DEFINES + name] = (1 if name in code else P["plain"]) * (1 + P["head"] * (name in head_names))
+        # Many a plain word is also the name of some function.
+        certainty = 1.0 if _COMPOUND.search(name) else 0.4 if name in marked else 0.1
+        keys[DEFINES + name] = certainty * (3 if name in stressed else 1)
     return keys | dict.fromkeys(phrases(text), 1.0)
 
 
 def mentions(text: str, paths: Paths) -> dict[str, Mention]:
     """Files named by a stack frame, a path or a dotted module name. The frame nearest the fault weighs most."""
     locations = _LOCATION.findall(text)
-    if "most recent call last" in text or re.search(r'File ".*", line \d|\.py:\d+: ', text):
+    if _PYTHON_TRACE.search(text):
         locations.reverse()
     found: dict[str, Mention] = {}
     frames = 0
     for written, line in dict.fromkeys(locations):
-        files, weight, certain = _meant(written, paths)
+        files, weight = _meant(written, paths)
         if line and files:
-            weight *= P["frame"] + (1 - P["frame"]) * P["decay"] ** frames
-            frames += 1
+            nearness = 0.3 + 0.7 * 0.5**frames
+            frames += weight > 0.5
+            weight *= nearness
         for path in files:
-            mention = Mention(weight / len(files), int(line or 0), certain and len(files) == 1)
-            found[path] = max(found.get(path, mention), mention, key=lambda m: (m.line > 0, m.weight))
+            mention = Mention(weight / len(files), int(line or 0) if weight > 0.1 else 0)
+            found[path] = max(found.get(path, mention), mention, key=lambda each: (each.line > 0, each.weight))
     return found
 
 
-def _meant(written: str, paths: Paths) -> tuple[list[str], float, bool]:
+def _meant(written: str, paths: Paths) -> tuple[list[str], float]:
     parts = re.split(r"[/\\]+", written)
     files, depth = paths.closest(parts, extension=True)
+    if depth > 1:
+        return files, 1.0
     if files:
         # Other programs have a utils.py too: a path through different folders is probably not ours.
-        agrees = depth > 1 or len(parts) == 1 or any("/" not in path for path in files)
-        return files, 1.0 if depth > 1 else P["bare"] if agrees else 0.1, agrees
+        at_top = [path for path in files if "/" not in path]
+        return (files, 0.8) if len(parts) == 1 else (at_top, 0.8) if at_top else (files, 0.1)
     parts = parts[-1].split(".")
     for end in range(min(len(parts), 12), 1, -1):
         files, depth = paths.closest(parts[:end], extension=False)
         if depth > 1:
-            return files, P["mod"], True
-    return [], 0.0, False
+            return files, 0.3
+    return [], 0.0

@@ -16,6 +16,7 @@ PHRASE = '"'
 
 _STRING = re.compile(r""""([^"\n]{3,400})"|'([^'\n]{3,400})'|`([^`\n]{3,400})`|>([^<>\n]{3,400})</""")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
+_HAN = re.compile(r"[\u3400-\u9fff]")
 _MINIFIED = re.compile(r"^.{2000,}", re.MULTILINE)
 
 
@@ -31,6 +32,9 @@ def path_keys(path: str) -> set[str]:
 def passage_keys(path: str, passage: Passage) -> tuple[Counter[str], int]:
     """How often each key occurs, and the passage's length in words."""
     text = _MINIFIED.sub("", passage.text)
+    if path.endswith((".po", ".pot")) and not _HAN.search(text):
+        # The English of a gettext catalogue stands in the code too, and a copy for each language would drown it.
+        return Counter(), 0
     words = terms(text) + terms(passage.symbol.replace(".", " ")) * 2
     keys = Counter(words)
     strings = text.split("\n") if is_translation(path) else ["".join(groups) for groups in _STRING.findall(text)]

@@ -25,13 +25,14 @@ from chaos.knowledge.code.features import passage_keys, path_keys
 from chaos.knowledge.code.outline import passages
 from chaos.knowledge.code.paths import Paths, is_source
 from chaos.knowledge.code.snapshot import Snapshot, source_of
+from chaos.knowledge.terms import VERSION
 
-_FORMAT = 1
-"""Raise this when the keys of a passage change, also through `terms`."""
+_FORMAT = 3
+"""Raise this when the schema, the passages or their keys change."""
 _BATCH = 500_000
 _SCHEMA = """
 CREATE TABLE files (path TEXT PRIMARY KEY, digest TEXT, first INTEGER, lengths BLOB);
-CREATE TABLE passages (id INTEGER PRIMARY KEY, line INTEGER, start INTEGER, size INTEGER, symbol TEXT);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, line INTEGER, size INTEGER, symbol TEXT);
 CREATE TABLE postings (key TEXT, entries BLOB);
 CREATE INDEX postings_by_key ON postings (key);
 """
@@ -55,12 +56,17 @@ class Index:
         self.is_source = np.array([is_source(path) for path in self.files], dtype=bool)
         self.spans = [slice(first, first + len(lengths) // 4) for _, first, lengths in rows]
         self.file_of = np.full(_next_id(self._db), -1, dtype=np.int32)
-        self.passage_lengths = np.zeros(len(self.file_of), dtype=np.float32)
+        self.passage_lengths = np.zeros(len(self.file_of), dtype=np.float64)
         for number, span in enumerate(self.spans):
             self.file_of[span] = number
             self.passage_lengths[span] = np.frombuffer(rows[number][2], dtype=np.uint32)
         self.file_lengths = np.array([self.passage_lengths[span].sum() for span in self.spans])
         self.passage_count = int((self.file_of >= 0).sum())
+        self.firsts = np.array([span.start for span in self.spans], dtype=np.intp)
+        # Ranking needs lengths only as multiples of the average.
+        words = self.file_lengths.sum() or 1
+        self.file_lengths *= len(self.files) / words
+        self.passage_lengths *= self.passage_count / words
 
     def is_intact(self) -> bool:
         return _stamp(self.file) == self._stamp
@@ -74,16 +80,22 @@ class Index:
                 found[key].append(entries)
         return {key: np.frombuffer(b"".join(parts), dtype=np.uint32) for key, parts in found.items()}
 
-    def passage(self, passage: int) -> tuple[int, int, int, str]:
-        """Its first line, its offset and size in bytes, and its symbol."""
+    def passage(self, passage: int) -> tuple[range, str]:
+        """Its line numbers and its symbol."""
         with self._lock:
-            row = self._db.execute("SELECT line, start, size, symbol FROM passages WHERE id = ?", [passage]).fetchone()
-        return row[0], row[1], row[2], row[3]
+            line, size, symbol = self._db.execute(
+                "SELECT line, size, symbol FROM passages WHERE id = ?", [passage]
+            ).fetchone()
+        return range(line, line + size), symbol
 
-    def passage_at(self, file: int, line: int) -> int:
-        query = "SELECT max(id) FROM passages WHERE id >= ? AND id < ? AND line <= ?"
+    def passage_at(self, file: int, line: int) -> int | None:
+        query = "SELECT id FROM passages WHERE id >= ? AND id < ? AND ? BETWEEN line AND line + size - 1"
         with self._lock:
-            return int(self._db.execute(query, [self.spans[file].start, self.spans[file].stop, line]).fetchone()[0])
+            row = self._db.execute(query, [self.spans[file].start, self.spans[file].stop, line]).fetchone()
+        return int(row[0]) if row else None
+
+    def lines(self, file: int) -> list[str]:
+        return self.snapshot.text(self.files[file]).removesuffix("\n").split("\n")
 
 
 def open_index(snapshot: Snapshot, folder: Path) -> Index:
@@ -132,19 +144,17 @@ def _append(db: sqlite3.Connection, snapshot: Snapshot, paths: list[str]) -> Non
     postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
     next_id, pending = _next_id(db), 0
     for path in paths:
-        first, start, lengths = next_id, 0, array("I")
+        first, lengths = next_id, array("I")
         for passage in passages(snapshot.text(path)):
             keys, length = passage_keys(path, passage)
             if next_id == first:
                 keys.update(path_keys(path))
             for key, count in keys.items():
                 postings[key].append(next_id << COUNT_BITS | min(count, (1 << COUNT_BITS) - 1))
-            size = len(passage.text.encode())
-            db.execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?)", [next_id, passage.line, start, size, passage.symbol]
-            )
+            size = passage.text.count("\n") + 1
+            db.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", [next_id, passage.line, size, passage.symbol])
             lengths.append(length)
-            next_id, start, pending = next_id + 1, start + size + 1, pending + len(keys)
+            next_id, pending = next_id + 1, pending + len(keys)
         db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", [path, snapshot.digests[path], first, lengths])
         # Writing in batches keeps memory flat however large the repository is.
         if pending >= _BATCH or path == paths[-1]:
@@ -158,7 +168,7 @@ def _next_id(db: sqlite3.Connection) -> int:
 
 
 def _checksum(file: Path) -> str:
-    value = _FORMAT
+    value = _FORMAT << 16 | VERSION
     with file.open("rb") as stream:
         while block := stream.read(1 << 20):
             value = zlib.crc32(block, value)

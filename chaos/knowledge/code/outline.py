@@ -34,7 +34,7 @@ class Passage:
     symbol: str
     """The enclosing definition, such as `Exporter.save`."""
     defines: str
-    """The name that the first line defines, if any."""
+    """The name whose definition starts here, if any."""
 
 
 def passages(text: str) -> list[Passage]:
@@ -54,7 +54,11 @@ def passages(text: str) -> list[Passage]:
                 name = match[match.lastindex or 0]
                 scopes.append((indent, name))
         if name or moved or number - starts[-1][0] >= _MAX_LINES:
-            starts.append((number, ".".join(scope for _, scope in scopes), name))
+            start = number
+            # Comments and decorators belong to what follows them.
+            while start - 1 > starts[-1][0] and lines[start - 1].lstrip().startswith(("#", "/", "*", "@")):
+                start -= 1
+            starts.append((start, ".".join(scope for _, scope in scopes), name))
     ends = [start for start, _, _ in starts[1:]] + [len(lines)]
     return [
         Passage(start + 1, "\n".join(lines[start:end]), symbol, name)

@@ -1,30 +1,100 @@
-"""Rank files for a message."""
+"""From a message to places in the code: which files, which line of each, and how sure."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chaos.domain.evidence import CodeHit
-from chaos.domain.text import shorten, well_formed
-from chaos.knowledge.code.clues import mentions, weighted_keys
-from chaos.knowledge.code.index import COUNT_BITS, Index
+from chaos.domain.evidence import STRONG, CodeHit
+from chaos.domain.text import clip, shorten, well_formed
+from chaos.knowledge.code.clues import Mention, mentions, weighted_keys
+from chaos.knowledge.code.features import DEFINES, PHRASE, phrases
+from chaos.knowledge.code.index import Index
+from chaos.knowledge.code.paths import is_translation
+from chaos.knowledge.code.ranking import Ranking
+from chaos.knowledge.code.translations import uses
+
+_QUERY_CHARACTERS = 8000
+_SECONDARY_WEIGHT = 0.5
+_MENTION_WEIGHT = 2.0
+_MENTION_EVIDENCE = 1.5
+_TRANSLATIONS_FOLLOWED = 3
+_NOT_MENTIONED = Mention(0.0, 0)
+
+
+@dataclass(frozen=True)
+class _Place:
+    file: int
+    line: int
+    symbol: str
+    excerpt: str
+    score: float
+    evidence: float
 
 
 def search(index: Index, query: str, limit: int) -> list[CodeHit]:
-    text = well_formed(shorten(query, 8000))
-    keys = weighted_keys(text)
-    scores = np.zeros(len(index.file_of))
-    total = sum(weight for key, weight in keys.items() if key[0].isalnum()) * np.log(2 + index.passage_count)
-    for key, entries in index.postings(keys).items():
-        scores[entries >> COUNT_BITS] += keys[key] * np.log(1 + index.passage_count / len(entries))
-    named = mentions(text, index.paths)
-    best = np.array([scores[span].max() for span in index.spans]) * np.where(index.is_source, 1, 0.4)
-    for path, mention in named.items():
-        best[index.numbers[path]] += mention.weight * best.max()
+    if not index.files or limit <= 0:
+        return []
+    text = well_formed(shorten(query, _QUERY_CHARACTERS))
+    ranking = Ranking(index, weighted_keys(text))
+    named = {index.numbers[path]: mention for path, mention in mentions(text, index.paths).items()}
+    scores = ranking.files.copy()
+    for file, mention in named.items():
+        scores[file] += _MENTION_WEIGHT * mention.weight
+    places = _behind_translations(index, ranking, scores)
+    scores[~index.is_source] *= _SECONDARY_WEIGHT
+    for file in _best(scores, limit):
+        places.append(_place(index, ranking, file, named.get(file, _NOT_MENTIONED), float(scores[file])))
+    best: dict[int, _Place] = {}
+    for place in sorted(places, key=lambda place: -place.score):
+        best.setdefault(place.file, place)
+    return _hits(index, list(best.values())[:limit])
+
+
+def _best(scores: np.ndarray, limit: int) -> list[int]:
+    return [file for file in np.argsort(-scores, kind="stable")[:limit].tolist() if scores[file] > 0]
+
+
+def _hits(index: Index, places: list[_Place]) -> list[CodeHit]:
     hits = []
-    for file in np.argsort(-best)[:limit]:
-        if best[file] > 0:
-            path, span = index.files[file], index.spans[file]
-            line, _, _, symbol = index.passage(span.start + int(scores[span].argmax()))
-            lines = index.snapshot.text(path).split("\n")[line - 1 : line + 4]
-            excerpt = "\n".join(f"{line + offset}: {code[:200]}" for offset, code in enumerate(lines))
-            hits.append(CodeHit(path, line, symbol, excerpt, min(1.0, float(best[file] / total))))
+    for place in places:
+        # A file that trails far behind the first is not worth naming beside it, whatever it would be worth alone.
+        evidence = place.evidence * place.score / places[0].score
+        strength = evidence / (evidence + (1 - STRONG) / STRONG)
+        hits.append(CodeHit(index.files[place.file], place.line, place.symbol, place.excerpt, round(strength, 3)))
     return hits
+
+
+def _behind_translations(index: Index, ranking: Ranking, scores: np.ndarray) -> list[_Place]:
+    """Code that shows an interface string takes the score that the string's translation file earned."""
+    places = []
+    for file in [file for file in _best(scores, 10) if is_translation(index.files[file])][:_TRANSLATIONS_FOLLOWED]:
+        string = _place(index, ranking, file, _NOT_MENTIONED, float(scores[file]))
+        for user, line in uses(index, file, string.line):
+            use = _place(index, ranking, user, Mention(0.0, line), string.score)
+            places.append(replace(use, evidence=string.evidence))
+    return places
+
+
+def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: float) -> _Place:
+    best, lines = ranking.best_passage(file), index.lines(file)
+    # A trace from another release may give a line that the file no longer has.
+    traced = index.passage_at(file, mention.line) if mention.line else None
+    numbers, symbol = index.passage(best if traced is None else traced)
+    line = _best_line(lines, numbers, ranking.keys_in(best)) if traced is None else mention.line
+    shown = range(max(1, line - 2), min(len(lines), line + 3) + 1)
+    excerpt = well_formed("\n".join(f"{number}: {clip(lines[number - 1], 200)}" for number in shown))
+    return _Place(file, line, symbol, excerpt, score, ranking.evidence(best) + _MENTION_EVIDENCE * mention.weight)
+
+
+def _best_line(lines: list[str], numbers: range, keys: dict[str, float]) -> int:
+    # A stem is nearly always the start of its word, and looking for it is much cheaper than splitting each line.
+    text = "\n".join(lines[numbers.start - 1 : numbers.stop - 1]).lower().replace("_", "").split("\n")
+    scores = [0.0] * len(text)
+    for key in sorted(keys, key=keys.__getitem__, reverse=True)[:12]:
+        needle = key.removeprefix(DEFINES).lower().replace("_", "")
+        for offset in [offset for offset, line in enumerate(text) if needle in line]:
+            scores[offset] += keys[key]
+    if any(key[0] == PHRASE for key in keys):
+        for offset, line in enumerate(text):
+            scores[offset] += sum(keys.get(phrase, 0.0) for phrase in set(phrases(line)))
+    return numbers[scores.index(max(scores))]

@@ -137,7 +137,7 @@ def _copy(root: Path, path: str, tree: Path, mask: Mask) -> str:
 
 def _write(path: Path, data: bytes) -> None:
     private_folder(path.parent)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(data)
 
 

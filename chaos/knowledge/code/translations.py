@@ -1,0 +1,55 @@
+"""From a line of a translation file to the code that shows it."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from chaos.knowledge.code.index import Index
+from chaos.knowledge.code.ranking import Matches
+from chaos.knowledge.terms import terms
+
+_KEY = re.compile(r"""\s*(?:<\w+\ (?:name|id)="([\w.-]+)"|"([^"]+)"\s*[:=]|'([^']+)'\s*[:=]|([\w.-]+)\s*[:=])""")
+_MSGID = re.compile(r'^msgid ((?:".*"\n)+)', re.MULTILINE)
+# Keys under which some formats keep the text, one level below the key that the code uses.
+_WRAPPERS = {"message", "defaultMessage", "other", "one"}
+_MAX_PASSAGES = 60
+_MAX_USES = 3
+
+
+def uses(index: Index, file: int, line: int) -> list[tuple[int, int]]:
+    """The files and lines that use the key of this line's string."""
+    names = _key(index.lines(file)[:line])
+    # Code may spell out the whole key, or leave its outer levels to a namespace.
+    for start in range(len(names)):
+        if found := dict(_occurrences(index, ".".join(names[start:]))):
+            return list(found.items()) if len(found) <= _MAX_USES else []
+    return []
+
+
+def _key(lines: list[str]) -> list[str]:
+    """The key of the last line, outermost level first."""
+    if ids := _MSGID.findall("\n".join(lines) + "\n"):
+        return [max((part[1:-1] for part in ids[-1].splitlines()), key=len)]
+    names: list[str] = []
+    depth = len(lines[-1])
+    for line in reversed(lines):
+        if (match := _KEY.match(line)) and (indent := len(line) - len(line.lstrip())) < depth:
+            names.insert(0, match[match.lastindex or 0])
+            depth = indent
+    return names[:-1] if len(names) > 1 and names[-1] in _WRAPPERS else names
+
+
+def _occurrences(index: Index, key: str) -> Iterator[tuple[int, int]]:
+    words = list(dict.fromkeys(terms(key)))
+    if not words:
+        return
+    found = Matches.find(index, words)
+    candidates = np.flatnonzero(np.bincount(found.passage[index.is_source[found.file]]) == len(words))
+    # A plain word is a key only in quotes; `export_failed` may also be a member, as in `R.string.export_failed`.
+    name = re.escape(key)
+    pattern = re.compile(rf"(?<![\w-]){name}(?![\w-])" if len(words) > 1 else rf"[\"'`]{name}[\"'`]")
+    for passage in candidates[:_MAX_PASSAGES]:
+        file = int(index.file_of[passage])
+        lines, (numbers, _) = index.lines(file), index.passage(int(passage))
+        yield from ((file, number) for number in numbers if pattern.search(lines[number - 1]))
