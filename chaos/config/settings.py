@@ -72,6 +72,9 @@ class Settings(BaseModel):
     )
     llm_fallback_api_key: Key | None = Field(None, description="The second server's key.")
     llm_fallback_model: str | None = Field(None, description="The second model's name.")
+    llm_images: bool = Field(
+        True, description="Send screenshots to the model. One that refuses them is asked again without."
+    )
     llm_timeout_seconds: Seconds = Field(120, description="The deadline for one model call, retries included.")
 
     rcm_run_timeout_seconds: Seconds = Field(420, description="How long the models may work on one message.")

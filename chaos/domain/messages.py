@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from chaos.domain.errors import ChaosError
+from chaos.domain.text import well_formed
 
 MAX_MESSAGE_CHARACTERS = 200_000
 
@@ -31,6 +33,14 @@ class Chat:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    name: str
+    kind: Literal["text", "image", "unreadable"]
+    content: str = ""
+    """A text file's text, or an image as a `data:` URL."""
+
+
+@dataclass(frozen=True)
 class Message:
     chat: Chat
     id: str
@@ -39,6 +49,39 @@ class Message:
     text: str
     sent_at: float
     thread: str = ""
+    quote: str = ""
+    """What the sender quoted or forwarded."""
+    context: str = ""
+    """What others said in the thread. It informs the answer and is never published."""
+    attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def material(self) -> str:
+        """All the text that the sender brought."""
+        files = [attachment.content for attachment in self.attachments if attachment.kind == "text"]
+        return "\n\n".join(filter(None, [self.text, self.quote, *files]))
+
+    @property
+    def images(self) -> list[str]:
+        return [attachment.content for attachment in self.attachments if attachment.kind == "image"]
+
+    def masked(self, mask: Callable[[str], str]) -> "Message":
+        """The message as Chaos may keep it and show it to a model."""
+
+        def clean(text: str) -> str:
+            return mask(well_formed(text)).strip()
+
+        return replace(
+            self,
+            sender_name=clean(self.sender_name),
+            text=clean(self.text),
+            quote=clean(self.quote),
+            context=clean(self.context),
+            attachments=tuple(
+                Attachment(clean(file.name), file.kind, clean(file.content) if file.kind == "text" else file.content)
+                for file in self.attachments
+            ),
+        )
 
     @property
     def conversation(self) -> str:

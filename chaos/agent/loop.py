@@ -1,0 +1,33 @@
+"""The tool loop. The host owns the prompt, the model and the limits; this side runs the tools that touch files."""
+
+from typing import Any
+
+from .files import Files, ToolError
+from .pipe import Host
+
+
+def run(host: Host, files: Files) -> dict[str, Any]:
+    """Work until the model finishes. An empty result means that the limits ran out first."""
+    results: list[str] = []
+    while (step := host.call("model", results=results)) is not None:
+        calls = step["calls"]
+        if not calls:
+            return {"reply": step["text"]}
+        for call in calls:
+            if call["name"] == "finish" and not call["error"]:
+                return dict(call["arguments"])
+        results = [_use(call, host, files) for call in calls]
+    return {}
+
+
+def _use(call: dict[str, Any], host: Host, files: Files) -> str:
+    """A mistake goes back to the model as the tool's result, so that it can correct itself."""
+    if call["error"]:
+        return f"Error: {call['error']}"
+    tool = files.tools.get(call["name"])
+    if tool is None:
+        return str(host.call("tool", tool=call["name"], given=call["arguments"]))
+    try:
+        return tool(**call["arguments"])
+    except (ToolError, OSError, ValueError) as error:
+        return f"Error: {getattr(error, 'strerror', None) or error}"

@@ -1,0 +1,114 @@
+"""The one place that wires everything together. Each part is built when it is first asked for."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
+from pathlib import Path
+
+from chaos.config.home import PACKAGE, Home
+from chaos.config.logs import start_logging
+from chaos.config.settings import Settings, load_settings
+from chaos.config.wording import Wording
+from chaos.domain.errors import ChaosError
+from chaos.domain.masking import Masker
+from chaos.knowledge.archive import Archive
+from chaos.knowledge.code.repository import Repository
+from chaos.knowledge.issues import KnownIssues
+from chaos.knowledge.memory.library import Memory
+from chaos.sandbox.pool import Sandboxes
+from chaos.sandbox.preflight import Launcher, preflight
+from chaos.services.model import configured_models
+from chaos.store.database import Database
+from chaos.store.issues import IssueTable
+from chaos.store.messages import MessageTable
+from chaos.workflows.conversation import Conversations
+from chaos.workflows.drafting import Drafter
+from chaos.workflows.evidence import Sources
+from chaos.workflows.triage import Triage
+
+log = logging.getLogger(__name__)
+
+
+class App:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self.home = home
+        self.settings = settings
+        self.mask = Masker(settings.secrets.values())
+
+    @classmethod
+    def load(cls) -> "App":
+        home = Home.locate()
+        app = cls(home, load_settings(home))
+        start_logging(app.settings.log_level or "warning", app.mask)
+        return app
+
+    @cached_property
+    def launcher(self) -> Launcher:
+        return preflight(self.settings, self.home)
+
+    @cached_property
+    def database(self) -> Database:
+        self.home.prepare()
+        return Database(self.home.database)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.home)
+
+    @cached_property
+    def issues(self) -> IssueTable:
+        return IssueTable(self.database)
+
+    @cached_property
+    def messages(self) -> MessageTable:
+        return MessageTable(self.database)
+
+    @cached_property
+    def archive(self) -> Archive:
+        return Archive(self.home, self.messages)
+
+    @cached_property
+    def memory(self) -> Memory:
+        self.home.prepare()
+        return Memory(self.home, self.mask)
+
+    @cached_property
+    def drafter(self) -> Drafter:
+        return Drafter(self.wording)
+
+    @cached_property
+    def repo_path(self) -> Path | None:
+        """The product's source, if there is one."""
+        path = self.home.root / Path(self.settings.repo_path or "repo").expanduser()
+        if path.is_dir():
+            return path
+        if self.settings.repo_path:
+            raise ChaosError(f"REPO_PATH is {path}, which {'is not a folder' if path.exists() else 'does not exist'}.")
+        return None
+
+    @asynccontextmanager
+    async def triage(self, source: Path | None) -> AsyncIterator[Triage]:
+        """Run preflight, bring the snapshot of `source` up to date, and hold the sandboxes and model clients."""
+        launcher = self.launcher
+        known = KnownIssues(self.issues, self.home)
+        async with AsyncExitStack() as stack:
+            repository = Repository(source, self.home, self.mask) if source else None
+            if repository:
+                stack.callback(repository.close)
+                repository.refresh()
+            models = configured_models(self.settings)
+            for model in models:
+                stack.push_async_callback(model.close)
+            sandboxes = Sandboxes(launcher)
+            stack.push_async_callback(sandboxes.close)
+            sources = Sources(self.issues, known, self.memory, self.archive, repository)
+            yield Triage(self.settings, sources, sandboxes, models, self.wording, self.mask)
+
+    @asynccontextmanager
+    async def conversations(self) -> AsyncIterator[Conversations]:
+        """Triage for the terminal. With no product's source, Chaos's own stands in, so that a first run has code."""
+        async with self.triage(self.repo_path or PACKAGE) as triage:
+            if self.repo_path is None:
+                log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
+            yield Conversations(triage, self.messages, self.archive, self.mask)

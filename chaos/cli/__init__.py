@@ -1,0 +1,36 @@
+"""The command line. Commands import what they need when they run, so that `--help` loads no SDK."""
+
+import os
+import sqlite3
+import sys
+
+import typer
+
+from chaos.cli import knowledge, setup, triage
+from chaos.domain.errors import ChaosError
+
+
+def build() -> typer.Typer:
+    program = typer.Typer(
+        help="Chaos triages a product's user groups: it answers from evidence and drafts issues.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in (triage.once, triage.chat, triage.replay, setup.init, setup.doctor):
+        program.command()(command)
+    program.command("import")(knowledge.import_files)
+    return program
+
+
+def main() -> None:
+    os.umask(0o077)
+    try:
+        build()(prog_name="chaos")
+    except ChaosError as error:
+        sys.exit(f"error: {error}")
+    except sqlite3.Error as error:
+        sys.exit(f"error: The database failed ({error}). Run `chaos doctor`, and check the disk.")
+    except OSError as error:
+        sys.exit(f"error: {error}")

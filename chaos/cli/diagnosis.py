@@ -1,0 +1,79 @@
+"""The checks behind `doctor`. One failure does not hide the others."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Literal
+
+from chaos.app import App
+from chaos.config.home import Home
+from chaos.config.settings import Settings
+from chaos.domain.errors import ChaosError
+from chaos.knowledge.code.repository import Repository
+from chaos.sandbox.preflight import UNSANDBOXED, checks
+from chaos.services.model import configured_models
+from chaos.store.database import inspect
+
+Status = Literal["ok", "warn", "fail"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Status
+    detail: str
+    fix: str = ""
+
+
+def diagnose() -> Iterator[Finding]:
+    try:
+        app = App.load()
+        yield Finding("settings", "ok", f"home is {app.home.root}")
+    except (ChaosError, OSError) as error:
+        app = App(Home.locate(), Settings.model_validate({}))
+        fix = f"Correct it in {app.home.env_file} or the environment. The checks below use the defaults."
+        yield Finding("settings", "fail", str(error), fix)
+    for name in ("rcm_bin", "gh_bin"):
+        if getattr(app.settings, name):
+            detail = "is accepted and unused: the agent and the issue writer are built in"
+            yield Finding(name.upper(), "warn", detail, "Remove it.")
+    preflight = checks(app.settings, app.home)
+    for check in preflight:
+        status: Status = "fail" if not check.ok else "warn" if check.detail == UNSANDBOXED else "ok"
+        yield Finding(check.name, status, check.detail, check.fix)
+    steps: dict[str, Callable[[App], Finding]] = {"database": _database, "templates": _templates, "model": _model}
+    # Taking a snapshot of a folder that preflight refuses would copy what it is there to protect.
+    if all(check.ok for check in preflight):
+        steps["repository"] = _repository
+    for name, step in steps.items():
+        try:
+            yield step(app)
+        except (ChaosError, OSError) as error:
+            yield Finding(name, "fail", str(error))
+
+
+def _database(app: App) -> Finding:
+    version = inspect(app.home.database)
+    return Finding("database", "ok", f"format {version}, sound" if version else "none yet; the first run creates it")
+
+
+def _templates(app: App) -> Finding:
+    app.wording.render("prompts/system.md")
+    return Finding("templates", "ok", "readable")
+
+
+def _model(app: App) -> Finding:
+    if models := configured_models(app.settings):
+        names = ", then ".join(f"{model.name} at {model.base_url}" for model in models)
+        return Finding("model", "ok", app.mask(f"{names} (configured; not called)"))
+    fix = "Set DEEPSEEK_API_KEY, or LLM_BASE_URL and LLM_MODEL."
+    return Finding("model", "warn", "none, so the built-in reasoner answers", fix)
+
+
+def _repository(app: App) -> Finding:
+    if app.repo_path is None:
+        return Finding("repository", "warn", "none, so the product's code is not searched", "Set REPO_PATH.")
+    app.home.prepare()
+    with closing(Repository(app.repo_path, app.home, app.mask)) as repository:
+        repository.refresh()
+        return Finding("repository", "ok", f"{repository.file_count:,} files from {app.repo_path}")

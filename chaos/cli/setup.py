@@ -1,0 +1,46 @@
+"""The commands that set Chaos up and check it."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+
+def init() -> None:
+    """Create the home: a .env to fill in, the database and the data folders. Nothing is overwritten."""
+    from chaos.cli.output import console
+    from chaos.config.home import SHIPPED, Home, private_folder
+    from chaos.store.database import Database
+
+    home, out = Home.locate(), console()
+    existed = home.env_file.exists()
+    if not existed:
+        private_folder(home.root)
+        home.env_file.write_bytes((SHIPPED / ".env.example").read_bytes())
+    home.prepare()
+    Database(home.database).close()
+    out.print(f"Home: {home.root}")
+    out.print(f"Settings: {home.env_file} ({'kept as it was' if existed else 'created'})")
+    out.print("Next: set REPO_PATH and a model there, then run `chaos doctor`.")
+
+
+def doctor(json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False) -> None:
+    """Check the settings, the data and the sandbox, and give the fix for each failure."""
+    from rich.text import Text
+
+    from chaos.cli.diagnosis import diagnose
+    from chaos.cli.output import console, print_json
+
+    findings = list(diagnose())
+    healthy = all(finding.status != "fail" for finding in findings)
+    if json:
+        print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})
+    else:
+        out, colours = console(), {"ok": "green", "warn": "yellow", "fail": "bold red"}
+        for finding in findings:
+            status = (f"{finding.status:<5}", colours[finding.status])
+            out.print(Text.assemble(status, (finding.name, "bold"), f": {finding.detail}"))
+            if finding.fix:
+                out.print(f"     Fix: {finding.fix}")
+    if not healthy:
+        raise typer.Exit(1)

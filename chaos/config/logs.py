@@ -1,0 +1,44 @@
+"""Logs, on standard error: JSON lines for the service, plain lines for a person at a terminal.
+
+Pass facts as `extra`, and never a message's text. Keys are masked here as well, whichever library logged them.
+"""
+
+import logging
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import orjson
+
+from chaos.domain.text import well_formed
+
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, mask: Callable[[str], str], structured: bool) -> None:
+        super().__init__()
+        self._mask = mask
+        self._structured = structured
+
+    def format(self, record: logging.LogRecord) -> str:
+        facts = {name: value for name, value in vars(record).items() if name not in _STANDARD}
+        if record.exc_info:
+            facts["trace"] = self.formatException(record.exc_info)
+        facts = {name: v if isinstance(v, int | float) else self._clean(str(v)) for name, v in facts.items()}
+        level, event = record.levelname.lower(), self._clean(record.getMessage())
+        if not self._structured:
+            return " ".join([f"{level}: {event}", *(f"{name}={value}" for name, value in facts.items())])
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        return orjson.dumps({"time": time, "level": level, "logger": record.name, "event": event, **facts}).decode()
+
+    def _clean(self, text: str) -> str:
+        return self._mask(well_formed(text))
+
+
+def start_logging(level: str, mask: Callable[[str], str], structured: bool = False) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Formatter(mask, structured))
+    # Libraries stay at `warning` whatever the setting: below it they log request bodies and addresses.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("chaos").setLevel(level.upper())

@@ -1,0 +1,84 @@
+"""What a reasoner proposes, and what Chaos makes of it once checked."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from chaos.domain.evidence import CodeHit, Issue
+from chaos.domain.text import Language
+
+Intent = Literal["bug", "feature", "question", "follow_up", "chatter"]
+Mode = Literal["model", "builtin"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A reasoner's result. Nothing in it is trusted."""
+
+    intent: Intent | None = None
+    reply: str = ""
+    supported: bool = True
+    duplicate_of: str = ""
+    related: tuple[str, ...] = ()
+    memory: tuple[str, ...] = ()
+    code: tuple[str, ...] = ()
+    title: str = ""
+    summary: str = ""
+    steps: tuple[str, ...] = ()
+    expected: str = ""
+    version: str = ""
+    system: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    """The checked facts of a bug or a feature request, from which a draft is written."""
+
+    intent: Intent
+    language: Language
+    title: str
+    words: tuple[str, ...]
+    """What the reporter wrote, quoted and attached."""
+    summary: str = ""
+    steps: tuple[str, ...] = ()
+    expected: str = ""
+    version: str = ""
+    system: str = ""
+    code: tuple[CodeHit, ...] = ()
+    commit: str = ""
+    related: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    intent: Intent
+    reply: str
+    mode: Mode
+    related: tuple[Issue, ...] = ()
+    code: tuple[CodeHit, ...] = ()
+    report: Report | None = None
+
+
+@dataclass
+class Run:
+    """How a verdict was reached, filled in along the way."""
+
+    route: Literal["rule", "model", "builtin"] = "rule"
+    model: str = ""
+    evidence: dict[str, list[str]] = field(default_factory=dict)
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    steps: int = 0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens

@@ -1,0 +1,50 @@
+"""The archive: one JSON line for each answered message, in a folder for each chat and a file for each day."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from filelock import FileLock
+
+from chaos.config.home import Home, private_folder
+from chaos.domain.errors import ChaosError
+from chaos.store.messages import MessageTable
+
+
+class Archive:
+    def __init__(self, home: Home, messages: MessageTable) -> None:
+        self._root = home.archive
+        self._messages = messages
+        self._lock = FileLock(home.state / "archive.lock", mode=0o600)
+
+    def folder(self, chat: str) -> Path:
+        folder = self._root / chat
+        if folder.is_symlink():
+            raise ChaosError(f"{folder} is a link, which Chaos does not follow. Replace it with a folder.")
+        return private_folder(folder)
+
+    def flush(self) -> None:
+        """Write out the committed lines. They leave the queue only once they are on disk."""
+        with self._lock:
+            pending: dict[str, dict[int, str]] = defaultdict(dict)
+            for number, file, line in self._messages.unarchived():
+                pending[file][number] = line
+            for file, lines in pending.items():
+                chat, name = file.split("/")
+                _append_once(self.folder(chat) / name, "".join(f"{line}\n" for line in lines.values()).encode())
+                self._messages.mark_archived(file, max(lines))
+
+
+def _append_once(path: Path, data: bytes) -> None:
+    """Append what the file lacks of `data`: a crash may have left any beginning of it at the file's end."""
+    with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600), "a+b") as file:
+        start = max(0, file.seek(0, os.SEEK_END) - len(data) - 1)
+        file.seek(start)
+        tail = (b"" if start else b"\n") + file.read()
+        at = tail.find(b"\n")
+        while at >= 0 and not data.startswith(memoryview(tail)[at + 1 :]):
+            at = tail.find(b"\n", at + 1)
+        # No match means a last line that someone else left unfinished.
+        file.write(data[len(tail) - at - 1 :] if at >= 0 else b"\n" + data)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,176 @@
+"""Read a chat completion as providers really send it. No I/O."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from chaos.domain.text import clip, well_formed
+
+MAX_CALLS = 16
+
+_BAR = r"\s?[|｜‖]{1,2}\s?"
+_THINKING = re.compile(r"(?is)<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)|\A.*?</(?:think|thinking)>")
+_TOOL_MARKUP = re.compile(
+    rf"(?i)</?{_BAR}(?:DSML|tool)|</?(?:tool_calls?|function_calls?|invoke)\b|<function=|\[TOOL_CALLS]"
+)
+_DSML_CALL = re.compile(rf'(?s)<{_BAR}DSML{_BAR}invoke name="(\w+)"\s*>(.*?)</{_BAR}DSML{_BAR}invoke>')
+_DSML_ARGUMENT = re.compile(rf'(?s)parameter name="(\w+)"(?: string="(\w+)")?\s*>(.*?)</{_BAR}DSML')
+_JSON_CALL = re.compile(r"(?s)<tool_call>(.*?)</tool_call>")
+_PAGE = re.compile(r"(?i)\s*<(?:!doctype|html)\b")
+
+
+class ModelError(Exception):
+    """The model gave nothing usable. The message may quote the provider, so it is for the log and never for a chat."""
+
+    def __init__(self, message: str, *, passing: bool = False, wait: float = 0) -> None:
+        super().__init__(message)
+        self.passing = passing
+        """Whether the same request may succeed if it is sent again."""
+        self.wait = wait
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: dict[str, Any] | None
+    """None when the model did not write a JSON object."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    calls: tuple[Call, ...]
+    reasoning: str | None
+
+    def as_message(self) -> dict[str, Any]:
+        """The assistant's turn, to be sent back. DeepSeek refuses one that lost its reasoning, even an empty one."""
+        message: dict[str, Any] = {"role": "assistant", "content": self.text}
+        if self.reasoning is not None:
+            message["reasoning_content"] = self.reasoning
+        if self.calls:
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": orjson.dumps(call.arguments or {}).decode()},
+                }
+                for call in self.calls
+            ]
+        return message
+
+
+class _Function(BaseModel):
+    name: str
+    arguments: Any = None
+
+
+class _ToolCall(BaseModel):
+    id: str | None = None
+    function: _Function
+
+
+class _Part(BaseModel):
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    reasoning_content: str | None = None
+    tool_calls: list[_ToolCall] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Details(BaseModel):
+    cached_tokens: int | None = None
+
+
+class Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_cache_hit_tokens: int | None = None
+    prompt_tokens_details: _Details | None = None
+
+    @property
+    def cached_tokens(self) -> int:
+        return self.prompt_cache_hit_tokens or (self.prompt_tokens_details or _Details()).cached_tokens or 0
+
+
+class Response(BaseModel):
+    choices: list[_Choice] | None = None
+    usage: Usage | None = None
+    error: Any = None
+
+    @classmethod
+    def parse(cls, body: str) -> "Response":
+        try:
+            return cls.model_validate_json(body)
+        except ValidationError:
+            page = clip(body.strip(), 200) if _PAGE.match(body) else f"{len(body.strip())} characters"
+            raise ModelError(f"the reply is not a chat completion: {page}", passing=True) from None
+
+    def completion(self) -> Completion:
+        if not self.choices:
+            problem = clip(str(self.error), 300)
+            raise ModelError(f"the reply has no choices: {problem}", passing="Content Exists Risk" not in problem)
+        message, ending = self.choices[0].message, self.choices[0].finish_reason
+        if ending in ("content_filter", "insufficient_system_resource", "aborted"):
+            raise ModelError(f"the reply was stopped: {ending}", passing=ending != "content_filter")
+        content = message.content or ""
+        content = _THINKING.sub("", content if isinstance(content, str) else "".join(part.text for part in content))
+        found = [(c.id, c.function.name, _object(c.function.arguments or {})) for c in message.tool_calls or ()]
+        found = (found or [(None, *call) for call in _calls_in_text(content)])[:MAX_CALLS]
+        ids = [call[0] for call in found]
+        calls = tuple(
+            Call(given if given and ids.count(given) == 1 else f"call_{index}", name, arguments)
+            for index, (given, name, arguments) in enumerate(found)
+        )
+        # Words before a leaked call announce it ("let me look"); they are not an answer.
+        text = "" if _TOOL_MARKUP.search(content) or _PAGE.match(content) else well_formed(content).strip()
+        if not text and not calls:
+            raise ModelError(f"the reply is empty or only markup (finish reason: {ending})", passing=True)
+        return Completion(text, calls, message.reasoning_content)
+
+
+def without_markup(text: str) -> str:
+    """Text that a model put in a tool's argument, cut free of thinking and of leaked calls."""
+    return well_formed(_TOOL_MARKUP.split(_THINKING.sub("", text))[0]).strip()
+
+
+def _json(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return text
+
+
+def _object(value: Any) -> dict[str, Any] | None:
+    """Small models encode arguments twice."""
+    for _ in range(2):
+        value = _json(value) if isinstance(value, str) else value
+    return value if isinstance(value, dict) else None
+
+
+def _calls_in_text(content: str) -> list[tuple[str, dict[str, Any] | None]]:
+    """Calls that arrived as text: DeepSeek's markup, `<tool_call>` JSON, a bare call, or bare `finish` arguments."""
+    calls: list[tuple[str, dict[str, Any] | None]] = [
+        (
+            name,
+            {key: _json(value) if string == "false" else value for key, string, value in _DSML_ARGUMENT.findall(body)},
+        )
+        for name, body in _DSML_CALL.findall(content)
+    ]
+    whole = content.strip().removeprefix("```json").strip("`")
+    for call in filter(None, map(_object, _JSON_CALL.findall(content) or [whole])):
+        if "name" in call and "arguments" in call:
+            calls.append((str(call["name"]), _object(call["arguments"])))
+        elif "reply" in call or "intent" in call:
+            calls.append(("finish", call))
+    return calls

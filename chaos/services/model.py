@@ -1,0 +1,117 @@
+"""A chat model behind an OpenAI-compatible server."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from pydantic import SecretStr
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+
+from chaos.config.settings import Settings
+from chaos.domain.text import clip, estimate_tokens
+from chaos.domain.verdict import Run
+from chaos.services.completions import Completion, ModelError, Response, Usage
+
+if TYPE_CHECKING:
+    import openai
+
+log = logging.getLogger(__name__)
+
+DEEPSEEK_URL = "https://api.deepseek.com"
+DEEPSEEK_MODEL = "deepseek-flash"
+ATTEMPTS = 3
+LONGEST_WAIT_SECONDS = 20
+
+_BACKOFF = wait_exponential_jitter(0.5, jitter=0.25)
+
+
+class Model:
+    def __init__(self, base_url: str, key: SecretStr | None, name: str) -> None:
+        self.base_url = base_url
+        self.name = name
+        self._key = key
+
+    @cached_property
+    def client(self) -> "openai.AsyncOpenAI":
+        import openai
+
+        # Without an explicit key the SDK would send OPENAI_API_KEY to whichever server this is.
+        key = self._key.get_secret_value() if self._key else "none"
+        return openai.AsyncOpenAI(base_url=self.base_url, api_key=key, max_retries=0)
+
+    async def complete(self, messages: Sequence[Any], tools: Sequence[Any], seconds: float, run: Run) -> Completion:
+        """The model's next turn. The deadline is overall: the SDK's is per read, and a queue drips blank lines."""
+        body = {"model": self.name, "messages": messages, **({"tools": tools} if tools else {})}
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, ModelError) and error.passing),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=_pause,
+            before_sleep=self._log_retry,
+            reraise=True,
+        )
+        client = self.client
+        async with asyncio.timeout(seconds):
+            return await retrying(self._ask, client, body, run)
+
+    async def _ask(self, client: "openai.AsyncOpenAI", body: dict[str, Any], run: Run) -> Completion:
+        import openai
+
+        try:
+            # The body is read as text because a 200 may hold HTML, blank lines or an error object.
+            text = await client.post("/chat/completions", body=body, cast_to=str)
+        except openai.APIStatusError as error:
+            status, wait = error.status_code, error.response.headers.get("retry-after", "")
+            seconds = int(wait) if wait.isdecimal() else 0
+            passing = (status in (408, 429) or status >= 500) and seconds <= LONGEST_WAIT_SECONDS
+            raise ModelError(
+                f"HTTP {status}: {clip(error.response.text, 300)}", passing=passing, wait=seconds
+            ) from None
+        except openai.APIError as error:
+            raise ModelError(f"{error.message} {error.__cause__ or ''}".strip(), passing=True) from None
+        response = Response.parse(text)
+        usage = response.usage or Usage()
+        run.prompt_tokens += usage.prompt_tokens or estimate_tokens(orjson.dumps(_texts(body["messages"])).decode())
+        run.completion_tokens += usage.completion_tokens or estimate_tokens(text)
+        run.cached_tokens += usage.cached_tokens
+        return response.completion()
+
+    def _log_retry(self, state: RetryCallState) -> None:
+        log.info("retrying the model", extra={"model": self.name, "error": _error(state)})
+
+    async def close(self) -> None:
+        if "client" in vars(self):
+            await self.client.close()
+
+
+def _texts(messages: Sequence[Any]) -> list[Any]:
+    """The messages without their images, whose size says nothing about their tokens."""
+    return [m["content"][0] if isinstance(m["content"], list) else m for m in messages]
+
+
+def _error(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _pause(state: RetryCallState) -> float:
+    error = _error(state)
+    return max(_BACKOFF(state), error.wait if isinstance(error, ModelError) else 0)
+
+
+def configured_models(settings: Settings) -> list[Model]:
+    """The models to try, in order. A key goes only to the server that it was set beside."""
+    models = []
+    url = settings.llm_base_url or DEEPSEEK_URL
+    key = settings.llm_api_key or settings.deepseek_api_key
+    if settings.llm_base_url and settings.llm_model and not url.startswith(f"{DEEPSEEK_URL}/") and url != DEEPSEEK_URL:
+        key = settings.llm_api_key
+    if settings.llm_base_url or settings.deepseek_api_key:
+        models.append(Model(url, key, settings.llm_model or DEEPSEEK_MODEL))
+    if name := settings.llm_fallback_model:
+        fallback_url = settings.llm_fallback_base_url or url
+        models.append(
+            Model(fallback_url, settings.llm_fallback_api_key or (key if fallback_url == url else None), name)
+        )
+    return models

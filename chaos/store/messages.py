@@ -1,0 +1,85 @@
+"""Messages and their answers: the conversations, and the lines that wait to be archived."""
+
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import orjson
+from pydantic import TypeAdapter
+
+from chaos.domain.messages import Message, Turn
+from chaos.domain.text import shorten
+from chaos.store.database import Database
+
+KEPT_CHARACTERS_OF_A_FILE = 20_000
+
+MESSAGE = TypeAdapter(Message)
+
+
+class MessageTable:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, message: Message, state: str) -> int:
+        """Store a masked message and return its sequence number."""
+        with self._db.transaction():
+            return int(
+                self._db.value(
+                    "INSERT INTO messages (chat, conversation, message, received_at, state) VALUES (?, ?, ?, ?, ?)"
+                    " RETURNING seq",
+                    message.chat.key,
+                    message.conversation,
+                    MESSAGE.dump_json(message).decode(),
+                    time.time(),
+                    state,
+                )
+            )
+
+    def answer(self, seq: int, message: Message, intent: str, reply: str) -> None:
+        """Record the answer and queue its archive line, together. Images are dropped, and long files shortened."""
+        files = tuple(
+            replace(file, content=shorten(file.content, KEPT_CHARACTERS_OF_A_FILE) if file.kind == "text" else "")
+            for file in message.attachments
+        )
+        now = datetime.now(UTC)
+        line = {
+            "id": seq,
+            "time": now.isoformat(timespec="milliseconds"),
+            "conversation": message.conversation,
+            "sender": message.sender_name,
+            "text": message.text,
+            "quote": message.quote,
+            "attachments": [file.name for file in files],
+            "intent": intent,
+            "reply": reply,
+        }
+        with self._db.transaction():
+            self._db.execute(
+                "UPDATE messages SET state = 'answered', message = ?, intent = ?, reply = ? WHERE seq = ?",
+                MESSAGE.dump_json(replace(message, attachments=files)).decode(),
+                intent,
+                reply,
+                seq,
+            )
+            self._db.execute(
+                "INSERT INTO archive_queue (file, line) VALUES (?, ?)",
+                f"{message.chat.key}/{now:%Y-%m-%d}.jsonl",
+                orjson.dumps(line).decode(),
+            )
+
+    def turns(self, conversation: str, since: float, most: int) -> list[Turn]:
+        """A conversation's latest answered turns, oldest first."""
+        rows = self._db.rows(
+            "SELECT message, intent, reply FROM messages WHERE conversation = ? AND state = 'answered'"
+            " AND received_at >= ? ORDER BY seq DESC LIMIT ?",
+            conversation,
+            since,
+            most,
+        )
+        return [Turn(MESSAGE.validate_json(row[0]).material, row["reply"], row["intent"]) for row in reversed(rows)]
+
+    def unarchived(self) -> list[tuple[int, str, str]]:
+        return [tuple(row) for row in self._db.rows("SELECT id, file, line FROM archive_queue ORDER BY id")]
+
+    def mark_archived(self, file: str, through: int) -> None:
+        self._db.execute("DELETE FROM archive_queue WHERE file = ? AND id <= ?", file, through)

@@ -1,0 +1,57 @@
+"""Gather what is known about a message before a reasoner sees it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chaos.agent.intent import classify
+from chaos.domain.evidence import MAX_CANDIDATES, Evidence, IssueHit
+from chaos.domain.messages import Message, Turn
+from chaos.domain.text import shorten
+from chaos.knowledge.archive import Archive
+from chaos.knowledge.code.repository import Repository
+from chaos.knowledge.issues import KnownIssues
+from chaos.knowledge.memory.library import Memory
+from chaos.sandbox.pool import Mounts
+from chaos.store.issues import IssueTable
+
+QUERY_CHARACTERS = 20_000
+
+_NAMED_ISSUE = re.compile(r"(?:#|/issues/|\bissue ?)(\d{1,12})\b", re.ASCII | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Everything that can be searched. The methods block, so call them off the event loop."""
+
+    issues: IssueTable
+    known: KnownIssues
+    memory: Memory
+    archive: Archive
+    repository: Repository | None
+
+    def gather(self, message: Message, turns: Sequence[Turn]) -> Evidence:
+        query = shorten(message.material, QUERY_CHARACTERS)
+        if turns and classify(message.text, True) == "follow_up":
+            # "Still broken on 2.1" names no subject: that is in the turn which it follows up.
+            subject = next((turn for turn in reversed(turns) if turn.intent not in ("follow_up", "chatter")), turns[0])
+            query = f"{shorten(subject.text, QUERY_CHARACTERS)}\n{query}"
+        found = self.search(query, message.chat.key)
+        numbers = dict.fromkeys(_NAMED_ISSUE.findall(message.text)[:MAX_CANDIDATES])
+        named = [IssueHit(issue, 1.0) for number in numbers if (issue := self.issues.get(number))]
+        issues = [*named, *(hit for hit in found.issues if hit.issue.id not in numbers)][:MAX_CANDIDATES]
+        return Evidence(tuple(issues), found.memory, found.code, tuple(turns))
+
+    def search(self, query: str, chat: str, source: str = "all") -> Evidence:
+        return Evidence(
+            issues=tuple(self.known.search(query)) if source in ("all", "issues") else (),
+            memory=tuple(self.memory.search(query, chat)) if source in ("all", "memory") else (),
+            code=tuple(self.repository.search(query)) if self.repository and source in ("all", "code") else (),
+        )
+
+    def mounts(self, chat: str, keep: bool = True) -> Mounts:
+        """What a chat's sandbox may read. A chat that is not kept has no folders of its own."""
+        snapshot = self.repository.snapshot if self.repository else None
+        if not keep:
+            return Mounts(chat, snapshot, self.memory.home.memory / "shared", None, None)
+        return Mounts(chat, snapshot, *self.memory.folders(chat), self.archive.folder(chat))

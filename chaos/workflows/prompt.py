@@ -1,0 +1,49 @@
+"""The opening of a triage run. The system prompt never varies, so that providers can cache it with the tools."""
+
+from dataclasses import replace
+from typing import Any
+
+from chaos.config.wording import Wording
+from chaos.domain.evidence import Evidence
+from chaos.domain.messages import Message, Turn
+from chaos.domain.text import Language, clip, estimate_tokens, shorten
+
+MESSAGE_CHARACTERS = 12_000
+QUOTE_CHARACTERS = 4_000
+FILES_CHARACTERS = 12_000
+TURNS_TOKENS = 3_000
+
+
+def opening(
+    wording: Wording, message: Message, evidence: Evidence, found: str, language: Language, with_images: bool
+) -> list[dict[str, Any]]:
+    """Earlier turns are quoted as text: replayed as assistant messages, they would need their reasoning too."""
+    files = [file for file in message.attachments if file.kind == "text"]
+    text = wording.render(
+        "prompts/message.md",
+        found=found,
+        turns=_latest(evidence.turns),
+        context=shorten(message.context, QUOTE_CHARACTERS),
+        quote=shorten(message.quote, QUOTE_CHARACTERS),
+        files=[replace(file, content=shorten(file.content, FILES_CHARACTERS // len(files))) for file in files],
+        unseen_images=bool(message.images) and not with_images,
+        text=shorten(message.text, MESSAGE_CHARACTERS),
+        language=language,
+    )
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images if with_images]
+    return [
+        {"role": "system", "content": wording.render("prompts/system.md")},
+        {"role": "user", "content": [{"type": "text", "text": text}, *images] if images else text},
+    ]
+
+
+def _latest(turns: tuple[Turn, ...]) -> list[Turn]:
+    kept: list[Turn] = []
+    spent = 0
+    for turn in reversed(turns):
+        short = replace(turn, text=shorten(turn.text, 1500), reply=clip(turn.reply, 800))
+        spent += estimate_tokens(short.text + short.reply)
+        if spent > TURNS_TOKENS:
+            break
+        kept.insert(0, short)
+    return kept

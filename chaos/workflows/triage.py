@@ -1,0 +1,139 @@
+"""From a message to a checked verdict, spending as little as the message needs: rules, a model, or the built-in."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from chaos.config.settings import Settings
+from chaos.config.wording import Wording
+from chaos.domain.chatter import plain_chatter
+from chaos.domain.evidence import STRONG
+from chaos.domain.messages import Message, Turn
+from chaos.domain.text import Language, language_of, shorten
+from chaos.domain.verdict import Proposal, Run, Verdict
+from chaos.sandbox.pipe import SandboxError
+from chaos.sandbox.pool import Mounts, Sandboxes
+from chaos.services.completions import ModelError
+from chaos.services.model import Model
+from chaos.workflows.checking import Case, Checker
+from chaos.workflows.dialogue import Dialogue, Limits
+from chaos.workflows.evidence import QUERY_CHARACTERS, Sources
+from chaos.workflows.prompt import opening
+from chaos.workflows.tools import Finish, triage_tools
+
+log = logging.getLogger(__name__)
+
+BUILTIN_SECONDS = 30
+
+_PROPOSAL = TypeAdapter(Proposal)
+
+
+def language_for(message: Message, turns: Sequence[Turn] = ()) -> Language:
+    """A bare "v2.1" or a pasted log does not switch a Chinese conversation to English."""
+    if turns and language_of(turns[-1].text) == "zh" and (len(message.text.split()) < 4 or "\n" in message.text):
+        return "zh"
+    return language_of(message.text or message.material) if message.material else "zh"
+
+
+@dataclass(frozen=True)
+class Triage:
+    settings: Settings
+    sources: Sources
+    sandboxes: Sandboxes
+    models: Sequence[Model]
+    wording: Wording
+    mask: Callable[[str], str]
+
+    async def judge(self, message: Message, turns: Sequence[Turn] = (), keep: bool = True) -> tuple[Verdict, Run]:
+        """The verdict on a masked message, and how it was reached."""
+        run, started = Run(), time.monotonic()
+        language = language_for(message, turns)
+        kind = plain_chatter(message.text) if message.text else "greeting"
+        if kind and not (message.quote or message.attachments):
+            verdict = Verdict("chatter", self.wording.say(language, kind), "builtin")
+        else:
+            evidence = await asyncio.to_thread(self.sources.gather, message, turns)
+            run.evidence = {
+                "issues": [hit.issue.id for hit in evidence.issues],
+                "memory": [hit.path for hit in evidence.memory],
+                "code": [f"{hit.path}:{hit.line}" for hit in evidence.code],
+            }
+            case, mounts = Case(message, language, evidence), self.sources.mounts(message.chat.key, keep)
+            verdict = await self._ask_models(case, mounts, run) or await self._ask_builtin(case, mounts, run)
+        run.seconds = time.monotonic() - started
+        return verdict, run
+
+    async def _ask_models(self, case: Case, mounts: Mounts, run: Run) -> Verdict | None:
+        deadline = time.monotonic() + self.settings.rcm_run_timeout_seconds
+        for index, model in enumerate(self.models):
+            # A server does not say whether its model takes images, except by refusing them.
+            for with_images in (True, False) if case.message.images and self.settings.llm_images else (False,):
+                # A model that hangs must leave time for the one after it.
+                seconds = (deadline - time.monotonic()) / (len(self.models) - index)
+                try:
+                    return await self._ask(model, case, mounts, with_images, seconds, run)
+                except (ModelError, SandboxError, TimeoutError) as error:
+                    fault = self.mask(str(error)) or "no answer before the deadline"
+                    run.faults.append(f"{model.name}: {fault}")
+                    log.warning("the model gave no verdict", extra={"model": model.name, "error": fault})
+                    if not isinstance(error, ModelError):
+                        break
+        return None
+
+    async def _ask(
+        self, model: Model, case: Case, mounts: Mounts, with_images: bool, seconds: float, run: Run
+    ) -> Verdict:
+        settings, chat = self.settings, case.message.chat.key
+        found = self.mask(self.wording.render("prompts/evidence.md", evidence=case.evidence))
+        dialogue = Dialogue(
+            model,
+            opening(self.wording, case.message, case.evidence, found, case.language, with_images),
+            triage_tools(self.wording, lambda query, source: self.sources.search(query, chat, source)),
+            Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
+            self.wording,
+            self.mask,
+            run,
+        )
+        result = await self.sandboxes.run(mounts, {"route": "agent"}, dialogue.handle, seconds)
+        try:
+            proposal = Proposal(**dict(Finish.model_validate(result)))
+        except ValidationError:
+            raise ModelError("no reply within RCM_MAX_STEPS and RCM_MAX_TOKENS") from None
+        run.route, run.model = "model", model.name
+        seen = "\n".join([found, *(text for text in dialogue.results if text != "No matches.")]).strip()
+        verdict = Checker(case, self.sources, self.wording, self.mask, seen).model_verdict(proposal)
+        return self._with_notes(verdict, case, with_images)
+
+    async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run) -> Verdict:
+        evidence = case.evidence
+        job = {
+            "route": "builtin",
+            "text": shorten(case.message.material, QUERY_CHARACTERS),
+            "earlier": bool(evidence.turns),
+            "strong": STRONG,
+            "issues": [(hit.issue.id, hit.strength) for hit in evidence.issues],
+            "memory": [(str(index), hit.strength) for index, hit in enumerate(evidence.memory)],
+            "code": [(hit.path, hit.strength) for hit in evidence.code],
+        }
+        proposal = _PROPOSAL.validate_python(await self.sandboxes.run(mounts, job, _refuse, BUILTIN_SECONDS))
+        run.route = "builtin"
+        verdict = Checker(case, self.sources, self.wording, self.mask).builtin_verdict(proposal, bool(self.models))
+        return self._with_notes(verdict, case, saw_images=False)
+
+    def _with_notes(self, verdict: Verdict, case: Case, saw_images: bool) -> Verdict:
+        """Say what was attached and not read, so that nobody takes it as considered."""
+        parts = [verdict.reply]
+        if case.message.images and not saw_images:
+            parts.append(self.wording.say(case.language, "cannot_see_images"))
+        if names := [file.name for file in case.message.attachments if file.kind == "unreadable"]:
+            parts.append(self.wording.say(case.language, "cannot_read_files", names=names))
+        return replace(verdict, reply="\n\n".join(parts))
+
+
+async def _refuse(request: str, arguments: dict[str, Any]) -> None:
+    raise SandboxError("The built-in reasoner may not call the host.")

@@ -1,0 +1,46 @@
+"""Write the reference files that are generated from the code. A test checks that they are current."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from chaos.config.settings import Settings  # noqa: E402
+
+SETTINGS_PAGE = """\
+# Settings
+
+Settings come from the environment or from `.env` in home; the environment wins, and an empty value counts as unset.
+`chaos init` writes a `.env` to fill in. Home is `CHAOS_HOME` (environment only); else the checkout, when Chaos runs
+from one; else the user's data directory, `~/.local/share/chaos` on Linux.
+
+This page and `.env.example` are written by `python scripts/reference.py`.
+
+| Name | Default | Meaning |
+|---|---|---|
+"""
+
+
+def settings():
+    for name, field in Settings.model_fields.items():
+        default = int(field.default) if isinstance(field.default, bool) else field.default
+        text = ",".join(default) if isinstance(default, tuple) else "" if default is None else str(default)
+        yield name.upper(), text, field.description
+
+
+def files():
+    rows = [f"| `{name}` | {default and f'`{default}`'} | {meaning} |\n" for name, default, meaning in settings()]
+    examples = [
+        textwrap.fill(meaning, 116, initial_indent="# ", subsequent_indent="# ") + f"\n#{name}={default}\n"
+        for name, default, meaning in settings()
+        if not meaning.startswith("Accepted and unused")
+    ]
+    header = "# Chaos's settings. Nothing is needed for a first run. To set one, remove the # before its name.\n"
+    return {"docs/settings.md": SETTINGS_PAGE + "".join(rows), ".env.example": "\n".join([header, *examples])}
+
+
+if __name__ == "__main__":
+    for path, text in files().items():
+        (ROOT / path).write_text(text, encoding="utf-8")

@@ -1,0 +1,56 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chaos.domain.masking import Masker
+
+mask = Masker(["configured-value", "ollama"])
+RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("我的key是{}用不了", f"sk-{RANDOM}"),
+        ("{}", f"ghp_{RANDOM}abcd"),
+        ("id {} end", "AKIA" + "ABCD1234" * 2),
+        ("Authorization: Bearer {}", "abcdefghijklmnop"),
+        ("postgres://app:{}@db/x", "p@ss-word"),
+        ('{{"app_secret": "{}"}}', RANDOM),
+        ("DB_PASSWORD={}", "correcthorse"),
+        ("密码：{} 登不上", "hunter22"),
+        ("my password is {} ok", "hunter22"),
+        ("GET /v1?access_token={}", RANDOM),
+        ("x {} y", "configured-value"),
+        ("{}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
+        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", RANDOM),
+        ("-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n(cut off)", RANDOM),
+    ],
+)
+def test_a_credential_is_hidden(template, secret):
+    masked = mask(template.format(secret))
+    assert "[secret]" in masked
+    assert secret[-6:] not in masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password: incorrect",
+        "token = self.token",
+        "login(password=password)",
+        "api_key = read_key2(path)",
+        "max_tokens=100000",
+        "KeyError: 'user_1'",
+        "commit 62c5068a9f3e4d7b8c1a2b3c4d5e6f708192a3b4",
+        "the task-runner-with-a-long-name uses ollama at http://localhost:11434/v1",
+        "密码错误，重置了也不行",
+    ],
+)
+def test_ordinary_text_is_kept(text):
+    assert mask(text) == text
+
+
+@given(st.text(), st.sampled_from([" ", "\n", "是", '"', "=", "（"]), st.text())
+def test_a_key_is_hidden_in_any_surroundings(before, gap, after):
+    assert RANDOM not in mask(f"{before}{gap}sk-{RANDOM}{after}")
