@@ -23,7 +23,7 @@ class Exporter:
         if size > self.quota:
             raise OSError(f"workspace {self.name} has no room left for attachments")
 """
-STRINGS = {"sync": {"title": "同步", "failed": "云端连接已断开，请重新登录"}, "print": {"failed": "打印机缺纸"}}
+STRINGS = {"sync": {"title": "同步", "failed": "云端连接已断开，请重新登录"}, "print": {"trayEmpty": "打印机缺纸"}}
 PRODUCT = {
     "app/export.py": EXPORTER,
     "app/main.py": "def main():\n    start()\n    Exporter().write_rows([])\n",
@@ -35,7 +35,7 @@ PRODUCT = {
     "server/queue/worker.go": "package queue\n\nfunc (w *Worker) Drain() {\n\tw.jobs[0].Run()\n}\n",
     "web/locales/zh-CN.json": json.dumps(STRINGS, ensure_ascii=False, indent=2),
     "web/Cloud.tsx": "export function Cloud() {\n  connect()\n  toast(t('sync.failed'))\n}\n",
-    "web/Paper.tsx": "export function Paper() {\n  const t = useTranslations('x')\n  toast(t('print.failed'))\n}\n",
+    "web/Paper.tsx": "export function Paper() {\n  const t = useTranslations('print')\n  toast(t('trayEmpty'))\n}\n",
     "res/values-zh/strings.xml": '<resources>\n  <string name="scan_denied">相机权限被拒绝</string>\n</resources>\n',
     "android/Scan.kt": "fun scan() {\n    show(R.string.scan_denied)\n}\n",
     "po/zh_CN.po": 'msgid "Open"\nmsgstr "打开"\n\nmsgid "Battery is low"\nmsgstr "电池电量不足"\n',

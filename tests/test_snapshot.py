@@ -154,7 +154,7 @@ def test_another_users_checkout_is_read(repository, source):
 
 
 @pytest.mark.parametrize("fault", ["missing", "a file", "broken git", "no git"])
-def test_an_unreadable_source_is_one_error_and_keeps_the_snapshot(repository, source, monkeypatch, fault):
+def test_an_unreadable_source_is_one_error_and_keeps_the_snapshot(repository, source, home, monkeypatch, fault):
     commit(source)
     before = repository.snapshot
     if fault == "broken git":
@@ -171,6 +171,8 @@ def test_an_unreadable_source_is_one_error_and_keeps_the_snapshot(repository, so
 
     assert repository.snapshot == before
     assert found(repository, "rocket") == ["src/app.py"]
+    shutil.rmtree(home.indexes)
+    assert found(repository, "rocket") == ["src/app.py"]
 
 
 def test_keys_in_source_are_masked_and_lines_keep_their_numbers(repository, source, home):
@@ -183,6 +185,13 @@ def test_keys_in_source_are_masked_and_lines_keep_their_numbers(repository, sour
     assert (hit.line, repository.line_count("sign.py")) == (6, 7)
     assert "[secret]" in hit.excerpt
     assert not holders(home, body) + holders(home, body.lower()) + holders(home, "credential")
+
+
+def test_a_key_set_after_the_snapshot_was_taken_stays_out_of_excerpts(repository, source, home):
+    write(source, {"client.py": "connect('newly-configured')"})
+    repository.refresh()
+    with closing(Repository(source, home, Masker(["newly-configured"]))) as restarted:
+        assert restarted.search("connect")[0].excerpt == "1: connect('[secret]')"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
@@ -225,7 +234,7 @@ def test_an_updated_index_answers_like_a_fresh_one(repository, source, tmp_path)
 
 
 @pytest.mark.parametrize("restart", [False, True])
-@pytest.mark.parametrize("damage", ["index deleted", "index overwritten", "state deleted"])
+@pytest.mark.parametrize("damage", ["index deleted", "index overwritten", "copy deleted", "state deleted"])
 def test_damage_is_repaired_unasked(repository, home, damage, restart):
     repository.refresh()
     if restart:
@@ -234,6 +243,8 @@ def test_damage_is_repaired_unasked(repository, home, damage, restart):
         (index,) = home.indexes.iterdir()
         index.write_bytes(index.read_bytes().replace(b"rocket", b"pocket"))
         os.utime(index, (0, 0))
+    elif damage == "copy deleted":
+        next(home.snapshots.rglob("app.py")).unlink()
     else:
         shutil.rmtree(home.indexes if damage == "index deleted" else home.state)
 

@@ -8,6 +8,7 @@ from chaos.knowledge.code.paths import Paths
 from chaos.knowledge.ranking.wording import prominence, substance, topic_terms
 
 _OPENING_CHARACTERS = 200
+_STRANGER = 0.1
 _NUMBER = re.compile(r"\d+")
 _NAME = re.compile(r"[A-Za-z_$][\w$]{2,}", re.ASCII)
 _COMPOUND = re.compile(r"[a-z](?:_[a-z]|[A-Z])")
@@ -55,11 +56,9 @@ def mentions(text: str, paths: Paths) -> dict[str, Mention]:
     for written, line in dict.fromkeys(locations):
         files, weight = _meant(written, paths)
         if line and files:
-            nearness = 0.3 + 0.7 * 0.5**frames
-            frames += weight > 0.5
-            weight *= nearness
+            weight, frames = weight / (1 + frames), frames + (weight > _STRANGER)
         for path in files:
-            mention = Mention(weight / len(files), int(line or 0) if weight > 0.1 else 0)
+            mention = Mention(weight / len(files), int(line or 0) if weight > _STRANGER else 0)
             found[path] = max(found.get(path, mention), mention, key=lambda each: (each.line > 0, each.weight))
     return found
 
@@ -72,7 +71,7 @@ def _meant(written: str, paths: Paths) -> tuple[list[str], float]:
     if files:
         # Other programs have a utils.py too: a path through different folders is probably not ours.
         at_top = [path for path in files if "/" not in path]
-        return (files, 0.8) if len(parts) == 1 else (at_top, 0.8) if at_top else (files, 0.1)
+        return (files, 0.8) if len(parts) == 1 else (at_top, 0.8) if at_top else (files, _STRANGER)
     parts = parts[-1].split(".")
     for end in range(min(len(parts), 12), 1, -1):
         files, depth = paths.closest(parts[:end], extension=False)

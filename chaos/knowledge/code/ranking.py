@@ -1,6 +1,7 @@
 """Score files against weighted keys: BM25 of the whole file and of its best passage, plus paths and definitions."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,17 +53,19 @@ class Ranking:
     def __init__(self, index: Index, weights: dict[str, float]) -> None:
         self._index = index
         self._found = found = Matches.find(index, list(weights))
+        self._numbers = {key: number for number, key in enumerate(found.keys)}
         self._weight = np.array([weights[key] for key in found.keys])
         self._kind = np.array([key[0] if key[0] in _MARKS else "" for key in found.keys], dtype="U1")
-        self._first_in_file = np.flatnonzero(np.diff(found.key, prepend=-1) | np.diff(found.file, prepend=-1))
-        self._file_counts = np.bincount(found.key[self._first_in_file], minlength=len(found.keys))
         self._value = self._weight * _rarity(np.bincount(found.key, minlength=len(found.keys)), index.passage_count)
+        self._first_in_file = firsts = np.flatnonzero(np.diff(found.key, prepend=-1) | np.diff(found.file, prepend=-1))
+        # A name or a string that several source files hold points at each of them only in part.
+        holders = _sums(found.key[firsts], index.is_source[found.file[firsts]], len(found.keys))
+        self._share = self._weight / np.maximum(holders, 1)
         self._passages = self._score_passages()
         self.files = self._score_files()
-        # Words are measured in units of one that occurs nowhere else. A word that occurs nowhere counts in full.
-        self._unit = math.log1p(index.passage_count)
-        values = dict(zip(found.keys, (self._value / self._unit).tolist(), strict=True))
-        self._asked = sum(values.get(key, weight) for key, weight in weights.items() if key[0] not in _MARKS)
+        # Words are measured in units of one that occurs only once. A word that occurs nowhere is asked for in full.
+        self._worth = dict(zip(found.keys, (self._value / math.log1p(index.passage_count)).tolist(), strict=True))
+        self._asked = sum(self._worth.get(key, weight) for key, weight in weights.items() if key[0] not in _MARKS)
 
     def best_passage(self, file: int) -> int:
         span = self._index.spans[file]
@@ -70,20 +73,19 @@ class Ranking:
 
     def keys_in(self, passage: int) -> dict[str, float]:
         """The query's keys that a passage holds, and what each is worth."""
-        keys = self._found.key[self._found.passage == passage].tolist()
-        return {self._found.keys[key]: float(self._value[key]) for key in keys}
+        keys = (self._found.keys[key] for key in self._found.key[self._found.passage == passage].tolist())
+        return {key: self._worth[key] for key in keys if key[0] != PATH}
 
-    def evidence(self, passage: int) -> float:
-        """How well a passage accounts for the query, as a multiple of what it takes to be worth naming."""
+    def evidence(self, keys: Iterable[str]) -> float:
+        """How well these keys account for the query, as a multiple of what it takes to be worth naming."""
         words = quoted = names = 0.0
-        for key in self._found.key[self._found.passage == passage].tolist():
-            text = self._found.keys[key]
-            if text[0] == PHRASE:
-                quoted += len(topic_terms(text)) / 3 / self._file_counts[key]
-            elif text[0] == DEFINES:
-                names += self._weight[key] / self._file_counts[key]
-            elif text[0] != PATH:
-                words += self._value[key] / self._unit
+        for key in keys:
+            if key[0] == PHRASE:
+                quoted += self._share[self._numbers[key]] * len(topic_terms(key)) / 3
+            elif key[0] == DEFINES:
+                names += self._share[self._numbers[key]]
+            elif len(key) > 1:  # Any two Chinese texts share single characters.
+                words += self._worth[key]
         # A longer message matches more words by chance, yet no passage could hold them all: hence the root.
         words /= math.sqrt(max(self._asked, _FEWEST_WORDS))
         return float(words / _NEEDED_WORDS + quoted / _NEEDED_PHRASES + names / _NEEDED_NAMES)
@@ -97,18 +99,16 @@ class Ranking:
     def _score_files(self) -> Floats:
         found, index, firsts = self._found, self._index, self._first_in_file
         key, file, total = found.key[firsts], found.file[firsts], len(index.files)
-        value = self._weight * _rarity(self._file_counts, total)
+        value = self._weight * _rarity(np.bincount(key, minlength=len(found.keys)), total)
         gains = _saturated(np.add.reduceat(found.count, firsts), index.file_lengths[file])
         words = _sums(file, (value * (self._kind == ""))[key] * gains, total)
         paths = _sums(file, (value * (self._kind == PATH))[key], total)
-        # A name or a string that several files hold points at each of them only in part.
-        share = self._weight / np.maximum(self._file_counts, 1)
-        exact = _sums(file, (share * ((self._kind == DEFINES) | (self._kind == PHRASE)))[key], total)
+        exact = _sums(file, (self._share * ((self._kind == DEFINES) | (self._kind == PHRASE)))[key], total)
         best = np.maximum.reduceat(self._passages, index.firsts)
         return _scaled(words) + _scaled(best) + 0.25 * _scaled(paths) + exact / (exact + 5)
 
 
-def _sums(groups: NDArray[np.integer], values: Floats, size: int) -> Floats:
+def _sums(groups: NDArray[np.integer], values: Floats | NDArray[np.bool_], size: int) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 

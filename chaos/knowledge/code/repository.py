@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -26,6 +28,8 @@ class Repository:
 
     def __init__(self, source: Path, home: Home, mask: Mask) -> None:
         self._source, self._home, self._mask = source, home, mask
+        # The snapshot is masked already, but may be older than one of Chaos's own keys.
+        self._mask_excerpt = lru_cache(maxsize=1024)(mask)
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._commit = ""
@@ -62,10 +66,14 @@ class Repository:
 
     def search(self, query: str, limit: int = MAX_CANDIDATES) -> list[CodeHit]:
         """The files that the text is most likely about, best first."""
-        index = self._current()
-        if not (index.is_intact() and index.snapshot.tree.is_dir()):
-            self.refresh()
-        return search(self._current(), query, limit)
+        if not self._current().is_intact():
+            self._repair()
+        try:
+            hits = search(self._current(), query, limit)
+        except FileNotFoundError:
+            self._index = None  # Someone deleted from the snapshot, which opening it afresh puts right.
+            hits = search(self._current(), query, limit)
+        return [replace(hit, excerpt=self._mask_excerpt(hit.excerpt)) for hit in hits]
 
     def resolve(self, path: str) -> str | None:
         """The file that a cited path means: itself, itself without `repo/` or `./`, or the only one that ends so."""
@@ -90,6 +98,16 @@ class Repository:
         while (index := self._index) is None:
             self.refresh()
         return index
+
+    def _repair(self) -> None:
+        with self._lock:
+            snapshot = self._current().snapshot
+            try:
+                self.refresh()
+            except ChaosError:
+                # The next refresh reports the source; meanwhile the kept snapshot can still be searched.
+                with self._turn():
+                    self._index = open_index(snapshot, self._home.indexes)
 
     def _release(self, before: float) -> None:
         if self._index and self._replaced and self._replaced[0][0] <= before:

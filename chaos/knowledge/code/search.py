@@ -12,6 +12,7 @@ from chaos.knowledge.code.index import Index
 from chaos.knowledge.code.paths import is_translation
 from chaos.knowledge.code.ranking import Ranking
 from chaos.knowledge.code.translations import uses
+from chaos.knowledge.terms import terms
 
 _QUERY_CHARACTERS = 8000
 _SECONDARY_WEIGHT = 0.5
@@ -80,10 +81,14 @@ def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: f
     # A trace from another release may give a line that the file no longer has.
     traced = index.passage_at(file, mention.line) if mention.line else None
     numbers, symbol = index.passage(best if traced is None else traced)
-    line = _best_line(lines, numbers, ranking.keys_in(best)) if traced is None else mention.line
+    keys = ranking.keys_in(best)
+    line = _best_line(lines, numbers, keys) if traced is None else mention.line
+    if is_translation(index.files[file]):
+        # Neighbouring strings have nothing to do with one another, so only this one is evidence.
+        keys = {key: keys[key] for key in terms(lines[line - 1]) + phrases(lines[line - 1]) if key in keys}
     shown = range(max(1, line - 2), min(len(lines), line + 3) + 1)
     excerpt = well_formed("\n".join(f"{number}: {clip(lines[number - 1], 200)}" for number in shown))
-    return _Place(file, line, symbol, excerpt, score, ranking.evidence(best) + _MENTION_EVIDENCE * mention.weight)
+    return _Place(file, line, symbol, excerpt, score, ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight)
 
 
 def _best_line(lines: list[str], numbers: range, keys: dict[str, float]) -> int:

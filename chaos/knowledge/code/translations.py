@@ -19,25 +19,36 @@ _MAX_USES = 3
 
 def uses(index: Index, file: int, line: int) -> list[tuple[int, int]]:
     """The files and lines that use the key of this line's string."""
-    names = _key(index.lines(file)[:line])
-    # Code may spell out the whole key, or leave its outer levels to a namespace.
-    for start in range(len(names)):
-        if found := dict(_occurrences(index, ".".join(names[start:]))):
+    lines = index.lines(file)[:line]
+    for spelling in _gettext_spellings(lines) or _key_spellings(lines):
+        if found := dict(_occurrences(index, spelling)):
             return list(found.items()) if len(found) <= _MAX_USES else []
     return []
 
 
-def _key(lines: list[str]) -> list[str]:
-    """The key of the last line, outermost level first."""
-    if ids := _MSGID.findall("\n".join(lines) + "\n"):
-        return [max((part[1:-1] for part in ids[-1].splitlines()), key=len)]
+def _gettext_spellings(lines: list[str]) -> list[str]:
+    """The key is the English text, which code may wrap over several lines: then one end of it has to do."""
+    ids = _MSGID.findall("\n".join(lines) + "\n")
+    if not ids:
+        return []
+    text = "".join(part[1:-1] for part in ids[-1].splitlines())
+    words = max(re.split(r"\\.", text), key=len).split()
+    return [" ".join(part) for part in (words, words[:6], words[-5:], words[:4])]
+
+
+def _key_spellings(lines: list[str]) -> list[str]:
+    """The key of the last line. Code may spell out all its levels, or leave the outer ones to a namespace."""
     names: list[str] = []
     depth = len(lines[-1])
     for line in reversed(lines):
         if (match := _KEY.match(line)) and (indent := len(line) - len(line.lstrip())) < depth:
             names.insert(0, match[match.lastindex or 0])
             depth = indent
-    return names[:-1] if len(names) > 1 and names[-1] in _WRAPPERS else names
+    if len(names) > 1 and names[-1] in _WRAPPERS:
+        names.pop()
+    spellings = [".".join(names[start:]) for start in range(len(names))]
+    # An inner key such as "failed" is used under many namespaces.
+    return spellings[:1] + [spelling for spelling in spellings[1:] if len(terms(spelling)) > 1]
 
 
 def _occurrences(index: Index, key: str) -> Iterator[tuple[int, int]]:
