@@ -18,7 +18,7 @@ async def test_no_canary_reaches_the_model_or_an_index(chaos, model, unsandboxed
         config.write("[note]\n\ttext = planted-in-git\n")
     await chaos.ask("what about planted-in-other-chat?", "other")
     await chaos.ask("what about my-own-earlier-words?")
-    chaos.app().memory.put("note", Entry("note", "planted-in-other-memory", "chat"), other)
+    chaos.app().memory.put("note", Entry("note", "planted-in-other-memory", "chat", "", "trusted"), other)
     (home.memory / "shared/link.md").symlink_to(home.env_file)
     archived = next((home.archive / other).iterdir())
     paths = [

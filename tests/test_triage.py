@@ -16,7 +16,10 @@ def know(chaos):
     app.issues.put(
         [Issue("412", "Login page turns white after upgrade", state="open", url="https://x.test/issues/412")]
     )
-    app.memory.put("port", Entry("怎么修改端口", "在 config/app.toml 里把 port 改成需要的端口，然后重启。", "faq.md"))
+    app.memory.put(
+        "port",
+        Entry("怎么修改端口", "在 config/app.toml 里把 port 改成需要的端口，然后重启。", "faq.md", "", "trusted"),
+    )
 
 
 async def test_without_a_model_a_bug_gets_code_a_draft_and_the_truth(chaos):

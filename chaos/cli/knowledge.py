@@ -23,7 +23,7 @@ def import_files(
     for outcome in outcomes:
         if outcome.error:
             failed = True
-            notes.print(f"error: {outcome.error}")
+            notes.print(f"error: {outcome.path}: {outcome.error}")
         else:
             out.print(f"{outcome.path}: {outcome.count} {one if outcome.count == 1 else many}")
     if failed:

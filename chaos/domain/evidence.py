@@ -10,6 +10,8 @@ from typing import Literal
 from chaos.domain.messages import Turn
 
 STRONG = 0.5
+PLAUSIBLE = 0.25
+"""Enough for a note to be offered as a guess, after saying that Chaos does not know."""
 MAX_CANDIDATES = 10
 
 Trust = Literal["trusted", "unverified"]

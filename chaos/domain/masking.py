@@ -15,7 +15,7 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _KNOWN_SHAPE = re.compile(
-    r"""(?:(?<![A-Za-z0-9])|(?<=\\n))(?:
+    r"""(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=[Kk]ey)|(?<=[Tt]oken))(?:
         (?:sk|as_sk|sk_live|sk_test|rk_live|gsk|xai|tvly)[-_](?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,}
       | (?:gh[pousr]|hf|npm)_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,} | pypi-AgE[\w-]{20,}
       | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | (?:LTAI|AKID)[A-Za-z0-9]{12,}

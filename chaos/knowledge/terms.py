@@ -26,7 +26,7 @@ def terms(text: str) -> list[str]:
     as `read_file`. Chinese gives each character and each neighbouring pair, which needs no dictionary.
     """
     found: list[str] = []
-    for run, word in _TOKEN.findall(unicodedata.normalize("NFKC", text)):
+    for run, word in _TOKEN.findall(normalised(text)):
         if run:
             found += run
             found += map("".join, pairwise(run))
@@ -56,3 +56,8 @@ def _stem(word: str) -> str:
     if base != word and len(base) >= 3 and _VOWEL.search(base) and not word.endswith("eed"):
         return _DOUBLED.sub(r"\1", base)
     return word.removesuffix("e") if len(word) > 3 else word
+
+
+def normalised(text: str) -> str:
+    """NFKC, a piece at a time: it is quadratic in a run of combining marks."""
+    return "".join(unicodedata.normalize("NFKC", text[start : start + 1000]) for start in range(0, len(text), 1000))

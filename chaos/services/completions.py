@@ -12,7 +12,7 @@ from chaos.domain.text import clip, well_formed
 MAX_CALLS = 16
 
 _BAR = r"\s?[|｜‖]{1,2}\s?"
-_THINKING = re.compile(r"(?is)<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)|\A.*?</(?:think|thinking)>")
+_THINKING = re.compile(r"(?is)<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)")
 _TOOL_MARKUP = re.compile(
     rf"(?i)</?{_BAR}(?:DSML|tool)|</?(?:tool_calls?|function_calls?|invoke)\b|<function=|\[TOOL_CALLS]"
 )
@@ -124,7 +124,7 @@ class Response(BaseModel):
         if ending in ("content_filter", "insufficient_system_resource", "aborted"):
             raise ModelError(f"the reply was stopped: {ending}", passing=ending != "content_filter")
         content = message.content or ""
-        content = _THINKING.sub("", content if isinstance(content, str) else "".join(part.text for part in content))
+        content = _without_thinking(content if isinstance(content, str) else "".join(part.text for part in content))
         found = [(c.id, c.function.name, _object(c.function.arguments or {})) for c in message.tool_calls or ()]
         found = (found or [(None, *call) for call in _calls_in_text(content)])[:MAX_CALLS]
         ids = [call[0] for call in found]
@@ -141,7 +141,12 @@ class Response(BaseModel):
 
 def without_markup(text: str) -> str:
     """Text that a model put in a tool's argument, cut free of thinking and of leaked calls."""
-    return well_formed(_TOOL_MARKUP.split(_THINKING.sub("", text))[0]).strip()
+    return well_formed(_TOOL_MARKUP.split(_without_thinking(text))[0]).strip()
+
+
+def _without_thinking(text: str) -> str:
+    """Some chat templates open the thinking themselves, so that only its closing tag arrives."""
+    return re.split(r"</think(?:ing)?>", _THINKING.sub("", text))[-1]
 
 
 def _json(text: str) -> Any:

@@ -25,7 +25,7 @@ DEEPSEEK_MODEL = "deepseek-flash"
 ATTEMPTS = 3
 LONGEST_WAIT_SECONDS = 20
 
-_BACKOFF = wait_exponential_jitter(0.5, jitter=0.25)
+_BACKOFF = wait_exponential_jitter(multiplier=0.5, jitter=0.25)
 
 
 class Model:

@@ -9,7 +9,7 @@ from chaos.agent.builtin import title_of
 from chaos.agent.intent import classify
 from chaos.config.wording import Wording
 from chaos.domain.citations import Citations
-from chaos.domain.evidence import MAX_CANDIDATES, CodeHit, Evidence, Issue
+from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, CodeHit, Evidence, Issue
 from chaos.domain.messages import Message
 from chaos.domain.text import Language, clip
 from chaos.domain.verdict import Intent, Mode, Proposal, Report, Verdict
@@ -51,6 +51,7 @@ class Checker:
             intent=intent,
             issues=self._issues(proposal.related),
             memory=[hit for index, hit in enumerate(self.case.evidence.memory) if str(index) in proposal.memory],
+            guess=next((hit for hit in self.case.evidence.memory if hit.strength >= PLAUSIBLE), None),
             code=self._code(proposal.code),
         )
         note = self._say("model_down" if outage else "no_model")

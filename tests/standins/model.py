@@ -47,7 +47,7 @@ def message_of(request):
 
 
 class FakeModel(StandIn):
-    """Plays `script`, then repeats `default`. A step is a body, a (status, body, headers) or a function of the request."""
+    """Plays `script`, then repeats `default`. A step is a body, (status, body, headers) or a function of a request."""
 
     def __init__(self):
         self.script = deque()

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
 
-from chaos.knowledge.terms import terms
+from chaos.knowledge.terms import normalised, terms
 
 _ENGLISH_FILLER = """
     a about after again all also am an and any anybody anyone are as at be because been before being but by can could
@@ -41,7 +41,7 @@ _OPENING_TERMS = 30
 def topic_terms(text: str) -> list[str]:
     """The terms of a text without greetings, question words and grammar."""
     filler = _listed(_ENGLISH_FILLER)
-    return [term for term in terms(_CHINESE_FILLER.sub(" ", unicodedata.normalize("NFKC", text))) if term not in filler]
+    return [term for term in terms(_CHINESE_FILLER.sub(" ", normalised(text))) if term not in filler]
 
 
 def prominence(title: list[str], body: list[str]) -> dict[str, float]:
