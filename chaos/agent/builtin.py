@@ -26,8 +26,8 @@ def reason(job: dict[str, Any]) -> dict[str, Any]:
     text = job["text"]
     intent = classify(text, job["earlier"])
 
-    def worth_naming(kind: str, most: int) -> list[str]:
-        return [key for key, strength in job[kind] if strength >= job["strong"]][:most]
+    def worth_naming(kind: str, most: int, bar: str = "strong") -> list[str]:
+        return [key for key, strength in job[kind] if strength >= job[bar]][:most]
 
     if intent == "chatter":
         return {"intent": intent}
@@ -36,7 +36,10 @@ def reason(job: dict[str, Any]) -> dict[str, Any]:
         "intent": intent,
         "related": worth_naming("issues", 3),
         "memory": worth_naming("memory", 2),
-        "code": [] if intent == "follow_up" else worth_naming("code", 3),
+        # For a report, a place to start looking is of use even when it is a guess.
+        "code": []
+        if intent == "follow_up"
+        else worth_naming("code", 3, "strong" if intent == "question" else "plausible"),
         "title": title_of(text),
         "version": version[1] if version else "",
         "system": re.sub(r"(?i)^(?:on|under) ", "", system[0]) if system else "",

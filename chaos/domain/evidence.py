@@ -11,7 +11,7 @@ from chaos.domain.messages import Turn
 
 STRONG = 0.5
 PLAUSIBLE = 0.25
-"""Enough for a note to be offered as a guess, after saying that Chaos does not know."""
+"""Enough to be offered as a guess."""
 MAX_CANDIDATES = 10
 
 Trust = Literal["trusted", "unverified"]

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
-from chaos.domain.evidence import STRONG
+from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.messages import Message, Turn
 from chaos.domain.text import Language, language_of, shorten
 from chaos.domain.verdict import Proposal, Run, Verdict
@@ -116,6 +116,7 @@ class Triage:
             "text": shorten(case.message.material, QUERY_CHARACTERS),
             "earlier": bool(evidence.turns),
             "strong": STRONG,
+            "plausible": PLAUSIBLE,
             "issues": [(hit.issue.id, hit.strength) for hit in evidence.issues],
             "memory": [(str(index), hit.strength) for index, hit in enumerate(evidence.memory)],
             "code": [(hit.path, hit.strength) for hit in evidence.code],
