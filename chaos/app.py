@@ -1,5 +1,6 @@
 """The one place that wires everything together. Each part is built when it is first asked for."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 from chaos.config.home import PACKAGE, Home
 from chaos.config.logs import start_logging
 from chaos.config.settings import Settings, load_settings
+from chaos.config.tokens import generated_token
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.masking import Masker
@@ -16,15 +18,21 @@ from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.memory.library import Memory
+from chaos.platforms.protocol import Inbox, Platform
 from chaos.sandbox.pool import Sandboxes
 from chaos.sandbox.preflight import Launcher, preflight
 from chaos.services.model import configured_models
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
 from chaos.store.messages import MessageTable
+from chaos.store.outbox import Outbox
+from chaos.store.tally import Tally
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.drafting import Drafter
 from chaos.workflows.evidence import Sources
+from chaos.workflows.gates import Gates
+from chaos.workflows.orchestrator import Orchestrator
+from chaos.workflows.service import Chore, serve, single_instance
 from chaos.workflows.triage import Triage
 
 log = logging.getLogger(__name__)
@@ -37,10 +45,10 @@ class App:
         self.mask = Masker(settings.secrets.values())
 
     @classmethod
-    def load(cls) -> "App":
+    def load(cls, service: bool = False) -> "App":
         home = Home.locate()
         app = cls(home, load_settings(home))
-        start_logging(app.settings.log_level or "warning", app.mask)
+        start_logging(app.settings.log_level or ("info" if service else "warning"), app.mask, structured=service)
         return app
 
     @cached_property
@@ -63,6 +71,22 @@ class App:
     @cached_property
     def messages(self) -> MessageTable:
         return MessageTable(self.database)
+
+    @cached_property
+    def outbox(self) -> Outbox:
+        return Outbox(self.database)
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(self.database)
+
+    @cached_property
+    def bridge_token(self) -> str:
+        if self.settings.qq_bridge_token:
+            return self.settings.qq_bridge_token.get_secret_value()
+        token = generated_token(self.home, "qq_bridge_token")
+        self.mask.learn(token)
+        return token
 
     @cached_property
     def archive(self) -> Archive:
@@ -96,6 +120,7 @@ class App:
             repository = Repository(source, self.home, self.mask) if source else None
             if repository:
                 stack.callback(repository.close)
+                log.info("reading the repository")
                 repository.refresh()
             models = configured_models(self.settings)
             for model in models:
@@ -111,4 +136,33 @@ class App:
         async with self.triage(self.repo_path or PACKAGE) as triage:
             if self.repo_path is None:
                 log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
-            yield Conversations(triage, self.messages, self.archive, self.mask)
+            yield Conversations(triage, self.database, self.messages, self.archive, self.mask)
+
+    async def listen(self, stop: asyncio.Event) -> None:
+        """Run the service until `stop` is set."""
+        with single_instance(self.home):
+            if self.repo_path is None:
+                log.warning("REPO_PATH is not set, so no code is searched or cited")
+            async with self.triage(self.repo_path) as triage:
+                conversations = Conversations(triage, self.database, self.messages, self.archive, self.mask)
+                gates = Gates(self.settings, self.tally, self.messages, self.outbox, self.wording)
+                inbox = Orchestrator(conversations, gates, self.outbox, self.settings.concurrent_runs)
+                platforms = [self._platform(name, inbox) for name in dict.fromkeys(self.settings.platforms)]
+                await serve(inbox, platforms, self._chores(triage), stop)
+
+    def _platform(self, name: str, inbox: Inbox) -> Platform:
+        from chaos.platforms.qq.bridge import Bridge
+
+        if name != "qq":
+            raise ChaosError("This release has no Feishu adapter. Set PLATFORMS=qq.")
+        address = self.settings.qq_bridge_host, self.settings.qq_bridge_port
+        return Bridge(inbox, self.outbox, address, self.bridge_token)
+
+    def _chores(self, triage: Triage) -> list[Chore]:
+        repository = triage.sources.repository
+        return [
+            Chore("warming up", triage.warm_up),
+            Chore("archiving", self.archive.flush, every=0.5),
+            Chore("expiring keys", self.tally.expire, every=3600),
+            *([Chore("following the repository", repository.refresh, every=30)] if repository else []),
+        ]

@@ -54,7 +54,15 @@ def diagnose() -> Iterator[Finding]:
 
 def _database(app: App) -> Finding:
     version = inspect(app.home.database)
-    return Finding("database", "ok", f"format {version}, sound" if version else "none yet; the first run creates it")
+    if not version:
+        return Finding("database", "ok", "none yet; the first run creates it")
+    counts = app.outbox.counts()
+    if lost := [f"{counts[state]} {state}" for state in ("unknown", "abandoned") if state in counts]:
+        detail = f"sound, but some replies may not have arrived: {', '.join(lost)}"
+        return Finding(
+            "database", "warn", detail, "They are not sent again. The log names each: see docs/operations.md."
+        )
+    return Finding("database", "ok", f"format {version}, sound")
 
 
 def _templates(app: App) -> Finding:

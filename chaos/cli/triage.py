@@ -35,8 +35,9 @@ def once(
     app = App.load()
 
     async def run() -> "Verdict":
-        async with app.conversations() as conversations:
-            with console(stderr=True).status("Looking into it…"):
+        with console(stderr=True).status("Reading the repository…") as status:
+            async with app.conversations() as conversations:
+                status.update("Looking into it…")
                 return await conversations.answer(typed(text, chat))
 
     result = _result(app, asyncio.run(run()))
@@ -60,7 +61,8 @@ def chat(chat: ChatOption = "local") -> None:
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
         try:
-            conversations = runner.run(stack.enter_async_context(app.conversations()))
+            with notes.status("Reading the repository…"):
+                conversations = runner.run(stack.enter_async_context(app.conversations()))
             notes.print("Describe a bug, suggest a feature or ask a question. End with Ctrl-D or /quit.", style="dim")
             while (line := _read_line()) not in ("/quit", "/exit"):
                 try:

@@ -47,11 +47,22 @@ def _repository(text: str) -> str:
     return match[1]
 
 
+def _address(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9_]+:\S+", text):
+        raise ValueError("must hold entries such as qq:123 or feishu:oc_abc, separated by commas")
+    return text
+
+
+_COMMAS = _split_on(",，")
+
 Url = Annotated[str, AfterValidator(_url)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Paths = Annotated[tuple[str, ...], _split_on(os.pathsep)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(gt=0)]
+Port = Annotated[int, Field(gt=0, lt=65536)]
+Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], _COMMAS]
+PlatformName = Annotated[Literal["feishu", "qq"], BeforeValidator(str.lower)]
 
 
 class Settings(BaseModel):
@@ -89,6 +100,21 @@ class Settings(BaseModel):
     rcm_bin: str | None = Field(None, description="Accepted and unused: the agent is built in.")
     gh_bin: str | None = Field(None, description="Accepted and unused: Chaos does not call `gh`.")
 
+    platforms: Annotated[tuple[PlatformName, ...], Field(min_length=1), _COMMAS] = Field(
+        ("feishu",), description="Where `listen` listens: `feishu`, `qq` or both, separated by a comma."
+    )
+    qq_bridge_host: str = Field("127.0.0.1", description="The address that the AstrBot plugin calls.")
+    qq_bridge_port: Port = Field(18080, description="Its port.")
+    qq_bridge_token: Key | None = Field(None, description="Its token. Unset, one is generated and kept in `state/`.")
+
+    allowed_chats: Addresses = Field(
+        (), description="The chats to answer, such as `qq:123,feishu:oc_abc`. Unset, every chat."
+    )
+    message_max_age_seconds: Seconds = Field(600, description="A message that arrives later than this is not answered.")
+    person_hourly_messages: Count = Field(120, description="Messages from one person in a clock hour.")
+    daily_messages: Count = Field(20_000, description="Messages from everyone in a day (UTC).")
+    concurrent_runs: Count = Field(16, description="Messages worked on at once. One chat gets three quarters at most.")
+
     target_repo: Annotated[str, AfterValidator(_repository)] | None = Field(
         None, description="The product's GitHub repository, as `owner/name`."
     )
@@ -96,7 +122,7 @@ class Settings(BaseModel):
     gh_token: Key | None = Field(None, description="Used when `GITHUB_TOKEN` is unset.")
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] | None = Field(
-        None, description="`debug`, `info`, `warning` or `error`. Unset, `warning`."
+        None, description="`debug`, `info`, `warning` or `error`. Unset, `info` for `listen`, else `warning`."
     )
 
     @model_validator(mode="after")

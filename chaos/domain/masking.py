@@ -73,8 +73,12 @@ class Masker:
     """Masks Chaos's own keys by value, and anyone else's by their shape or by the name that introduces them."""
 
     def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known: list[str] = []
+        self.learn(*known)
+
+    def learn(self, *values: str) -> None:
         # Local model servers take placeholders such as "none" or "ollama" for a key; those are ordinary words.
-        self._known = sorted({value for value in known if len(value) >= 8}, key=len, reverse=True)
+        self._known = sorted({*self._known, *(value for value in values if len(value) >= 8)}, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for value in self._known:

@@ -12,6 +12,8 @@ from chaos.domain.text import well_formed
 
 MAX_MESSAGE_CHARACTERS = 200_000
 
+OWN_PLATFORMS = ("feishu", "terminal")
+
 ChatType = Literal["group", "direct"]
 
 
@@ -30,6 +32,16 @@ class Chat:
     def key(self) -> str:
         """The chat's name in the database and on disk. It is safe as a folder name and does not reveal the id."""
         return f"{self.platform}-{self.type}-{_digest(self.platform, self.account, self.type, self.id)}"
+
+    @property
+    def address(self) -> str:
+        """As settings name it."""
+        return f"{self.platform}:{self.id}"
+
+    @property
+    def channel(self) -> str:
+        """The adapter that serves the chat. The QQ bridge serves all of AstrBot's platforms."""
+        return self.platform if self.platform in OWN_PLATFORMS else "qq"
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,12 @@ class Message:
     context: str = ""
     """What others said in the thread. It informs the answer and is never published."""
     attachments: tuple[Attachment, ...] = ()
+    from_bot: bool = False
+
+    @property
+    def sender(self) -> str:
+        """As settings name a person."""
+        return f"{self.chat.platform}:{self.sender_id}"
 
     @property
     def material(self) -> str:

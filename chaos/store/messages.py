@@ -1,4 +1,7 @@
-"""Messages and their answers: the conversations, and the lines that wait to be archived."""
+"""Messages and their answers: the inbox, the conversations, and the lines that wait to be archived.
+
+A message is `waiting` (or `terminal`, while a command and not the service works on it), then `answered` or `set_aside`.
+"""
 
 import time
 from dataclasses import replace
@@ -9,6 +12,7 @@ from pydantic import TypeAdapter
 
 from chaos.domain.messages import Message, Turn
 from chaos.domain.text import shorten
+from chaos.domain.verdict import Run
 from chaos.store.database import Database
 
 KEPT_CHARACTERS_OF_A_FILE = 20_000
@@ -35,7 +39,23 @@ class MessageTable:
                 )
             )
 
-    def answer(self, seq: int, message: Message, intent: str, reply: str) -> None:
+    def get(self, seq: int) -> tuple[Message, int]:
+        """A message, and how many runs on it have begun."""
+        [row] = self._db.rows("SELECT message, attempts FROM messages WHERE seq = ?", seq)
+        return MESSAGE.validate_json(row["message"]), row["attempts"]
+
+    def waiting(self) -> list[tuple[int, str, str]]:
+        """The sequence number, chat and conversation of each message that the service owes an answer."""
+        rows = self._db.rows("SELECT seq, chat, conversation FROM messages WHERE state = 'waiting' ORDER BY seq")
+        return [tuple(row) for row in rows]
+
+    def count_attempt(self, seq: int, change: int = 1) -> None:
+        self._db.execute("UPDATE messages SET attempts = attempts + ? WHERE seq = ?", change, seq)
+
+    def record_run(self, seq: int, run: Run) -> None:
+        self._db.execute("INSERT INTO runs VALUES (?, ?, ?)", seq, time.time(), orjson.dumps(run).decode())
+
+    def answer(self, seq: int, message: Message, intent: str, reply: str, state: str = "answered") -> None:
         """Record the answer and queue its archive line, together. Images are dropped, and long files shortened."""
         files = tuple(
             replace(file, content=shorten(file.content, KEPT_CHARACTERS_OF_A_FILE) if file.kind == "text" else "")
@@ -55,7 +75,8 @@ class MessageTable:
         }
         with self._db.transaction():
             self._db.execute(
-                "UPDATE messages SET state = 'answered', message = ?, intent = ?, reply = ? WHERE seq = ?",
+                "UPDATE messages SET state = ?, message = ?, intent = ?, reply = ? WHERE seq = ?",
+                state,
                 MESSAGE.dump_json(replace(message, attachments=files)).decode(),
                 intent,
                 reply,

@@ -11,10 +11,41 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             message TEXT NOT NULL,
             received_at REAL NOT NULL,
             state TEXT NOT NULL,
+            attempts INTEGER NOT NULL DEFAULT 0,
             intent TEXT,
             reply TEXT
         )""",
         "CREATE INDEX messages_by_conversation ON messages (conversation, seq)",
+        "CREATE INDEX messages_waiting ON messages (seq) WHERE state = 'waiting'",
+        """CREATE TABLE seen (
+            chat TEXT NOT NULL,
+            message_id TEXT NOT NULL,
+            expires_at REAL NOT NULL,
+            PRIMARY KEY (chat, message_id)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE counters (
+            name TEXT PRIMARY KEY,
+            count INTEGER NOT NULL,
+            expires_at REAL NOT NULL
+        ) WITHOUT ROWID""",
+        """CREATE TABLE runs (
+            seq INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+            finished_at REAL NOT NULL,
+            run TEXT NOT NULL
+        )""",
+        """CREATE TABLE outbox (
+            position INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            channel TEXT NOT NULL,
+            conversation TEXT NOT NULL,
+            item TEXT NOT NULL,
+            state TEXT NOT NULL,
+            failures INTEGER NOT NULL DEFAULT 0,
+            created_at REAL NOT NULL,
+            due_at REAL NOT NULL
+        )""",
+        "CREATE INDEX outbox_due ON outbox (channel, due_at) WHERE state IN ('waiting', 'leased')",
+        "CREATE INDEX outbox_held ON outbox (conversation, position) WHERE state = 'waiting'",
         """CREATE TABLE archive_queue (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             file TEXT NOT NULL,

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from chaos.domain.messages import Message, Turn, check_text
-from chaos.domain.verdict import Verdict
+from chaos.domain.messages import Message, check_text
+from chaos.domain.verdict import Run, Verdict
 from chaos.knowledge.archive import Archive
+from chaos.store.database import Database
 from chaos.store.messages import MessageTable
 from chaos.workflows.triage import Triage
 
@@ -17,20 +18,27 @@ RECALL_TURNS = 10
 @dataclass(frozen=True)
 class Conversations:
     triage: Triage
+    database: Database
     messages: MessageTable
     archive: Archive
     mask: Callable[[str], str]
 
-    def recall(self, message: Message) -> list[Turn]:
-        return self.messages.turns(message.conversation, time.time() - RECALL_SECONDS, RECALL_TURNS)
+    async def judge(self, message: Message) -> tuple[Verdict, Run]:
+        turns = self.messages.turns(message.conversation, time.time() - RECALL_SECONDS, RECALL_TURNS)
+        return await self.triage.judge(message, turns)
+
+    def keep(self, seq: int, message: Message, verdict: Verdict, run: Run) -> None:
+        with self.database.transaction():
+            self.messages.answer(seq, message, verdict.intent, verdict.reply)
+            self.messages.record_run(seq, run)
 
     async def answer(self, message: Message) -> Verdict:
         """Answer a message typed at the terminal. It is stored first, in a state that the service never picks up."""
         check_text(message.text)
         message = message.masked(self.mask)
         seq = self.messages.add(message, "terminal")
-        verdict, _ = await self.triage.judge(message, self.recall(message))
-        self.messages.answer(seq, message, verdict.intent, verdict.reply)
+        verdict, run = await self.judge(message)
+        self.keep(seq, message, verdict, run)
         self.archive.flush()
         return verdict
 

@@ -49,6 +49,12 @@ class Triage:
     wording: Wording
     mask: Callable[[str], str]
 
+    def warm_up(self) -> None:
+        """Load the model's SDK and the indexes, so that the first message does not wait for them. It blocks."""
+        for model in self.models:
+            _ = model.client
+        self.sources.search("warm up", "nobody")
+
     async def judge(self, message: Message, turns: Sequence[Turn] = (), keep: bool = True) -> tuple[Verdict, Run]:
         """The verdict on a masked message, and how it was reached."""
         run, started = Run(), time.monotonic()

@@ -1,0 +1,21 @@
+"""The command that runs the service."""
+
+import asyncio
+import signal
+
+
+def listen() -> None:
+    """Answer the enabled platforms until stopped by SIGTERM or Ctrl-C."""
+    from chaos.app import App
+
+    app = App.load(service=True)
+
+    async def run() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await app.listen(stop)
+
+    asyncio.run(run())
+    app.archive.flush()
+    app.database.close()

@@ -1,0 +1,35 @@
+"""What Chaos has to say to a chat."""
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Literal
+
+from chaos.domain.messages import Chat, Message
+
+Kind = Literal["answer", "request", "notice"]
+
+Delivery = Literal["sent", "failed", "unknown"]
+"""`failed` means surely not sent. It is the only outcome that is tried again."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a message stands, which is all that is needed to reply to it later."""
+
+    chat: Chat
+    conversation: str
+    message_id: str
+
+    @classmethod
+    def of(cls, message: Message) -> "Origin":
+        return cls(message.chat, message.conversation, message.id)
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    to: Origin
+    kind: Kind
+    text: str
+    mentions: tuple[str, ...] = ()
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Random, since receivers remember ids for longer than a database may live."""

@@ -1,0 +1,1 @@
+"""QQ, and AstrBot's other platforms, through the bridge that the AstrBot plugin calls."""

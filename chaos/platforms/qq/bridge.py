@@ -1,0 +1,100 @@
+"""The HTTP bridge that the AstrBot plugin posts messages to and collects answers from."""
+
+import asyncio
+import hmac
+import logging
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from chaos.domain.errors import ChaosError
+from chaos.domain.messages import Message
+from chaos.platforms.protocol import Inbox
+from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message, render_item
+from chaos.store.outbox import Outbox
+
+log = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 32 * 1024 * 1024
+LONGEST_WAIT_SECONDS = 60
+
+
+def _refuse(status: int, reason: str) -> web.Response:
+    return web.json_response({"reason": reason}, status=status)
+
+
+class Bridge:
+    channel = "qq"
+
+    def __init__(self, inbox: Inbox, outbox: Outbox, address: tuple[str, int], token: str) -> None:
+        self._inbox = inbox
+        self._outbox = outbox
+        self._address = address
+        self._authorization = f"Bearer {token}".encode()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[self._guard])
+        app.router.add_post("/v1/messages", self._post_message)
+        app.router.add_get("/v1/outbox", self._get_outbox, allow_head=False)
+        app.router.add_post("/v1/outbox/{id}/ack", self._post_ack)
+        # A poll whose client has gone must be cancelled, or it would lease items to nobody.
+        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.2)
+        await runner.setup()
+        host, port = self._address
+        try:
+            try:
+                await web.TCPSite(runner, host, port, backlog=1024).start()
+            except OSError as error:
+                raise ChaosError(
+                    f"The QQ bridge cannot listen on {host}:{port} ({error.strerror}). "
+                    "Change QQ_BRIDGE_HOST or QQ_BRIDGE_PORT, or stop what is using the port."
+                ) from None
+            log.info("the QQ bridge is listening", extra={"address": f"{host}:{port}"})
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def take_up(self, message: Message) -> Message:
+        return message
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        given = request.headers.get("Authorization", "").encode(errors="replace")
+        if not hmac.compare_digest(given, self._authorization):
+            return _refuse(401, "The token is missing or wrong. It must equal Chaos's QQ_BRIDGE_TOKEN.")
+        try:
+            if (request.content_length or 0) > MAX_BODY_BYTES:
+                raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
+            return await handler(request)
+        except RefusalError as refusal:
+            return _refuse(refusal.status, str(refusal))
+        except web.HTTPRequestEntityTooLarge:
+            return _refuse(413, "The body may have 32 MB at most.")
+        except web.HTTPException as error:
+            return _refuse(error.status, error.reason)
+        except sqlite3.Error:
+            log.exception("the store cannot write")
+            return _refuse(503, "Chaos cannot write to its disk. Nothing was accepted; try again later.")
+
+    async def _post_message(self, request: web.Request) -> web.Response:
+        status = await self._inbox.admit(await asyncio.to_thread(parse_message, await request.read()))
+        if status == "full":
+            return _refuse(429, "Too many messages are waiting. Try again later.")
+        return web.json_response({"status": status}, status=202)
+
+    async def _get_outbox(self, request: web.Request) -> web.Response:
+        wait = request.query.get("wait", "0")
+        if not wait.replace(".", "", 1).isdecimal():
+            return _refuse(400, "wait: must be a number of seconds.")
+        items = await self._outbox.lease(self.channel, min(float(wait), LONGEST_WAIT_SECONDS))
+        return web.json_response({"items": [render_item(item) for item in items]})
+
+    async def _post_ack(self, request: web.Request) -> web.Response:
+        status = parse_ack(await request.read())
+        if not self._outbox.settle(request.match_info["id"], status):
+            return _refuse(404, "There is no such item.")
+        return web.json_response({"status": status})

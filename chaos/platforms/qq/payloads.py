@@ -1,0 +1,129 @@
+"""The bridge's JSON, in both directions."""
+
+import base64
+import binascii
+import json
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, read_attachment
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, OWN_PLATFORMS, Attachment, Chat, ChatType, Message
+from chaos.domain.outgoing import Delivery, Outgoing
+from chaos.domain.text import clip, well_formed
+
+Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
+Id = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_CODE = re.compile(r"^ *(`{3,})[^\n`]*\n(.*?)\n *\1 *$|`([^`\n]+)`", re.DOTALL | re.MULTILINE)
+_MARKUP = re.compile(
+    r"^#{1,6} +|\*\*(?=[^\s*])([^*\n]+)(?<!\s)\*\*|!?\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)", re.MULTILINE
+)
+
+
+class RefusalError(Exception):
+    def __init__(self, status: Literal[400, 413], reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class _File(BaseModel):
+    name: Text = ""
+    data: str | None = None
+
+
+class _Posted(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    message_id: Id
+    chat_id: Id
+    sender_id: Id
+    sender_name: Text = ""
+    text: Text
+    timestamp: float = Field(allow_inf_nan=False, lt=1e11)  # A larger one is in milliseconds, and never stale.
+    platform: str = Field("qq", pattern=r"^[a-z0-9_]{1,32}$")
+    account: str = Field("", max_length=200)
+    chat_type: ChatType = "group"
+    sender_is_bot: bool = False
+    quote: Text | None = None
+    attachments: list[_File] = Field([], max_length=MAX_ATTACHMENTS)
+
+
+class _Ack(BaseModel):
+    status: Delivery
+
+
+def _parse(shape: type[Shape], body: bytes) -> Shape:
+    try:
+        # The standard parser, because it lets a lone surrogate through: QQ cuts long texts in the middle of an emoji.
+        return shape.model_validate(json.loads(body))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise RefusalError(400, f"{where}: {problem['msg']}" if where else "The body must be a JSON object.") from None
+    except (ValueError, RecursionError):
+        raise RefusalError(400, "The body is not valid JSON.") from None
+
+
+def parse_message(body: bytes) -> Message:
+    posted = _parse(_Posted, body)
+    if posted.platform in OWN_PLATFORMS:
+        raise RefusalError(400, f"platform: {posted.platform} is not served by the bridge.")
+    if max(len(posted.text), len(posted.quote or "")) > MAX_MESSAGE_CHARACTERS:
+        raise RefusalError(413, f"A message may have {MAX_MESSAGE_CHARACTERS:,} characters at most.")
+    return Message(
+        Chat(posted.platform, posted.account, posted.chat_type, posted.chat_id),
+        posted.message_id,
+        posted.sender_id,
+        clip(posted.sender_name, 100),
+        posted.text,
+        posted.timestamp,
+        quote=posted.quote or "",
+        attachments=tuple(map(_attachment, posted.attachments)),
+        from_bot=posted.sender_is_bot or posted.sender_id == posted.account,
+    )
+
+
+def _attachment(file: _File) -> Attachment:
+    try:
+        data = None if file.data is None else base64.b64decode("".join(file.data.split()), validate=True)
+    except (binascii.Error, ValueError):
+        raise RefusalError(400, "attachments: data must be base64.") from None
+    if data and len(data) > MAX_ATTACHMENT_BYTES:
+        raise RefusalError(413, "An attachment may have 10 MB at most.")
+    return read_attachment(file.name, data)
+
+
+def parse_ack(body: bytes) -> Delivery:
+    return _parse(_Ack, body).status
+
+
+def render_item(item: Outgoing) -> dict[str, Any]:
+    chat = item.to.chat
+    return {
+        "id": item.id,
+        "platform": chat.platform,
+        "account": chat.account,
+        "chat_type": chat.type,
+        "chat_id": chat.id,
+        "reply_to": item.to.message_id,
+        "kind": item.kind,
+        # A draft is shown exactly as it would be published.
+        "text": item.text if item.kind == "request" else plain(item.text),
+        "mentions": item.mentions,
+    }
+
+
+def plain(markdown: str) -> str:
+    """Drop the Markdown that QQ would show raw. A full parser would also eat `__init__.py` and `*.log`."""
+
+    def prose(text: str) -> str:
+        return _MARKUP.sub(lambda m: m[1] or (f"{m[2]} ({m[3]})" if m[2] else ""), text)
+
+    parts, end = [], 0
+    for code in _CODE.finditer(markdown):
+        parts += [prose(markdown[end : code.start()]), code[2] or code[3] or ""]
+        end = code.end()
+    return "".join([*parts, prose(markdown[end:])])

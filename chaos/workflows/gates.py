@@ -1,0 +1,76 @@
+"""Which messages are let in."""
+
+import time
+from dataclasses import dataclass
+
+from chaos.config.settings import Settings
+from chaos.config.wording import Wording
+from chaos.domain.messages import Message
+from chaos.domain.outgoing import Origin, Outgoing
+from chaos.store.messages import MessageTable
+from chaos.store.outbox import Outbox
+from chaos.store.tally import Tally
+from chaos.workflows.triage import language_for
+
+MAX_WAITING = 10_000
+HOUR, DAY = 3600, 24 * 3600
+
+
+@dataclass(frozen=True)
+class _Budget:
+    name: str
+    counter: str
+    limit: int
+    period: int
+    audience: str
+    """Who is told, once a period, that it is spent."""
+
+
+@dataclass(frozen=True)
+class Gates:
+    settings: Settings
+    tally: Tally
+    messages: MessageTable
+    outbox: Outbox
+    wording: Wording
+
+    def pass_through(self, message: Message, waiting: int) -> str | None:
+        """Count a message as admitted, or name the gate that stops it. Call it in the transaction that stores it."""
+        settings = self.settings
+        if settings.allowed_chats and message.chat.address not in settings.allowed_chats:
+            return "not_allowed"
+        if self.tally.has_seen(message):
+            return "duplicate"
+        if message.from_bot or self._is_echo(message):
+            return "bot"
+        if time.time() - message.sent_at > settings.message_max_age_seconds:
+            return "stale"
+        if waiting >= MAX_WAITING:
+            return "full"
+        if spent := self._spend(message):
+            return spent
+        self.tally.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
+        return None
+
+    def _is_echo(self, message: Message) -> bool:
+        """QQ does not mark bots. One that repeats Chaos stops here; any other falls silent with its hourly budget."""
+        if len(message.text) < 20:
+            return False
+        latest = self.messages.turns(message.conversation, time.time() - HOUR, 1)
+        return bool(latest) and latest[0].reply.split() == message.text.split()
+
+    def _spend(self, message: Message) -> str | None:
+        budgets = [
+            _Budget("person_budget", message.sender, self.settings.person_hourly_messages, HOUR, message.sender),
+            _Budget("daily_budget", "everyone", self.settings.daily_messages, DAY, message.chat.key),
+        ]
+        for budget in budgets:
+            if self.tally.count(budget.counter) >= budget.limit:
+                if not self.tally.count(told := f"told {budget.audience}"):
+                    self.tally.add(told, budget.period)
+                    notice = self.wording.say(language_for(message), budget.name)
+                    self.outbox.add(Outgoing(Origin.of(message), "notice", notice))
+                return budget.name
+        for budget in budgets:
+            self.tally.add(budget.counter, budget.period)
+        return None
