@@ -120,6 +120,10 @@ class Settings(BaseModel):
     )
     github_token: Key | None = Field(None, description="A token that may read and write the repository's issues.")
     gh_token: Key | None = Field(None, description="Used when `GITHUB_TOKEN` is unset.")
+    github_app_id: str | None = Field(None, description="A GitHub App to write as, in place of a token.")
+    github_app_private_key_path: str | None = Field(None, description="Its private key's file, relative to home.")
+    github_api_url: Url = Field("https://api.github.com", description="For GitHub Enterprise, ends in `/api/v3`.")
+    github_timeout_seconds: Count = Field(15, description="How long to wait for GitHub's answer.")
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] | None = Field(
         None, description="`debug`, `info`, `warning` or `error`. Unset, `info` for `listen`, else `warning`."
@@ -132,6 +136,10 @@ class Settings(BaseModel):
                 "GITHUB_TOKEN or GH_TOKEN is set but TARGET_REPO is not. There is no default any more: "
                 "set TARGET_REPO=owner/name (the old default was SII-Holos/synergy), or unset the token"
             )
+        if bool(self.github_app_id) != bool(self.github_app_private_key_path):
+            raise ValueError("GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH must be set together")
+        if self.github_app_id and not self.target_repo:
+            raise ValueError("TARGET_REPO must be set along with GITHUB_APP_ID")
         has_server = self.llm_base_url or self.deepseek_api_key
         if (self.llm_api_key or self.llm_model) and not has_server:
             raise ValueError("LLM_BASE_URL must be set along with LLM_API_KEY or LLM_MODEL")
@@ -146,6 +154,16 @@ class Settings(BaseModel):
     @property
     def github_key(self) -> SecretStr | None:
         return self.github_token or self.gh_token
+
+    @property
+    def can_file(self) -> bool:
+        return bool(self.github_key or self.github_app_id)
+
+    @property
+    def repository_url(self) -> str:
+        """The target repository's web address, or nothing."""
+        site = re.sub(r"/api/v\d$", "", self.github_api_url.replace("://api.", "://", 1))
+        return f"{site}/{self.target_repo}" if self.target_repo else ""
 
     @property
     def secrets(self) -> dict[str, str]:

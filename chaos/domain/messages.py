@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.text import well_formed
+from chaos.domain.text import Language, language_of, well_formed
 
 MAX_MESSAGE_CHARACTERS = 200_000
 
@@ -80,6 +80,11 @@ class Message:
         return "\n\n".join(filter(None, [self.text, self.quote, *files]))
 
     @property
+    def language(self) -> Language:
+        """The sender's own words decide. With no words at all, it is the platforms' main language."""
+        return language_of(self.text or self.material) if self.material else "zh"
+
+    @property
     def images(self) -> list[str]:
         return [attachment.content for attachment in self.attachments if attachment.kind == "image"]
 
@@ -114,6 +119,7 @@ class Turn:
     text: str
     reply: str
     intent: str
+    language: Language
 
 
 def check_text(text: str) -> None:

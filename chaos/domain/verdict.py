@@ -52,6 +52,7 @@ class Report:
 class Draft:
     title: str
     body: str
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

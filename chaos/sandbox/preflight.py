@@ -69,7 +69,7 @@ def _check_platform(settings: Settings) -> Check:
     if sys.platform != "linux" and not settings.allow_unsandboxed_rcm:
         fix = "Run Chaos on Linux or, for development only, set ALLOW_UNSANDBOXED_RCM=1."
         return Check(name, False, f"Bubblewrap needs Linux, and this is {sys.platform}.", fix)
-    if sys.platform != "linux" and settings.github_key:
+    if sys.platform != "linux" and settings.can_file:
         fix = "Unset GITHUB_TOKEN and GH_TOKEN, or run Chaos on Linux."
         return Check(name, False, f"A GitHub token is configured, and {sys.platform} has no sandbox.", fix)
     return Check(name, True, UNSANDBOXED if settings.allow_unsandboxed_rcm else "The agent runs in Bubblewrap.")

@@ -97,7 +97,8 @@ class MessageTable:
             since,
             most,
         )
-        return [Turn(MESSAGE.validate_json(row[0]).material, row["reply"], row["intent"]) for row in reversed(rows)]
+        said = [(MESSAGE.validate_json(row["message"]), row) for row in reversed(rows)]
+        return [Turn(message.material, row["reply"], row["intent"], message.language) for message, row in said]
 
     def unarchived(self) -> list[tuple[int, str, str]]:
         return [tuple(row) for row in self._db.rows("SELECT id, file, line FROM archive_queue ORDER BY id")]

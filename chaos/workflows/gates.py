@@ -10,7 +10,6 @@ from chaos.domain.outgoing import Origin, Outgoing
 from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
 from chaos.store.tally import Tally
-from chaos.workflows.triage import language_for
 
 MAX_WAITING = 10_000
 HOUR, DAY = 3600, 24 * 3600
@@ -68,7 +67,7 @@ class Gates:
             if self.tally.count(budget.counter) >= budget.limit:
                 if not self.tally.count(told := f"told {budget.audience}"):
                     self.tally.add(told, budget.period)
-                    notice = self.wording.say(language_for(message), budget.name)
+                    notice = self.wording.say(message.language, budget.name)
                     self.outbox.add(Outgoing(Origin.of(message), "notice", notice))
                 return budget.name
         for budget in budgets:

@@ -18,7 +18,6 @@ from chaos.platforms.protocol import Admission, Platform
 from chaos.store.outbox import Outbox
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.gates import Gates
-from chaos.workflows.triage import language_for
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +119,7 @@ class Orchestrator:
         )
 
     def _set_aside(self, seq: int, message: Message) -> None:
-        apology = self._gates.wording.say(language_for(message), "apology")
+        apology = self._gates.wording.say(message.language, "apology")
         with self._database.transaction():
             self._messages.answer(seq, message, "", apology, "set_aside")
             self._outbox.add(Outgoing(Origin.of(message), "answer", apology))

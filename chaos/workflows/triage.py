@@ -14,7 +14,7 @@ from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.messages import Message, Turn
-from chaos.domain.text import Language, language_of, shorten
+from chaos.domain.text import Language, shorten
 from chaos.domain.verdict import Proposal, Run, Verdict
 from chaos.sandbox.pipe import SandboxError
 from chaos.sandbox.pool import Mounts, Sandboxes
@@ -33,11 +33,11 @@ BUILTIN_SECONDS = 30
 _PROPOSAL = TypeAdapter(Proposal)
 
 
-def language_for(message: Message, turns: Sequence[Turn] = ()) -> Language:
+def language_for(message: Message, turns: Sequence[Turn]) -> Language:
     """A bare "v2.1" or a pasted log does not switch a Chinese conversation to English."""
-    if turns and language_of(turns[-1].text) == "zh" and (len(message.text.split()) < 4 or "\n" in message.text):
+    if any(turn.language == "zh" for turn in turns[-3:]) and (len(message.text.split()) < 4 or "\n" in message.text):
         return "zh"
-    return language_of(message.text or message.material) if message.material else "zh"
+    return message.language
 
 
 @dataclass(frozen=True)
