@@ -1,0 +1,129 @@
+"""The target repository's issues. Calls block, and may come from several threads.
+
+A write is one POST that is never repeated, and ends in an `Outcome`. A read that fails raises `GitHubError`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from chaos.config.home import Home
+from chaos.config.settings import Settings
+from chaos.domain.evidence import Issue
+from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
+from chaos.services.github.api import Api
+from chaos.services.github.errors import GitHubError, Inconclusive, Moved
+from chaos.services.github.replies import Filed, Label, Listed, Posted, read
+
+MAX_TITLE = 256
+MAX_BODY = 65_536
+_CLOCK_MARGIN = 24 * 3600
+"""Covers a clock that is set to the wrong time zone."""
+_UNCONFIGURED = NotCreated("unconfigured", "Set TARGET_REPO, and GITHUB_TOKEN or GITHUB_APP_ID.")
+
+
+class GitHub:
+    def __init__(self, settings: Settings, home: Home) -> None:
+        self._api = Api(settings, home)
+        self._can_write = settings.can_file
+        self._is_gitea = settings.github_api_url.endswith("/api/v1")
+        self._label_ids: dict[str, int] = {}
+
+    def prepare(self) -> NotCreated | None:
+        """Do all that can be done before a write is recorded as attempted, and say if it is bound to fail."""
+        if not self._can_write:
+            return _UNCONFIGURED
+        try:
+            self._api.pace.wait_out_limit()
+            with suppress(Inconclusive):
+                self._look_ahead(self._api.deadline())
+            self._api.pace.wait_for_turn()
+        except GitHubError as error:
+            return NotCreated(error.cause, str(error))
+        return None
+
+    def create_issue(self, title: str, body: str, labels: Sequence[str] = ()) -> Outcome:
+        if not title.strip() or len(title) > MAX_TITLE:
+            return NotCreated("invalid", f"The title must have 1 to {MAX_TITLE} characters.")
+        ids = self._label_ids
+        # Gitea refuses the whole issue over a label that is given by name.
+        chosen = [ids[name] for name in labels if name in ids] if self._is_gitea else list(labels)
+        payload = {"title": title, "body": body, "labels": chosen}
+        return self._write("/issues", payload, lambda data: _created(read(Filed, data)))
+
+    def comment(self, number: int, body: str) -> Outcome:
+        path = f"/issues/{number}/comments"
+        return self._write(path, {"body": body}, lambda data: Created(number, read(Posted, data).html_url))
+
+    def find_issue(self, marker: str, since: float) -> Created | None:
+        """Our oldest issue whose first line is `marker`. `None` proves nothing: the list can lag."""
+        deadline = self._api.deadline()
+        start = datetime.fromtimestamp(max(since - _CLOCK_MARGIN, 0), UTC)
+        # Oldest first, so that issues filed meanwhile do not shift the pages.
+        query = {"state": "all", "since": f"{start:%Y-%m-%dT%H:%M:%SZ}", "sort": "created", "direction": "asc"}
+        listed = (read(Listed, item) for page in self._api.pages("/issues", query, deadline) for item in page)
+        marked = [item for item in listed if item.pull_request is None and _starts_with(item, marker)]
+        if marked and (login := self._api.login(deadline)):
+            marked = [item for item in marked if item.user and item.user.login.lower() == login.lower()]
+        return _created(min(marked, key=lambda item: item.number)) if marked else None
+
+    def issue(self, number: int) -> Issue | None:
+        """`None` for a pull request, and for an issue that is missing, deleted or now in another repository."""
+        try:
+            found = read(Listed, self._api.get(f"/issues/{number}", self._api.deadline()).json())
+        except GitHubError as error:
+            if isinstance(error, Moved) or error.cause in ("not_found", "disabled"):
+                return None
+            raise
+        if found.pull_request is not None:
+            return None
+        labels = tuple(label if isinstance(label, str) else label.name for label in found.labels or ())
+        return Issue(str(found.number), found.title, found.body or "", found.state, found.html_url, labels)
+
+    def labels(self) -> list[str]:
+        return list(self._fetch_labels(self._api.deadline()))
+
+    def is_private(self) -> bool:
+        return self._api.repository(self._api.deadline()).private
+
+    def pages(self, path: str, query: Mapping[str, str] | None = None) -> Iterator[list[dict[str, Any]]]:
+        """Each page of one of the repository's lists, such as `/issues` or `/releases`, as raw JSON."""
+        return self._api.pages(path, query)
+
+    def _look_ahead(self, deadline: float) -> None:
+        repository = self._api.repository(deadline)
+        if repository.archived or not repository.has_issues:
+            state = "is archived" if repository.archived else "has issues turned off"
+            raise GitHubError("disabled", f"{repository.full_name} {state}.")
+        if self._is_gitea:
+            with suppress(GitHubError):
+                self._fetch_labels(deadline)
+
+    def _fetch_labels(self, deadline: float) -> dict[str, int]:
+        labels = (read(Label, item) for page in self._api.pages("/labels", deadline=deadline) for item in page)
+        self._label_ids = {label.name: label.id for label in labels}
+        return self._label_ids
+
+    def _write(self, path: str, payload: Mapping[str, Any], created: Callable[[Any], Created]) -> Outcome:
+        if not self._can_write:
+            return _UNCONFIGURED
+        if len(payload["body"]) > MAX_BODY:
+            return NotCreated("invalid", f"The text is longer than {MAX_BODY} characters.")
+        try:
+            return created(self._api.post(path, payload).json())
+        except Inconclusive as error:
+            return InDoubt(str(error))
+        except GitHubError as error:
+            return NotCreated(error.cause, str(error))
+        except Exception as error:  # The caller has recorded an attempt, and must be able to record its end.
+            return InDoubt(f"The write failed unexpectedly ({type(error).__name__}).")
+
+
+def _created(issue: Filed) -> Created:
+    return Created(issue.number, issue.html_url)
+
+
+def _starts_with(issue: Listed, marker: str) -> bool:
+    first_line = (issue.body or "").partition("\n")[0].strip()
+    return bool(first_line) and first_line == marker.strip()

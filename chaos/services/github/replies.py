@@ -1,0 +1,118 @@
+"""What GitHub's answers mean."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from chaos.domain.github import Cause
+from chaos.domain.text import clip
+from chaos.services.github.errors import GitHubError, Inconclusive, Moved
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_UNSTATED_WAIT = 60.0
+_LONGEST_WAIT = 3600.0
+"""GitHub's limits are hourly, so a longer wait comes from a wrong clock."""
+
+_REFUSALS: dict[int, tuple[Cause, str]] = {
+    400: ("invalid", ""),
+    401: ("credentials", "Check GITHUB_TOKEN, or GITHUB_APP_ID and its key."),
+    403: ("forbidden", "The token or App needs to read and write the repository's issues."),
+    404: ("not_found", "Check TARGET_REPO, and that the token or App may see it."),
+    410: ("disabled", ""),
+    422: ("invalid", ""),
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    status: int
+    headers: Mapping[str, str]
+    """Names are in lower case."""
+    text: str
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except ValueError:
+            raise Inconclusive(f"GitHub's answer ({self.status}) is not JSON. Check GITHUB_API_URL.") from None
+
+    def wait(self, now: float) -> float | None:
+        """How many seconds a rate limit asks us to stay away, if this is one."""
+        if self.status not in (403, 429):
+            return None
+        if (after := self.headers.get("retry-after", "")).isdecimal():
+            return min(float(after), _LONGEST_WAIT)
+        is_spent = self.headers.get("x-ratelimit-remaining") == "0"
+        if is_spent and (reset := self.headers.get("x-ratelimit-reset", "")).isdecimal():
+            return min(max(float(reset) - now, 1), _LONGEST_WAIT)
+        is_limit = self.status == 429 or is_spent or re.search("rate limit|abuse detection", self.text, re.IGNORECASE)
+        return _UNSTATED_WAIT if is_limit else None
+
+    def check(self, now: float) -> None:
+        """Raise unless this is a success. Only the statuses known to change nothing count as refusals."""
+        if self.status in (200, 201):
+            return
+        if self.status in (301, 307, 308):
+            raise Moved(self.headers.get("location", ""))
+        said = f"GitHub answered {self.status}{self._complaint()}."
+        if (wait := self.wait(now)) is not None:
+            raise GitHubError("rate_limit", f"{said} Its rate limit ends in {wait:.0f} s.")
+        if self.status in _REFUSALS:
+            cause, advice = _REFUSALS[self.status]
+            raise GitHubError(cause, f"{said} {advice}".strip())
+        raise Inconclusive(said)
+
+    def _complaint(self) -> str:
+        try:
+            body = json.loads(self.text)
+            return f" ({clip(' '.join(map(str, [body['message'], *(body.get('errors') or ())])), 300)})"
+        except (ValueError, LookupError, TypeError):
+            return ""
+
+
+class Account(BaseModel):
+    login: str
+
+
+class Label(BaseModel):
+    id: int
+    name: str
+
+
+class Repository(BaseModel):
+    full_name: str
+    private: bool
+    has_issues: bool = True
+    archived: bool = False
+
+
+class Posted(BaseModel):
+    html_url: str
+
+
+class Filed(Posted):
+    number: int
+
+
+class Listed(Filed):
+    """An issue or a pull request."""
+
+    title: str
+    state: str
+    body: str | None = None
+    user: Account | None = None
+    labels: list[Label | str] | None = None
+    pull_request: dict[str, Any] | None = None
+
+
+def read(shape: type[Shape], data: Any) -> Shape:
+    try:
+        return shape.model_validate(data)
+    except ValidationError:
+        raise Inconclusive("GitHub's answer lacks the expected fields. Check GITHUB_API_URL.") from None
