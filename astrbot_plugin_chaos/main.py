@@ -1,0 +1,185 @@
+"""Where the plugin meets AstrBot."""
+
+import asyncio
+import os
+import re
+import sys
+from collections import OrderedDict
+from contextlib import AsyncExitStack, suppress
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+from aiocqhttp.exceptions import ActionFailed, ApiNotAvailable
+from astrbot.api import logger
+from astrbot.api import message_components as parts
+from astrbot.api.event import AstrMessageEvent, MessageChain, filter
+from astrbot.api.star import Context, Star, StarTools
+
+from . import onebot
+from .bridge import Bridge
+from .courier import Courier
+from .ledger import Ledger
+from .messages import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Attachment, Chat, Mention, Outcome, Reply
+from .options import Options
+from .relay import Relay
+from .wording import language_of, notice
+
+_ONEBOT = "aiocqhttp"
+_KEPT_EVENTS = 500
+
+
+def _mentions_bot(event: AstrMessageEvent) -> bool:
+    if event.get_platform_name() == _ONEBOT:
+        return onebot.mentions_bot(event.message_obj.raw_message)
+    return any(_names_bot(part, event) for part in event.get_messages())
+
+
+def _names_bot(part: Any, event: AstrMessageEvent) -> bool:
+    # The official QQ adapter sometimes puts its own name for the bot's id.
+    return isinstance(part, parts.At) and str(part.qq) in (str(event.get_self_id()), "qq_official")
+
+
+class MayWake(filter.CustomFilter):
+    """Whatever Chaos or AstrBot's model might answer."""
+
+    def filter(self, event: AstrMessageEvent, cfg: Any) -> bool:
+        try:
+            if event.get_platform_name() == _ONEBOT and event.message_obj.raw_message["post_type"] != "message":
+                return False
+            return event.is_at_or_wake_command or event.is_private_chat() or _mentions_bot(event)
+        except Exception:
+            # AstrBot would post the error in the chat.
+            logger.exception("Chaos: could not tell whether a message mentions the bot")
+            return False
+
+
+class Chaos(Star):
+    def __init__(self, context: Context, config: dict[str, Any]) -> None:
+        super().__init__(context)
+        self._options = Options.read(config, os.environ, logger)
+        self._resources = AsyncExitStack()
+        self._official_events: OrderedDict[str, AstrMessageEvent] = OrderedDict()
+
+    async def initialize(self) -> None:
+        options, resources = self._options, self._resources
+        ledger = Ledger(StarTools.get_data_dir("astrbot_plugin_chaos") / "ledger.db")
+        resources.callback(ledger.close)
+        # Two pools, so that slow downloads cannot hold up the bridge.
+        self._downloads = await resources.enter_async_context(aiohttp.ClientSession())
+        bridge = Bridge(await resources.enter_async_context(aiohttp.ClientSession()), options, logger)
+        self._relay = Relay(bridge, ledger, Courier(ledger, self._send, options, logger), options, logger)
+        self._relay.start()
+        resources.push_async_callback(self._relay.stop)
+
+    async def terminate(self) -> None:
+        await self._resources.aclose()
+
+    # Ahead of AstrBot's handler for a bare @, which answers with its own model.
+    @filter.custom_filter(MayWake, priority=sys.maxsize)
+    async def on_message(self, event: AstrMessageEvent) -> None:
+        """Passes mentions of the bot to Chaos."""
+        if not (_mentions_bot(event) or (event.is_private_chat() and self._options.direct_messages)):
+            return self._keep_model_quiet(event)
+        event.stop_event()
+        if str(event.get_sender_id()) == str(event.get_self_id()):
+            return None
+        try:
+            await self._relay.accept(await self._read(event))
+        except Exception:
+            logger.exception("Chaos: could not read a mention")
+            with suppress(Exception):
+                await event.send(MessageChain([parts.Plain(notice("rejected", language_of(event.message_str)))]))
+        return None
+
+    def _keep_model_quiet(self, event: AstrMessageEvent) -> None:
+        """In a group, a quote of the bot or a leading slash would have AstrBot's model speak in Chaos's name."""
+        if not event.is_private_chat():
+            event.should_call_llm(True)  # Inverted in AstrBot: True blocks the model. Commands still work.
+            if len(event.get_messages()) == 1 and not event.message_str:
+                event.stop_event()  # A lone slash is treated like a bare @.
+
+    async def _read(self, event: AstrMessageEvent) -> Mention:
+        if event.get_platform_name() == _ONEBOT:
+            return await onebot.Reader(event.message_obj.raw_message, event.bot.call_action, self._downloads).mention()
+        mention = await _parsed_mention(event)
+        if mention.chat.platform.startswith("qq_official"):
+            self._official_events[mention.chat.key(mention.message_id)] = event
+            if len(self._official_events) > _KEPT_EVENTS:
+                self._official_events.popitem(last=False)
+        return mention
+
+    async def _send(self, reply: Reply) -> Outcome:
+        chat = reply.chat
+        if chat.platform == "qq":
+            return await self._send_by_onebot(reply)
+        quote = [parts.Reply(id=reply.reply_to)] if reply.reply_to else []
+        mentions = [parts.At(qq=user, name=user) for user in reply.mentions if user != "all"]
+        chain = MessageChain([*quote, *mentions, parts.Plain(reply.text)]).use_markdown(False)
+        # An official bot may answer a message more freely than it may speak unprompted.
+        if event := self._official_events.get(chat.key(reply.reply_to)):
+            await event.send(chain)
+            return "sent"
+        kind = "GroupMessage" if chat.chat_type == "group" else "FriendMessage"
+        if not await self.context.send_message(f"{chat.account}:{kind}:{chat.chat_id}", chain):
+            return "offline"
+        # That adapter reports success for a message that it drops.
+        return "unknown" if chat.platform.startswith("qq_official") else "sent"
+
+    async def _send_by_onebot(self, reply: Reply) -> Outcome:
+        action, parameters = onebot.sending(reply)
+        for platform in self.context.platform_manager.platform_insts:
+            if platform.meta().name == _ONEBOT:
+                try:
+                    await platform.get_client().call_action(action, **parameters)
+                except ApiNotAvailable:
+                    continue  # The account is not connected to this adapter.
+                except ActionFailed as error:
+                    return onebot.outcome_of_failure(error.result)
+                return "sent"
+        return "offline"
+
+
+async def _parsed_mention(event: AstrMessageEvent) -> Mention:
+    """A mention on any other platform, as AstrBot parsed it."""
+    message, own = event.message_obj, event.get_messages()
+    quotes = [part for part in own if isinstance(part, parts.Reply)]
+    everything = [*own, *(part for quote in quotes for part in quote.chain or ())]
+    files = [part for part in everything if isinstance(part, parts.Image | parts.File)]
+    words = [
+        part.text if isinstance(part, parts.Plain) else f"@{part.name or part.qq}"
+        for part in own
+        if isinstance(part, parts.Plain | parts.At) and not _names_bot(part, event)
+    ]
+    platform = re.sub(r"[^a-z0-9_]", "_", event.get_platform_name().lower())[:32]
+    return Mention(
+        Chat(platform, event.get_platform_id(), "direct" if event.is_private_chat() else "group", message.session_id),
+        message_id=str(message.message_id),
+        sender_id=str(event.get_sender_id()),
+        sender_name=event.get_sender_name() or "",
+        text=" ".join(words).strip(),
+        # Some adapters count in milliseconds.
+        timestamp=int(message.timestamp / 1000 if message.timestamp > 1e11 else message.timestamp),
+        quote="\n\n".join(quote.message_str for quote in quotes if quote.message_str),
+        sender_is_bot=_is_from_bot(message.raw_message),
+        attachments=await asyncio.gather(*(_attachment(index, part) for index, part in enumerate(files))),
+    )
+
+
+def _is_from_bot(raw: Any) -> bool:
+    for flag in ("author.bot", "effective_user.is_bot"):  # Discord's and Telegram's
+        with suppress(AttributeError):
+            return attrgetter(flag)(raw) is True
+    return False
+
+
+async def _attachment(index: int, part: Any) -> Attachment:
+    is_file = isinstance(part, parts.File)
+    name = (part.name or "file") if is_file else f"image-{index + 1}"
+    if index < MAX_ATTACHMENTS:
+        with suppress(Exception):
+            path = Path(await asyncio.wait_for(part.get_file() if is_file else part.convert_to_file_path(), 30))
+            if path.stat().st_size <= MAX_ATTACHMENT_BYTES:
+                return Attachment(name, path.read_bytes())
+    return Attachment(name)

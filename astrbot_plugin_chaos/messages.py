@@ -1,0 +1,99 @@
+"""What passes between a chat and Chaos."""
+
+import base64
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import asdict, astuple, dataclass, field
+from typing import Any, Literal
+
+MAX_ATTACHMENTS = 10
+MAX_ATTACHMENT_BYTES = 10_000_000
+# In base64, with the text, this stays under the bridge's 32 MB.
+_MAX_ATTACHED_BYTES = 21_000_000
+_MAX_QUOTE = 50_000
+
+
+@dataclass(frozen=True)
+class Chat:
+    platform: str
+    account: str
+    """The bot's QQ number or, on other platforms, the id of AstrBot's adapter: enough to send after a restart."""
+    chat_type: str
+    chat_id: str
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Chat":
+        return cls(fields["platform"], fields["account"], fields["chat_type"], fields["chat_id"])
+
+    def key(self, message_id: str) -> str:
+        return json.dumps([*astuple(self), message_id])
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    data: bytes | None = None
+    """None when too large or not to be had; Chaos then tells the person."""
+
+
+@dataclass(frozen=True)
+class Mention:
+    chat: Chat
+    message_id: str
+    sender_id: str
+    sender_name: str
+    text: str
+    timestamp: int
+    quote: str = ""
+    sender_is_bot: bool = False
+    attachments: list[Attachment] = field(default_factory=list)
+
+    def body(self) -> bytes:
+        """The bridge's JSON, within its limits."""
+        fields = {
+            **asdict(self.chat),
+            "message_id": self.message_id,
+            "sender_id": self.sender_id,
+            "sender_name": self.sender_name[:100],
+            "text": self.text,
+            "timestamp": self.timestamp,
+            "quote": self.quote if len(self.quote) <= _MAX_QUOTE else self.quote[:_MAX_QUOTE] + "…",
+            "sender_is_bot": self.sender_is_bot,
+            "attachments": _encoded(self.attachments),
+        }
+        return json.dumps(fields).encode()
+
+
+def _encoded(attachments: list[Attachment]) -> list[dict[str, str]]:
+    if len(attachments) > MAX_ATTACHMENTS:
+        # The last place names the rest, so that the person hears of them.
+        rest = ", ".join(attachment.name for attachment in attachments[MAX_ATTACHMENTS - 1 :])
+        attachments = [*attachments[: MAX_ATTACHMENTS - 1], Attachment(rest)]
+    room, encoded = _MAX_ATTACHED_BYTES, []
+    for attachment in attachments:
+        entry = {"name": attachment.name[:100]}
+        if attachment.data is not None and len(attachment.data) <= min(room, MAX_ATTACHMENT_BYTES):
+            room -= len(attachment.data)
+            entry["data"] = base64.b64encode(attachment.data).decode()
+        encoded.append(entry)
+    return encoded
+
+
+@dataclass(frozen=True)
+class Reply:
+    id: str
+    chat: Chat
+    reply_to: str
+    text: str
+    mentions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, item: Mapping[str, Any]) -> "Reply":
+        mentions = tuple(item.get("mentions") or ())
+        return cls(item["id"], Chat.of(item), item.get("reply_to") or "", item["text"], mentions)
+
+
+Outcome = Literal["sent", "refused", "offline", "unknown"]
+"""Of one send. `refused` and `offline` mean that surely nothing was posted."""
+
+Send = Callable[[Reply], Awaitable[Outcome]]

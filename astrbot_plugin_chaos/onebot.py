@@ -1,0 +1,165 @@
+"""QQ's messages as OneBot v11 gives and takes them.
+
+AstrBot's parsed message will not do: it loses the mention when a look-up fails, drops files that it cannot resolve,
+leaves forwards unopened and gives the arrival time for the send time.
+"""
+
+import asyncio
+import base64
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import aiohttp
+
+from .messages import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Attachment, Chat, Mention, Outcome, Reply
+
+Json = Mapping[str, Any]
+Call = Callable[..., Awaitable[Any]]
+
+_LOOKUP_SECONDS = 10
+_DOWNLOAD_SECONDS = 30
+_MAX_FORWARDS = 5
+_UNREADABLE = "[could not be read]"
+_PLACEHOLDERS = {"record": "[voice]", "video": "[video]", "json": "[card]", "xml": "[card]"}
+
+
+def mentions_bot(event: Json) -> bool:
+    return any(kind == "at" and str(data.get("qq")) == str(event["self_id"]) for kind, data in _segments(event))
+
+
+def _segments(message: Json) -> list[tuple[str, Json]]:
+    content = message.get("message") or message.get("content") or []
+    if isinstance(content, str):
+        return [("text", {"text": content})]
+    return [(segment.get("type"), segment.get("data") or {}) for segment in content]
+
+
+def _sender_name(message: Json) -> str:
+    sender = message.get("sender") or message
+    return str(sender.get("card") or sender.get("nickname") or sender.get("name") or "")
+
+
+@dataclass
+class Reader:
+    """Reads one message, with what it quotes, forwards and attaches."""
+
+    event: Json
+    call: Call
+    http: aiohttp.ClientSession
+    _files: list[tuple[str, Json]] = field(default_factory=list)
+    _forwards: int = 0
+
+    async def mention(self) -> Mention:
+        event, group = self.event, self.event.get("group_id") if self.event["message_type"] == "group" else None
+        segments = _segments(event)
+        text = await self._text([(kind, data) for kind, data in segments if kind != "forward"])
+        quotes = [await self._quoted(data) for kind, data in segments if kind == "reply"]
+        quotes += [await self._forwarded(data) for kind, data in segments if kind == "forward"]
+        member = await self._ask("get_group_member_info", group_id=group, user_id=event["user_id"]) if group else {}
+        attachments = await asyncio.gather(*(self._attachment(n, *file) for n, file in enumerate(self._files)))
+        return Mention(
+            Chat("qq", str(event["self_id"]), "group" if group else "direct", str(group or event["user_id"])),
+            message_id=str(event["message_id"]),
+            sender_id=str(event["user_id"]),
+            sender_name=_sender_name(event),
+            text=text,
+            timestamp=int(event.get("time") or time.time()),
+            quote="\n\n".join(filter(None, quotes)),
+            sender_is_bot=bool(member.get("is_robot")),
+            attachments=attachments,
+        )
+
+    async def _text(self, segments: list[tuple[str, Json]]) -> str:
+        text = ""
+        for kind, data in segments:
+            if kind == "text":
+                text += str(data.get("text", ""))
+            elif kind == "markdown":
+                text += str(data.get("content", ""))
+            elif kind == "at":
+                is_bot = str(data.get("qq")) == str(self.event["self_id"])
+                text += " " if is_bot else f"@{str(data.get('name') or data.get('qq')).lstrip('@')} "
+            elif kind == "forward":
+                text += "\n" + await self._forwarded(data)
+            elif kind in ("image", "file"):
+                self._files.append((kind, data))
+            else:
+                text += _PLACEHOLDERS.get(kind, "")
+        return text.strip()
+
+    async def _quoted(self, reference: Json) -> str:
+        given = str(reference.get("id"))
+        message = await self._ask("get_msg", message_id=int(given) if re.fullmatch(r"-?\d+", given) else given)
+        return await self._text(_segments(message)) if message else _UNREADABLE
+
+    async def _forwarded(self, reference: Json) -> str:
+        nodes = reference.get("content")
+        if not nodes and self._forwards < _MAX_FORWARDS:
+            self._forwards += 1
+            # The standard says `id`, `message` and node segments; go-cqhttp's heirs say the others.
+            found = await self._ask("get_forward_msg", id=reference.get("id"), message_id=reference.get("id"))
+            nodes = found.get("messages") or found.get("message")
+        if not isinstance(nodes, list):
+            return _UNREADABLE
+        messages = [node["data"] if node.get("type") == "node" else node for node in nodes]
+        return "\n".join([f"{_sender_name(each)}: {await self._text(_segments(each))}" for each in messages])
+
+    async def _attachment(self, index: int, kind: str, data: Json) -> Attachment:
+        source = str(data.get("url") or data.get("file") or "")
+        name = f"image-{index + 1}"
+        if kind == "file":
+            name = str(data.get("file_name") or data.get("name") or data.get("file") or "file")
+        if index >= MAX_ATTACHMENTS:
+            return Attachment(name)
+        if kind == "file" and not source.startswith(("http://", "https://")):
+            group = self.event.get("group_id")
+            action, where = ("get_group_file_url", {"group_id": group}) if group else ("get_private_file_url", {})
+            source = str((await self._ask(action, file_id=data.get("file_id"), **where)).get("url"))
+        try:
+            return Attachment(name, await self._download(source))
+        except (aiohttp.ClientError, TimeoutError, ValueError):
+            return Attachment(name)
+
+    async def _download(self, source: str) -> bytes | None:
+        """Never from a path: one in a message names nothing on this machine that its sender may read."""
+        if source.startswith("base64://"):
+            return base64.b64decode(source.removeprefix("base64://"))
+        if not source.startswith(("http://", "https://")):
+            return None
+        data, timeout = bytearray(), aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS)
+        async with self.http.get(source, timeout=timeout, raise_for_status=True) as response:
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if len(data) > MAX_ATTACHMENT_BYTES:
+                    return None
+        return bytes(data)
+
+    async def _ask(self, action: str, **parameters: Any) -> Json:
+        """A look-up that the mention can do without."""
+        try:
+            async with asyncio.timeout(_LOOKUP_SECONDS):
+                answer = await self.call(action, self_id=self.event["self_id"], **parameters)
+        except Exception:
+            return {}
+        return answer if isinstance(answer, dict) else {}
+
+
+def sending(reply: Reply) -> tuple[str, dict[str, Any]]:
+    """The action that posts a reply. Text is one text segment, in which OneBot expands no CQ code."""
+    chat = reply.chat
+    message: list[Json] = [{"type": "reply", "data": {"id": reply.reply_to}}] if reply.reply_to else []
+    # Digits only, so that nothing can become @all.
+    for user in filter(str.isdecimal, reply.mentions if chat.chat_type == "group" else ()):
+        message += [{"type": "at", "data": {"qq": user}}, {"type": "text", "data": {"text": " "}}]
+    message.append({"type": "text", "data": {"text": reply.text}})
+    action, target = ("send_group_msg", "group_id") if chat.chat_type == "group" else ("send_private_msg", "user_id")
+    chat_id = int(chat.chat_id) if chat.chat_id.isdecimal() else chat.chat_id
+    return action, {"self_id": chat.account, target: chat_id, "message": message}
+
+
+def outcome_of_failure(result: Json) -> Outcome:
+    """NapCat reports a send that timed out as failed, whether or not it went out."""
+    return "unknown" if re.search(r"time[d ]*out|超时", str(result), re.IGNORECASE) else "refused"
