@@ -1,0 +1,198 @@
+"""From a OneBot client through the real AstrBot and the plugin to a real `listen`, and back."""
+
+import base64
+import json
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+from astrbot_plugin_chaos.wording import notice
+from tests.e2e.astrbot import LATE_SECONDS
+from tests.e2e.clients import BOT, at, quoted_by, segment, text, words_of
+from tests.e2e.conftest import echo
+from tests.service import eventually
+from tests.standins.model import finishes
+
+pytestmark = pytest.mark.timeout(600)
+
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+
+
+def question(number):
+    return f"How do I export table {number}?"
+
+
+def answers(chats, message_id):
+    return [words for words in chats.replies_to(message_id) if words.startswith("About: ")]
+
+
+def states(service, group):
+    rows = service.rows("SELECT state, item FROM outbox ORDER BY position")
+    return [state for state, item in rows if json.loads(item)["to"]["chat"]["id"] == str(group)]
+
+
+def settled(service, group, count, seconds=60):
+    def ended():
+        found = states(service, group)
+        return len(found) >= count and not {"waiting", "leased"} & set(found) and found
+
+    return eventually(ended, seconds)
+
+
+def hold_model(model):
+    """Keep every answer back until the returned event is set. The list has the requests that are being held."""
+    release, held = threading.Event(), []
+
+    def wait(request):
+        held.append(request)
+        release.wait(120)
+        return echo(request)
+
+    model.default = wait
+    return release, held
+
+
+def test_concurrent_mentions_in_one_group_each_get_their_own_answer(live):
+    release, held = hold_model(live.model)
+    asked = {live.chats.ask(101, user, question(user)): user for user in range(1, 6)}
+    eventually(lambda: len(held) == 5)
+    release.set()
+    assert settled(live.service, 101, 5) == ["sent"] * 5
+    for message_id, user in asked.items():
+        assert answers(live.chats, message_id) == [f"About: {question(user)}"]
+
+
+def test_only_a_real_mention_is_answered(live):
+    chats = live.chats
+    own = chats.say(102, BOT, text("An earlier answer"))
+    chats.say(102, 1, text("How do I export a table?"))
+    chats.say(102, 2, at("all"), text(" How do I export a table?"))
+    chats.say(102, 3, at(4), text(" How do I export a table?"))
+    chats.say(102, 4, text(f"[CQ:at,qq={BOT}] @user{BOT} How do I export a table?"))
+    chats.say(102, 5, segment("reply", id=str(own)), text("How do I export a table?"))
+    chats.say(102, 6, text("/export a table"))
+    chats.say(102, 7, text("/"))
+    chats.ask(102, BOT, "How do I export a table?")
+    asked = []
+    # Two whole round trips, so that a wrong answer to the lines above has had time to come.
+    for user in (8, 9):
+        asked.append(chats.ask(102, user, question(user)))
+        chats.answer_to(asked[-1])
+    assert [quoted_by(send) for send in chats.seen_in(102)] == asked
+    assert settled(live.service, 102, 2) == ["sent"] * 2
+
+
+def test_a_bare_mention_goes_to_chaos_and_does_not_claim_the_next_message(live):
+    bare = live.chats.say(103, 1, at(BOT))
+    live.chats.answer_to(bare)
+    live.chats.say(103, 2, text("Lunch, anyone?"))
+    asked = live.chats.ask(103, 3, question(3))
+    live.chats.answer_to(asked)
+    assert [quoted_by(send) for send in live.chats.seen_in(103)] == [bare, asked]
+
+
+def test_a_mention_survives_a_failed_member_lookup(live):
+    live.chats.lookups_fail = True
+    assert live.chats.answer_to(live.chats.ask(104, 1, question(1))) == f"About: {question(1)}"
+
+
+def test_a_redelivered_message_is_answered_once_and_a_stale_one_is_asked_for_again(live):
+    chats = live.chats
+    asked = chats.ask(105, 1, question(1))
+    chats.answer_to(asked)
+    chats.ask(105, 1, question(1), message_id=asked)
+    old = chats.ask(105, 2, "怎么导出表格？", time=int(time.time()) - 3600)
+    assert chats.answer_to(old) == notice("stale", "zh")
+    assert [quoted_by(send) for send in chats.seen_in(105)] == [asked, old]
+    assert states(live.service, 105) == ["sent"]
+
+
+def test_quotes_forwards_files_and_images_reach_chaos(live):
+    chats = live.chats
+    chats.files.update({"log": "导出失败 in-the-log\n".encode("gbk") * 5, "shot": PNG})
+    chats.forwards["f1"] = {"messages": [{"sender": {"nickname": "Li"}, "message": [text("in-the-forward")]}]}
+    log = segment("file", file="app.log", file_id="log")
+    quoted = chats.say(106, 2, text("in-the-quote"), segment("forward", id="f1"), log)
+    image = segment("image", file="shot.png", url=f"{chats.url}/files/shot")
+    gone = segment("file", file="gone.log", file_id="gone")
+    asked = chats.say(106, 1, segment("reply", id=str(quoted)), at(BOT), text(" Why does export fail?"), image, gone)
+    settled(live.service, 106, 1)
+    seen = json.dumps(live.model.requests[-1], ensure_ascii=False)
+    for expected in ("in-the-quote", "Li: in-the-forward", "导出失败 in-the-log"):
+        assert expected in seen
+    told = " ".join(chats.replies_to(asked))
+    assert "gone.log" in told
+    assert base64.b64encode(PNG).decode() in seen
+
+
+def test_a_long_reply_goes_out_in_order_as_plain_text(live):
+    lines = [f"Step {number}: type [CQ:at,qq=all] and @everyone, then wait." for number in range(40)]
+    live.model.will(finishes(reply="\n".join(lines)))
+    asked = live.chats.ask(107, 1, question(1))
+    assert settled(live.service, 107, 1) == ["sent"]
+    sends = live.chats.seen_in(107)
+    assert [[part["type"] for part in send["message"]] for send in sends] == [["reply", "text"], ["text"]]
+    assert quoted_by(sends[0]) == asked
+    assert "\n".join(map(words_of, sends)).splitlines() == lines
+
+
+def test_a_refused_send_is_tried_again_and_one_that_timed_out_is_not(live):
+    results = iter(["refused", "sent", "timeout"])
+    live.chats.on_send = lambda _: next(results)
+    first = live.chats.ask(108, 1, question(1))
+    assert settled(live.service, 108, 1) == ["sent"]
+    second = live.chats.ask(108, 2, question(2))
+    assert settled(live.service, 108, 2) == ["sent", "unknown"]
+    assert [quoted_by(send) for send in live.chats.seen_in(108)] == [first, second]
+
+
+def test_a_private_message_is_answered_when_that_is_switched_on(live):
+    asked = live.chats.say(None, 77, text(question(77)))
+    assert live.chats.answer_to(asked) == f"About: {question(77)}"
+    assert [quoted_by(send) for send in live.chats.sends if send.get("user_id") == 77] == [asked]
+
+
+def test_another_platform_is_served_by_its_parsed_mention(live):
+    live.chats.say_on_satori("s1", '<at id="someone"/> How do I export a table?')
+    live.chats.say_on_satori("s2", f'<at id="bot"/> {question(2)}')
+    assert settled(live.service, "room", 1) == ["sent"]
+    assert live.chats.satori_sends == [{"channel_id": "room", "content": f'<reply id="s2"/>About: {question(2)}'}]
+
+
+def test_killing_chaos_with_ten_in_flight_loses_none_and_repeats_none(live):
+    release, held = hold_model(live.model)
+    asked = {live.chats.ask(110, user, question(user)): user for user in range(1, 11)}
+    eventually(lambda: len(held) == 10)
+    live.service.kill()
+    release.set()
+    began = time.monotonic()
+    meanwhile = live.chats.ask(110, 11, question(11))
+    assert live.chats.answer_to(meanwhile) == notice("unreachable", "en")
+    assert time.monotonic() - began >= LATE_SECONDS
+    live.service.start()
+    assert settled(live.service, 110, 11) == ["sent"] * 11
+    for message_id, user in asked.items():
+        assert live.chats.replies_to(message_id) == [notice("late", "en"), f"About: {question(user)}"]
+    assert answers(live.chats, meanwhile) == [f"About: {question(11)}"]
+
+
+def test_killing_astrbot_mid_send_repeats_none_and_records_the_cut_one_as_unknown(live):
+    chats = live.chats
+    release, held = hold_model(live.model)
+    asked = [chats.ask(111, user, question(user)) for user in range(1, 11)]
+    eventually(lambda: len(held) == 10)
+    chats.on_send = lambda _: "sent" if len(chats.seen_in(111)) < 3 else "unanswered"
+    release.set()
+    eventually(lambda: len(chats.seen_in(111)) == 4)
+    live.astrbot.kill()
+    chats.on_send = None
+    live.astrbot.start()
+    # What the dead process had leased is offered again only after a minute.
+    assert Counter(settled(live.service, 111, 10, seconds=180)) == {"sent": 9, "unknown": 1}
+    assert states(live.service, 111)[3] == "unknown"
+    assert [len(answers(chats, message_id)) for message_id in asked] == [1] * 10
+    assert live.service.token not in live.astrbot.log
