@@ -4,6 +4,9 @@ A fault, given to `will`, is used up by one write:
 - a status, or (status, body, headers): answered, and nothing is stored
 - "stored_502", "stored_dropped", "stored_slow", "stored_garbled", "lost_502"
 - a function of `store`, run in place of answering, after which the connection is dropped
+
+Issues, comments, labels, tokens and errors have the shapes in GitHub's OpenAPI description. The repository, the
+signed-in user, the App and its installation carry only some of their fields.
 """
 
 import json
@@ -117,6 +120,8 @@ class FakeGitHub(StandIn):
         self._issue(number).update(state="closed", state_reason=reason, closed_at=stamp(), updated_at=stamp())
 
     def serve(self, exchange):
+        if len(exchange.body) < int(exchange.headers.get("Content-Length", 0)):
+            return None  # The client hung up before it had sent the body.
         url = urlsplit(exchange.path)
         is_write = exchange.command == "POST" and not url.path.startswith("/app/")
         with self._lock:
@@ -249,7 +254,8 @@ class FakeGitHub(StandIn):
     def _label(self, name):
         id_ = self.labels.index(name) + 1 if name in self.labels else 0
         names = {"id": id_, "node_id": f"L_{id_}", "url": f"{self.url}/repos/{self.name}/labels/{id_}", "name": name}
-        return {**names, "color": "ededed", "default": False, "description": None}
+        unset = dict.fromkeys(("description", "archived_at", "archived_by"))
+        return {**names, "color": "ededed", "default": False, **unset}
 
     def _user(self, login):
         url = f"{self.url}/users/1"

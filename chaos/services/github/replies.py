@@ -71,9 +71,10 @@ class Reply:
     def _complaint(self) -> str:
         try:
             body = json.loads(self.text)
-            return f" ({clip(' '.join(map(str, [body['message'], *(body.get('errors') or ())])), 300)})"
+            words = " ".join(map(str, [body["message"], *(body.get("errors") or ())]))
         except (ValueError, LookupError, TypeError):
             return ""
+        return f" ({clip(words, 300)})" if words else ""
 
 
 class Account(BaseModel):

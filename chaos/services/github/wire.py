@@ -7,6 +7,7 @@ be shared between threads, and one that the server closed while idle would turn 
 import io
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from typing import Any
@@ -14,6 +15,7 @@ from urllib.parse import urlsplit
 
 from github.Auth import Auth
 from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass, Requester
+from urllib3.exceptions import ConnectTimeoutError
 
 from chaos.services.github.errors import GitHubError, Inconclusive
 from chaos.services.github.replies import Reply
@@ -89,8 +91,11 @@ class Wire:
         try:
             return done.result(seconds)
         except Exception as error:
-            problem = f"No answer from {urlsplit(self._base_url).hostname} ({_reason(error)})."
-            if payload is not None and body.withdraw():
+            causes = list(_causes(error))
+            problem = f"No answer from {urlsplit(self._base_url).hostname} ({_reason(causes[-1])})."
+            # In urllib3, a refused connection and an unknown name are kinds of `ConnectTimeoutError`.
+            never_connected = any(isinstance(cause, ConnectTimeoutError) for cause in causes)
+            if never_connected if payload is None else body.withdraw():
                 raise GitHubError("unreachable", problem) from None
             raise Inconclusive(problem) from None
 
@@ -108,9 +113,13 @@ class Wire:
             requester.requestJson(verb, target, headers=accept, input=payload, cnx=connection)
 
 
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
 def _reason(error: BaseException) -> str:
-    """The innermost error. Only the system's own words are quoted, since a library's may hold a header."""
-    while inner := error.__cause__ or error.__context__:
-        error = inner
+    """Only the system's own words are quoted, since a library's may hold a header."""
     words = error.strerror if isinstance(error, OSError) else None
     return words or type(error).__name__
