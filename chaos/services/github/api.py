@@ -89,7 +89,8 @@ class Api:
     def login(self, deadline: float) -> str:
         """Whom we write as, or nothing if GitHub will not say."""
         if self._login is None and self._app:
-            self._login = read(App, self._send("GET", "/app", self._app, deadline).json()).slug + "[bot]"
+            slug = read(App, self._send("GET", "/app", self._app, deadline).json()).slug
+            self._login = f"{slug}[bot]" if slug else ""
         elif self._login is None and self._settings.github_key:
             try:
                 self._login = read(Account, self._send("GET", "/user", self._auth(deadline), deadline).json()).login

@@ -17,7 +17,7 @@ _SETTING = "GITHUB_APP_PRIVATE_KEY_PATH"
 
 
 class App(BaseModel):
-    slug: str
+    slug: str = ""
 
 
 class Installation(BaseModel):
