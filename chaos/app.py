@@ -14,25 +14,35 @@ from chaos.config.tokens import generated_token
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.masking import Masker
+from chaos.domain.requests import State
+from chaos.domain.verdict import Draft, Verdict
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
+from chaos.knowledge.labels import Labels
 from chaos.knowledge.memory.library import Memory
 from chaos.platforms.protocol import Inbox, Platform
+from chaos.platforms.views import Views
 from chaos.sandbox.pool import Sandboxes
 from chaos.sandbox.preflight import Launcher, preflight
+from chaos.services.github.client import GitHub
 from chaos.services.model import configured_models
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
+from chaos.store.ledger import Ledger
 from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
 from chaos.store.tally import Tally
+from chaos.workflows.choosing import Choosing
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.drafting import Drafter
 from chaos.workflows.evidence import Sources
+from chaos.workflows.filing import Filing
 from chaos.workflows.gates import Gates
 from chaos.workflows.orchestrator import Orchestrator
+from chaos.workflows.requests import Requests
 from chaos.workflows.service import Chore, serve, single_instance
+from chaos.workflows.summoning import Summoning
 from chaos.workflows.triage import Triage
 
 log = logging.getLogger(__name__)
@@ -43,12 +53,21 @@ class App:
         self.home = home
         self.settings = settings
         self.mask = Masker(settings.secrets.values())
+        self._repository: Repository | None = None
 
     @classmethod
     def load(cls, service: bool = False) -> "App":
         home = Home.locate()
         app = cls(home, load_settings(home))
         start_logging(app.settings.log_level or ("info" if service else "warning"), app.mask, structured=service)
+        return app
+
+    @classmethod
+    def load_existing(cls) -> "App":
+        """For commands that inspect or repair: on the wrong home, an empty result would mislead."""
+        app = cls.load()
+        if not app.home.database.exists():
+            raise ChaosError(f"There is no Chaos database in {app.home.root}. Is CHAOS_HOME right?")
         return app
 
     @cached_property
@@ -98,8 +117,41 @@ class App:
         return Memory(self.home, self.mask)
 
     @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.database)
+
+    @cached_property
+    def github(self) -> GitHub:
+        return GitHub(self.settings, self.home)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(lambda: self.github.labels())
+
+    @cached_property
+    def views(self) -> Views:
+        return Views(self.wording, self.settings.target_repo or "", self.settings.repository_url)
+
+    @cached_property
     def drafter(self) -> Drafter:
-        return Drafter(self.wording)
+        def snapshot() -> Path | None:
+            return self._repository.snapshot if self._repository and self.repo_path else None
+
+        return Drafter(self.wording, self.mask, self.settings.repository_url, snapshot, self.labels)
+
+    @cached_property
+    def requests(self) -> Requests:
+        parts = self.database, self.ledger, self.outbox, self.drafter, self.views
+        return Requests(*parts, self.settings.can_file, lambda chat: False)
+
+    @cached_property
+    def filing(self) -> Filing:
+        writer = self.github if self.settings.can_file else None
+        lock = self.home.state / "github.lock"
+        return Filing(self.requests, writer, self.issues, lock, self.settings.sync_interval_seconds)
+
+    def draft_of(self, verdict: Verdict) -> Draft | None:
+        return self.drafter.draft(verdict.report) if verdict.report and not verdict.withheld else None
 
     @cached_property
     def repo_path(self) -> Path | None:
@@ -117,7 +169,7 @@ class App:
         launcher = self.launcher
         known = KnownIssues(self.issues, self.home)
         async with AsyncExitStack() as stack:
-            repository = Repository(source, self.home, self.mask) if source else None
+            repository = self._repository = Repository(source, self.home, self.mask) if source else None
             if repository:
                 stack.callback(repository.close)
                 log.info("reading the repository")
@@ -136,19 +188,27 @@ class App:
         async with self.triage(self.repo_path or PACKAGE) as triage:
             if self.repo_path is None:
                 log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
-            yield Conversations(triage, self.database, self.messages, self.archive, self.mask)
+            yield self._conversations(triage)
+
+    def _conversations(self, triage: Triage) -> Conversations:
+        choosing = Choosing(self.requests)
+        return Conversations(triage, self.requests, choosing, self.database, self.messages, self.archive, self.mask)
 
     async def listen(self, stop: asyncio.Event) -> None:
         """Run the service until `stop` is set."""
         with single_instance(self.home):
             if self.repo_path is None:
                 log.warning("REPO_PATH is not set, so no code is searched or cited")
+            if not self.settings.can_file:
+                log.warning("no GitHub token or App is set, so filing an issue is not offered")
             async with self.triage(self.repo_path) as triage:
-                conversations = Conversations(triage, self.database, self.messages, self.archive, self.mask)
+                conversations = self._conversations(triage)
                 gates = Gates(self.settings, self.tally, self.messages, self.outbox, self.wording)
                 inbox = Orchestrator(conversations, gates, self.outbox, self.settings.concurrent_runs)
                 platforms = [self._platform(name, inbox) for name in dict.fromkeys(self.settings.platforms)]
-                await serve(inbox, platforms, self._chores(triage), stop)
+                summoning = Summoning(self.requests, {})
+                summoning.recover()
+                await serve(inbox, platforms, self._chores(triage, summoning), stop)
 
     def _platform(self, name: str, inbox: Inbox) -> Platform:
         from chaos.platforms.qq.bridge import Bridge
@@ -158,11 +218,16 @@ class App:
         address = self.settings.qq_bridge_host, self.settings.qq_bridge_port
         return Bridge(inbox, self.outbox, address, self.bridge_token)
 
-    def _chores(self, triage: Triage) -> list[Chore]:
-        repository = triage.sources.repository
+    def _chores(self, triage: Triage, summoning: Summoning) -> list[Chore]:
+        repository, reached = triage.sources.repository, self.requests.reached
         return [
             Chore("warming up", triage.warm_up),
             Chore("archiving", self.archive.flush, every=0.5),
             Chore("expiring keys", self.tally.expire, every=3600),
+            Chore("filing", self.filing.file_confirmed, every=5, woken_by=reached[State.CREATING_ISSUE]),
+            Chore("reconciling", self.filing.reconcile, every=1),
+            Chore("summoning", summoning.send_confirmed, every=60, woken_by=reached[State.SUMMONING]),
+            Chore("expiring requests", self.requests.expire, every=3600),
+            *([Chore("reading labels", self.labels.refresh, every=3600)] if self.settings.can_file else []),
             *([Chore("following the repository", repository.refresh, every=30)] if repository else []),
         ]

@@ -1,5 +1,6 @@
 """Write the reference files that are generated from the code. A test checks that they are current."""
 
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -8,6 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from chaos.config.settings import Settings  # noqa: E402
+from chaos.domain.requests import STARTS, TABLE  # noqa: E402
 
 SETTINGS_PAGE = """\
 # Settings
@@ -30,6 +32,14 @@ def settings():
         yield name.upper(), text, field.description
 
 
+def requests_page():
+    """The page as it stands, with its diagram drawn again from the table."""
+    moves = [f"[*] --> {state}" for state in STARTS]
+    moves += [f"{state} --> {to}: {event}" for state, row in TABLE.items() for event, to in row.items()]
+    diagram = "```mermaid\nstateDiagram-v2\n" + "".join(f"    {move}\n" for move in moves) + "```"
+    return re.sub(r"(?s)```mermaid.*?```", diagram, (ROOT / "docs/requests.md").read_text(encoding="utf-8"))
+
+
 def files():
     rows = [f"| `{name}` | {default and f'`{default}`'} | {meaning} |\n" for name, default, meaning in settings()]
     examples = [
@@ -38,7 +48,11 @@ def files():
         if not meaning.startswith("Accepted and unused")
     ]
     header = "# Chaos's settings. Nothing is needed for a first run. To set one, remove the # before its name.\n"
-    return {"docs/settings.md": SETTINGS_PAGE + "".join(rows), ".env.example": "\n".join([header, *examples])}
+    return {
+        "docs/requests.md": requests_page(),
+        "docs/settings.md": SETTINGS_PAGE + "".join(rows),
+        ".env.example": "\n".join([header, *examples]),
+    }
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from chaos.app import App
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.platforms.terminal import typed
+from tests.standins.github import FakeGitHub
 from tests.standins.model import FakeModel
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -95,5 +96,12 @@ def chaos(tmp_path):
 def model(chaos, monkeypatch):
     monkeypatch.setattr("chaos.services.model._BACKOFF", wait_none())
     with FakeModel() as server:
+        chaos.settings.update(server.settings)
+        yield server
+
+
+@pytest.fixture
+def github(chaos):
+    with FakeGitHub() as server:
         chaos.settings.update(server.settings)
         yield server

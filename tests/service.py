@@ -103,3 +103,13 @@ class Service:
         message_id = uuid.uuid4().hex
         assert self.post(text, message_id=message_id, **fields) == (202, {"status": "queued"})
         return eventually(lambda: [item for item in self.collect() if item["reply_to"] == message_id])[0]["text"]
+
+    def offer(self, text, **fields):
+        """Send a report and return the text of the draft that it brings."""
+        before = len(self.items)
+        self.say(text, **fields)
+        return eventually(lambda: [item for item in self.collect()[before:] if item["kind"] == "request"])[-1]["text"]
+
+    def hears(self, part):
+        """Wait for an item that holds `part`, and return its text."""
+        return eventually(lambda: [item for item in self.collect() if part in item["text"]], 30)[-1]["text"]

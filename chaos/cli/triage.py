@@ -2,17 +2,14 @@
 
 import asyncio
 import sys
-from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chaos.domain.errors import ChaosError
-
 if TYPE_CHECKING:
     from chaos.app import App
-    from chaos.domain.verdict import Verdict
+    from chaos.domain.verdict import Draft, Verdict
 
 ChatOption = Annotated[str, typer.Option("--chat", metavar="ID", help="Messages with one id form a conversation.")]
 
@@ -47,42 +44,6 @@ def once(
         print_verdict(*result)
 
 
-def chat(chat: ChatOption = "local") -> None:
-    """Talk to Chaos in the terminal. End with Ctrl-D or /quit."""
-    from chaos.app import App
-    from chaos.cli.output import console, print_verdict
-    from chaos.platforms.terminal import typed
-
-    app, notes = App.load(), console(stderr=True)
-    if sys.stdin.isatty():
-        with suppress(ImportError):
-            import readline  # noqa: F401  (importing it gives input() editing and history)
-    # The loop runs only while a message is answered, so that Ctrl-C at the prompt works as usual.
-    with asyncio.Runner() as runner:
-        stack = AsyncExitStack()
-        try:
-            with notes.status("Reading the repository…"):
-                conversations = runner.run(stack.enter_async_context(app.conversations()))
-            notes.print("Describe a bug, suggest a feature or ask a question. End with Ctrl-D or /quit.", style="dim")
-            while (line := _read_line()) not in ("/quit", "/exit"):
-                try:
-                    if line:
-                        with notes.status("Looking into it…"):
-                            verdict = runner.run(conversations.answer(typed(line, chat)))
-                        print_verdict(*_result(app, verdict))
-                except ChaosError as error:
-                    notes.print(f"error: {error}")
-        finally:
-            runner.run(stack.aclose())
-
-
-def _read_line() -> str:
-    try:
-        return input("you> " if sys.stdin.isatty() else "").strip()
-    except (EOFError, KeyboardInterrupt):
-        return "/quit"
-
-
 def replay(file: Annotated[Path, typer.Argument(help="JSON lines, each with a `text`.")]) -> None:
     """Triage each line of a file, keeping nothing. Prints one JSON result a line, and scores labelled lines."""
     from rich.progress import track
@@ -107,5 +68,5 @@ def replay(file: Annotated[Path, typer.Argument(help="JSON lines, each with a `t
         notes.print(line)
 
 
-def _result(app: "App", verdict: "Verdict") -> tuple["Verdict", Any, bool]:
-    return verdict, app.drafter.draft(verdict.report) if verdict.report else None, app.launcher.sandboxed
+def _result(app: "App", verdict: "Verdict") -> tuple["Verdict", "Draft | None", bool]:
+    return verdict, app.draft_of(verdict), app.launcher.sandboxed

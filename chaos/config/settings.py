@@ -103,6 +103,13 @@ class Settings(BaseModel):
     platforms: Annotated[tuple[PlatformName, ...], Field(min_length=1), _COMMAS] = Field(
         ("feishu",), description="Where `listen` listens: `feishu`, `qq` or both, separated by a comma."
     )
+    feishu_app_id: str | None = Field(None, description="The Feishu app.")
+    feishu_app_secret: Key | None = Field(None, description="Its secret.")
+    feishu_domain: Url = Field("https://open.feishu.cn", description="For Lark, `https://open.larksuite.com`.")
+    feishu_bot_open_id: str | None = Field(None, description="The bot's own id, for when looking it up fails.")
+    synergy_bot_open_id: Annotated[str, Field(pattern=r"^ou_[A-Za-z0-9_-]+$")] | None = Field(
+        None, description="The development bot to summon. Unset, the summons is not offered."
+    )
     qq_bridge_host: str = Field("127.0.0.1", description="The address that the AstrBot plugin calls.")
     qq_bridge_port: Port = Field(18080, description="Its port.")
     qq_bridge_token: Key | None = Field(None, description="Its token. Unset, one is generated and kept in `state/`.")
@@ -124,6 +131,7 @@ class Settings(BaseModel):
     github_app_private_key_path: str | None = Field(None, description="Its private key's file, relative to home.")
     github_api_url: Url = Field("https://api.github.com", description="For GitHub Enterprise, ends in `/api/v3`.")
     github_timeout_seconds: Count = Field(15, description="How long to wait for GitHub's answer.")
+    sync_interval_seconds: Seconds = Field(300, description="How often `listen` looks at GitHub.")
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] | None = Field(
         None, description="`debug`, `info`, `warning` or `error`. Unset, `info` for `listen`, else `warning`."

@@ -42,6 +42,10 @@ class Wording:
         """One of the replies in `templates/replies/`."""
         return self.render(f"replies/{language}/{key}", **values)
 
+    def both(self, key: str) -> str:
+        """A reply for someone whose language is not known."""
+        return f"{self.say('zh', key)} / {self.say('en', key)}"
+
     def render(self, name: str, /, **values: object) -> str:
         try:
             return self._jinja.get_template(name).render(values).strip()

@@ -67,6 +67,8 @@ class Message:
     """What others said in the thread. It informs the answer and is never published."""
     attachments: tuple[Attachment, ...] = ()
     from_bot: bool = False
+    references: str = ""
+    """The platform's own pointers to what is still to be fetched: ids and file keys, never text."""
 
     @property
     def sender(self) -> str:

@@ -31,5 +31,9 @@ class Outgoing:
     kind: Kind
     text: str
     mentions: tuple[str, ...] = ()
+    request_id: str = ""
+    """Set when the text is a view of that request. A platform with cards shows the card in its place."""
+    revision: int = 0
+    """The revision of the draft that the text holds, if it holds one."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Random, since receivers remember ids for longer than a database may live."""

@@ -17,6 +17,8 @@ class Proposal:
     intent: Intent | None = None
     reply: str = ""
     supported: bool = True
+    security: bool = False
+    amends: bool | None = None
     duplicate_of: str = ""
     related: tuple[str, ...] = ()
     memory: tuple[str, ...] = ()
@@ -63,6 +65,10 @@ class Verdict:
     related: tuple[Issue, ...] = ()
     code: tuple[CodeHit, ...] = ()
     report: Report | None = None
+    amends: bool = False
+    """The report is the sender's open draft, with this message added."""
+    withheld: bool = False
+    """The report looks like a vulnerability, and must get no public option."""
 
 
 @dataclass

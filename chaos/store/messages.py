@@ -17,6 +17,9 @@ from chaos.store.database import Database
 
 KEPT_CHARACTERS_OF_A_FILE = 20_000
 
+COMMAND = "command"
+"""In place of an intent, for a message that was settled by rule. It is no turn of its conversation."""
+
 MESSAGE = TypeAdapter(Message)
 
 
@@ -43,6 +46,9 @@ class MessageTable:
         """A message, and how many runs on it have begun."""
         [row] = self._db.rows("SELECT message, attempts FROM messages WHERE seq = ?", seq)
         return MESSAGE.validate_json(row["message"]), row["attempts"]
+
+    def received_at(self, seq: int) -> float:
+        return float(self._db.value("SELECT received_at FROM messages WHERE seq = ?", seq))
 
     def waiting(self) -> list[tuple[int, str, str]]:
         """The sequence number, chat and conversation of each message that the service owes an answer."""
@@ -92,8 +98,9 @@ class MessageTable:
         """A conversation's latest answered turns, oldest first."""
         rows = self._db.rows(
             "SELECT message, intent, reply FROM messages WHERE conversation = ? AND state = 'answered'"
-            " AND received_at >= ? ORDER BY seq DESC LIMIT ?",
+            " AND intent != ? AND received_at >= ? ORDER BY seq DESC LIMIT ?",
             conversation,
+            COMMAND,
             since,
             most,
         )

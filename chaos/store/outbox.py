@@ -32,21 +32,23 @@ class Outbox:
         """Queue an item. Call it inside the transaction that records what the item says."""
         now = time.time()
         self._db.execute(
-            "INSERT INTO outbox (id, channel, conversation, item, state, created_at, due_at)"
-            " VALUES (?, ?, ?, ?, 'waiting', ?, ?)",
+            "INSERT INTO outbox (id, channel, conversation, item, state, created_at, due_at, request, revision)"
+            " VALUES (?, ?, ?, ?, 'waiting', ?, ?, ?, ?)",
             item.id,
             item.to.chat.channel,
             item.to.conversation,
             _OUTGOING.dump_json(item).decode(),
             now,
             now,
+            item.request_id or None,
+            item.revision,
         )
         self._news[item.to.chat.channel].set()
 
-    async def lease(self, channel: str, wait: float) -> list[Outgoing]:
+    async def lease(self, channel: str, wait: float, conversation: str = "") -> list[Outgoing]:
         """The items that are due, in order, waiting up to `wait` seconds for one."""
         deadline = time.monotonic() + wait
-        while not (items := self._lease(channel)) and (left := deadline - time.monotonic()) > 0:
+        while not (items := self._lease(channel, conversation)) and (left := deadline - time.monotonic()) > 0:
             self._news[channel].clear()
             # Backoffs and leases run out unannounced, and other processes add items too.
             with suppress(TimeoutError):
@@ -54,17 +56,18 @@ class Outbox:
                     await self._news[channel].wait()
         return items
 
-    def _lease(self, channel: str) -> list[Outgoing]:
+    def _lease(self, channel: str, conversation: str) -> list[Outgoing]:
         now = time.time()
         rows = self._db.rows(
             "SELECT position, item FROM outbox AS this INDEXED BY outbox_due"
             " WHERE channel = ?1 AND state IN ('waiting', 'leased') AND due_at <= ?2 AND NOT EXISTS ("
             "  SELECT 1 FROM outbox WHERE conversation = this.conversation AND state = 'waiting'"
             "  AND position < this.position AND due_at > ?2"
-            " ) ORDER BY position LIMIT ?3",
+            " ) AND ?4 IN ('', conversation) ORDER BY position LIMIT ?3",
             channel,
             now,
             BATCH,
+            conversation,
         )
         if rows:
             with self._db.transaction():
@@ -72,6 +75,10 @@ class Outbox:
                     due = now + LEASE_SECONDS
                     self._db.execute("UPDATE outbox SET state = 'leased', due_at = ? WHERE position = ?", due, row[0])
         return [_OUTGOING.validate_json(row["item"]) for row in rows]
+
+    def release(self, channel: str) -> None:
+        """Make a channel's unsent items due now. For a sender that starts, and so knows that no other holds them."""
+        self._db.execute("UPDATE outbox SET due_at = 0 WHERE channel = ? AND state IN ('waiting', 'leased')", channel)
 
     def settle(self, item_id: str, delivery: Delivery) -> bool:
         """Record how a send ended. A repeat changes nothing. False when there is no such item."""
@@ -89,11 +96,22 @@ class Outbox:
                 state = delivery
             due = now + min(2 ** min(failures, 20) / 2, LONGEST_BACKOFF_SECONDS)
             self._db.execute(
-                "UPDATE outbox SET state = ?, failures = ?, due_at = ? WHERE id = ?", state, failures, due, item_id
+                "UPDATE outbox SET state = ?, failures = ?, due_at = ?, settled_at = ? WHERE id = ?",
+                *(state, failures, due, now, item_id),
             )
         if delivery != "sent":
             log.warning("a send was not confirmed", extra={"item": item_id, "outcome": delivery, "state": state})
         return True
+
+    def delivered_revision(self, request_id: str, by: float) -> int:
+        """The last revision of a draft that had surely reached its chat at a given time, or 0."""
+        sql = "SELECT max(revision) FROM outbox WHERE request = ? AND state = 'sent' AND settled_at <= ?"
+        return int(self._db.value(sql, request_id, by) or 0)
+
+    def is_showing(self, request_id: str, revision: int) -> bool:
+        """Whether a revision has reached its chat or is on its way."""
+        sql = "SELECT 1 FROM outbox WHERE request = ? AND revision = ? AND state IN ('waiting', 'leased', 'sent')"
+        return bool(self._db.value(sql, request_id, revision))
 
     def counts(self) -> dict[str, int]:
         return {row[0]: row[1] for row in self._db.rows("SELECT state, count(*) FROM outbox GROUP BY state")}

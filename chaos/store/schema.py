@@ -42,10 +42,40 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             state TEXT NOT NULL,
             failures INTEGER NOT NULL DEFAULT 0,
             created_at REAL NOT NULL,
-            due_at REAL NOT NULL
+            due_at REAL NOT NULL,
+            settled_at REAL,
+            request TEXT,
+            revision INTEGER NOT NULL
         )""",
         "CREATE INDEX outbox_due ON outbox (channel, due_at) WHERE state IN ('waiting', 'leased')",
         "CREATE INDEX outbox_held ON outbox (conversation, position) WHERE state = 'waiting'",
+        "CREATE INDEX outbox_by_request ON outbox (request) WHERE request IS NOT NULL",
+        """CREATE TABLE requests (
+            id TEXT PRIMARY KEY,
+            code TEXT NOT NULL,
+            chat TEXT NOT NULL,
+            reporter TEXT NOT NULL,
+            created_at REAL NOT NULL,
+            state TEXT NOT NULL,
+            step INTEGER NOT NULL,
+            record TEXT NOT NULL
+        )""",
+        "CREATE INDEX requests_by_reporter ON requests (chat, reporter)",
+        "CREATE INDEX requests_by_state ON requests (state)",
+        """CREATE TABLE changes (
+            request TEXT NOT NULL REFERENCES requests,
+            step INTEGER NOT NULL,
+            event TEXT NOT NULL,
+            state TEXT NOT NULL,
+            actor TEXT NOT NULL,
+            at REAL NOT NULL,
+            PRIMARY KEY (request, step)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE platform_notes (
+            key TEXT PRIMARY KEY,
+            value TEXT NOT NULL,
+            expires_at REAL NOT NULL
+        ) WITHOUT ROWID""",
         """CREATE TABLE archive_queue (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             file TEXT NOT NULL,

@@ -33,5 +33,5 @@ class Tally:
         self._db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?, ?)", name, self.count(name) + 1, expiry)
 
     def expire(self) -> None:
-        for table in ("seen", "counters"):
+        for table in ("seen", "counters", "platform_notes"):
             self._db.execute(f"DELETE FROM {table} WHERE expires_at < ?", time.time())

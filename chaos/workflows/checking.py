@@ -4,15 +4,19 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from chaos.agent.builtin import title_of
 from chaos.agent.intent import classify
 from chaos.config.wording import Wording
+from chaos.domain.amending import amended, reads_as_addition
 from chaos.domain.citations import Citations
 from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, CodeHit, Evidence, Issue
 from chaos.domain.messages import Message
+from chaos.domain.requests import Request
 from chaos.domain.text import Language, clip
 from chaos.domain.verdict import Intent, Mode, Proposal, Report, Verdict
+from chaos.domain.vulnerability import looks_like_vulnerability
 from chaos.workflows.evidence import Sources
 
 REPLY_CHARACTERS = 6_000
@@ -25,6 +29,7 @@ class Case:
     message: Message
     language: Language
     evidence: Evidence
+    open_draft: Request | None = None
 
 
 @dataclass(frozen=True)
@@ -37,42 +42,67 @@ class Checker:
     """The evidence and tool results that the reasoner was shown."""
 
     def model_verdict(self, proposal: Proposal) -> Verdict:
-        intent = proposal.intent or classify(self.case.message.material, bool(self.case.evidence.turns))
-        verdict = self._verdict(proposal, intent, "model")  # type: ignore[arg-type]
+        intent = proposal.intent or self._intent_by_rule
+        verdict = self._verdict(proposal, intent, "model")
         reply = self._checked(proposal.reply, REPLY_CHARACTERS)
-        if intent == "question" and not (proposal.supported and (self.seen or self.case.evidence.turns)):
+        if verdict.intent == "question" and not (proposal.supported and (self.seen or self.case.evidence.turns)):
             reply += "\n\n" + self._say("unsupported")
         return replace(verdict, reply=reply)
 
     def builtin_verdict(self, proposal: Proposal, outage: bool) -> Verdict:
-        intent = proposal.intent or "question"
+        verdict = self._verdict(proposal, proposal.intent or "question", "builtin")
         reply = self._say(
-            "builtin",
-            intent=intent,
+            "noted" if verdict.amends else "builtin",
+            intent=verdict.intent,
             issues=self._issues(proposal.related),
             memory=[hit for index, hit in enumerate(self.case.evidence.memory) if str(index) in proposal.memory],
             guess=next((hit for hit in self.case.evidence.memory if hit.strength >= PLAUSIBLE), None),
             code=self._code(proposal.code),
         )
         note = self._say("model_down" if outage else "no_model")
-        return replace(self._verdict(proposal, intent, "builtin"), reply=self.mask(f"{reply}\n\n{note}"))
+        return replace(verdict, reply=self.mask(f"{reply}\n\n{note}"))
 
     def _verdict(self, proposal: Proposal, intent: Intent, mode: Mode) -> Verdict:
         evidence = self.case.evidence
         issues, code = self._issues([proposal.duplicate_of, *proposal.related]), self._code(proposal.code)
+        withheld = proposal.security or looks_like_vulnerability(self.case.message.material)
+        intent = "bug" if withheld else intent
+        report, draft = self._report(proposal, intent, issues, code), self.case.open_draft
+        amends = draft is not None and self._adds_to(draft, proposal, intent)
+        if draft and amends:
+            # The rules' title for an addition would be its first sentence.
+            report = amended(
+                draft.report, replace(report, title=report.title if mode == "model" and proposal.title else "")
+            )
         is_new = intent in ("bug", "feature") and not self._issues([proposal.duplicate_of])
         # A model has read the candidates, so its choices lead; the rules only confirm the search's own order.
         chosen_issues, chosen_code = (issues, code) if mode == "model" else ([], [])
         ranked_issues = dict.fromkeys([*chosen_issues, *(hit.issue for hit in evidence.issues)])
         ranked_code = [*chosen_code, *(h for h in evidence.code if all(h.path != c.path for c in chosen_code))]
         return Verdict(
-            intent,
+            "follow_up" if amends else intent,
             "",
             mode,
             related=tuple(ranked_issues)[:MAX_CANDIDATES],
             code=tuple(ranked_code)[:MAX_CANDIDATES],
-            report=self._report(proposal, intent, issues, code) if is_new else None,
+            report=report if is_new or amends or withheld else None,
+            amends=amends,
+            withheld=withheld,
         )
+
+    def _adds_to(self, draft: Request, proposal: Proposal, intent: Intent) -> bool:
+        message = self.case.message
+        if proposal.amends is not None:
+            return proposal.amends
+        if message.text in draft.report.words:
+            return True
+        points_at_it = draft.code in message.quote or bool(message.thread) or not message.text
+        is_follow_up = points_at_it or "follow_up" in (intent, self._intent_by_rule)
+        return intent != "chatter" and reads_as_addition(message.text, is_follow_up)
+
+    @cached_property
+    def _intent_by_rule(self) -> Intent:
+        return cast(Intent, classify(self.case.message.material, bool(self.case.evidence.turns)))
 
     def _report(self, proposal: Proposal, intent: Intent, issues: list[Issue], code: list[CodeHit]) -> Report:
         message, repository = self.case.message, self.sources.repository
@@ -81,7 +111,7 @@ class Checker:
             intent,
             self.case.language,
             title=" ".join((self._checked(proposal.title, 120) or title_of(message.material)).split()),
-            words=tuple(filter(None, [message.text, message.quote, *files])),
+            words=tuple(filter(None, [message.text, "" if self._quotes_chaos else message.quote, *files])),
             summary=self._checked(proposal.summary, 1200),
             steps=tuple(self._checked(step, 200) for step in proposal.steps[:10] if step),
             expected=self._checked(proposal.expected, 400),
@@ -91,6 +121,15 @@ class Checker:
             commit=repository.commit if repository else "",
             related=tuple(issue.id for issue in issues[:5]),
         )
+
+    @property
+    def _quotes_chaos(self) -> bool:
+        """People reply by quoting the draft or the answer, and neither is their own words."""
+        quote, draft = self.case.message.quote, self.case.open_draft
+        if draft and draft.code in quote:
+            return True
+        start = re.sub(r"\W", "", quote[:60])
+        return bool(start) and any(start in re.sub(r"\W", "", turn.reply) for turn in self.case.evidence.turns)
 
     @cached_property
     def _said(self) -> str:

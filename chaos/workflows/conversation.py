@@ -1,14 +1,19 @@
-"""A message's turn in its conversation: recall the earlier turns, reach a verdict, and keep both."""
+"""A message's turn in its conversation: a choice is settled by rule, and anything else is triaged."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from chaos.domain.choices import typed_choice
 from chaos.domain.messages import Message, check_text
+from chaos.domain.outgoing import Origin, Outgoing
+from chaos.domain.requests import Request
 from chaos.domain.verdict import Run, Verdict
 from chaos.knowledge.archive import Archive
 from chaos.store.database import Database
-from chaos.store.messages import MessageTable
+from chaos.store.messages import COMMAND, MessageTable
+from chaos.workflows.choosing import Choosing
+from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
 
 RECALL_SECONDS = 7 * 24 * 3600
@@ -18,27 +23,39 @@ RECALL_TURNS = 10
 @dataclass(frozen=True)
 class Conversations:
     triage: Triage
+    requests: Requests
+    choosing: Choosing
     database: Database
     messages: MessageTable
     archive: Archive
     mask: Callable[[str], str]
 
-    async def judge(self, message: Message) -> tuple[Verdict, Run]:
-        turns = self.messages.turns(message.conversation, time.time() - RECALL_SECONDS, RECALL_TURNS)
-        return await self.triage.judge(message, turns)
-
-    def keep(self, seq: int, message: Message, verdict: Verdict, run: Run) -> None:
+    async def respond(self, seq: int, message: Message) -> tuple[Verdict | None, Run]:
+        """Answer a stored message. The answer, its effects and all that is to be sent are one commit."""
+        if choice := typed_choice(message.text):
+            with self.database.transaction():
+                self.choosing.typed(message, choice, self.messages.received_at(seq))
+                self._keep(seq, message, COMMAND, "", run := Run())
+            return None, run
+        draft = self.requests.amendable(message)
+        verdict, run = await self._judge(message, draft)
         with self.database.transaction():
-            self.messages.answer(seq, message, verdict.intent, verdict.reply)
-            self.messages.record_run(seq, run)
+            self._keep(seq, message, verdict.intent, verdict.reply, run)
+            self.requests.outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
+            self.requests.follow(message, verdict, draft)
+        return verdict, run
 
-    async def answer(self, message: Message) -> Verdict:
-        """Answer a message typed at the terminal. It is stored first, in a state that the service never picks up."""
+    def take_typed(self, message: Message) -> tuple[int, Message]:
+        """Store a message typed at the terminal, in a state that the service never picks up."""
         check_text(message.text)
         message = message.masked(self.mask)
-        seq = self.messages.add(message, "terminal")
-        verdict, run = await self.judge(message)
-        self.keep(seq, message, verdict, run)
+        return self.messages.add(message, "terminal"), message
+
+    async def answer(self, message: Message) -> Verdict:
+        """Triage and keep a message typed at the terminal, sending nothing and starting no request."""
+        seq, message = self.take_typed(message)
+        verdict, run = await self._judge(message, None)
+        self._keep(seq, message, verdict.intent, verdict.reply, run)
         self.archive.flush()
         return verdict
 
@@ -47,3 +64,12 @@ class Conversations:
         check_text(message.text)
         verdict, _ = await self.triage.judge(message.masked(self.mask), keep=False)
         return verdict
+
+    async def _judge(self, message: Message, draft: Request | None) -> tuple[Verdict, Run]:
+        turns = self.messages.turns(message.conversation, time.time() - RECALL_SECONDS, RECALL_TURNS)
+        return await self.triage.judge(message, turns, draft)
+
+    def _keep(self, seq: int, message: Message, intent: str, reply: str, run: Run) -> None:
+        with self.database.transaction():
+            self.messages.answer(seq, message, intent, reply)
+            self.messages.record_run(seq, run)

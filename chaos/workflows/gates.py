@@ -33,8 +33,11 @@ class Gates:
     outbox: Outbox
     wording: Wording
 
-    def pass_through(self, message: Message, waiting: int) -> str | None:
-        """Count a message as admitted, or name the gate that stops it. Call it in the transaction that stores it."""
+    def pass_through(self, message: Message, waiting: int, is_choice: bool) -> str | None:
+        """Count a message as admitted, or name the gate that stops it. Call it in the transaction that stores it.
+
+        A choice on an open request is exempt from age and budgets: the person has been asked for it.
+        """
         settings = self.settings
         if settings.allowed_chats and message.chat.address not in settings.allowed_chats:
             return "not_allowed"
@@ -42,11 +45,11 @@ class Gates:
             return "duplicate"
         if message.from_bot or self._is_echo(message):
             return "bot"
-        if time.time() - message.sent_at > settings.message_max_age_seconds:
+        if not is_choice and time.time() - message.sent_at > settings.message_max_age_seconds:
             return "stale"
         if waiting >= MAX_WAITING:
             return "full"
-        if spent := self._spend(message):
+        if not is_choice and (spent := self._spend(message)):
             return spent
         self.tally.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
         return None

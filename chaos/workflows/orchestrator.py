@@ -11,10 +11,12 @@ import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 
+from chaos.domain.choices import Click
 from chaos.domain.fairness import FairQueue, Ticket
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
-from chaos.platforms.protocol import Admission, Platform
+from chaos.platforms.protocol import Admission, Platform, Toast
+from chaos.store.messages import COMMAND
 from chaos.store.outbox import Outbox
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.gates import Gates
@@ -47,7 +49,8 @@ class Orchestrator:
     async def admit(self, message: Message) -> Admission:
         message = await asyncio.to_thread(message.masked, self._conversations.mask)
         with self._database.transaction():
-            gate = self._gates.pass_through(message, len(self._queue))
+            exempt = self._conversations.choosing.is_open_choice(message)
+            gate = self._gates.pass_through(message, len(self._queue), exempt)
             seq = 0 if gate else self._messages.add(message, "waiting")
         if gate:
             log.info("message not admitted", extra={"gate": gate, "chat": message.chat.address})
@@ -55,6 +58,9 @@ class Orchestrator:
         self._queue.add(Ticket(seq, message.chat.key, message.conversation))
         self._start_what_may()
         return "queued"
+
+    def click(self, click: Click) -> Toast:
+        return self._conversations.choosing.clicked(click)
 
     @asynccontextmanager
     async def working(self, platforms: Sequence[Platform]) -> AsyncIterator[None]:
@@ -109,11 +115,13 @@ class Orchestrator:
         if platform := self._platforms.get(message.chat.channel):
             whole = await platform.take_up(message)
             message = message if whole is message else await asyncio.to_thread(whole.masked, self._conversations.mask)
-        verdict, run = await self._conversations.judge(message)
-        with self._database.transaction():
-            self._conversations.keep(seq, message, verdict, run)
-            self._outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
-        facts = {"intent": verdict.intent, "route": run.route, "steps": run.steps, "tokens": run.tokens}
+        verdict, run = await self._conversations.respond(seq, message)
+        facts = {
+            "intent": verdict.intent if verdict else COMMAND,
+            "route": run.route,
+            "steps": run.steps,
+            "tokens": run.tokens,
+        }
         log.info(
             "answered", extra={"seq": seq, "chat": message.chat.address, **facts, "seconds": round(run.seconds, 3)}
         )

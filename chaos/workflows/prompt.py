@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from chaos.config.wording import Wording
-from chaos.domain.evidence import Evidence
-from chaos.domain.messages import Message, Turn
-from chaos.domain.text import Language, clip, estimate_tokens, shorten
+from chaos.domain.messages import Turn
+from chaos.domain.text import clip, estimate_tokens, shorten
+from chaos.workflows.checking import Case
 
 MESSAGE_CHARACTERS = 12_000
 QUOTE_CHARACTERS = 4_000
@@ -14,21 +14,21 @@ FILES_CHARACTERS = 12_000
 TURNS_TOKENS = 3_000
 
 
-def opening(
-    wording: Wording, message: Message, evidence: Evidence, found: str, language: Language, with_images: bool
-) -> list[dict[str, Any]]:
+def opening(wording: Wording, case: Case, found: str, with_images: bool) -> list[dict[str, Any]]:
     """Earlier turns are quoted as text: replayed as assistant messages, they would need their reasoning too."""
+    message = case.message
     files = [file for file in message.attachments if file.kind == "text"]
     text = wording.render(
         "prompts/message.md",
         found=found,
-        turns=_latest(evidence.turns),
+        turns=_latest(case.evidence.turns),
+        draft=case.open_draft and case.open_draft.draft,
         context=shorten(message.context, QUOTE_CHARACTERS),
         quote=shorten(message.quote, QUOTE_CHARACTERS),
         files=[replace(file, content=shorten(file.content, FILES_CHARACTERS // len(files))) for file in files],
         unseen_images=bool(message.images) and not with_images,
         text=shorten(message.text, MESSAGE_CHARACTERS),
-        language=language,
+        language=case.language,
     )
     images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images if with_images]
     return [

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
@@ -26,6 +26,8 @@ class Chore:
     """A coroutine function, or a blocking one, which runs in a thread."""
     every: float | None = None
     """Seconds between runs; None to run once."""
+    woken_by: asyncio.Event | None = None
+    """Ends the wait between runs early."""
 
 
 @contextmanager
@@ -59,6 +61,7 @@ async def serve(
 
 
 async def _keep_doing(chore: Chore) -> None:
+    wake = chore.woken_by or asyncio.Event()
     while True:
         try:
             await (chore.work() if inspect.iscoroutinefunction(chore.work) else asyncio.to_thread(chore.work))
@@ -67,4 +70,7 @@ async def _keep_doing(chore: Chore) -> None:
             await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)
         if chore.every is None:
             return
-        await asyncio.sleep(chore.every)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(chore.every):
+                await wake.wait()
+        wake.clear()

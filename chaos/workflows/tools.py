@@ -58,6 +58,8 @@ class Finish(BaseModel):
     intent: Annotated[Intent | None, BeforeValidator(_intent)] = None
     reply: Text = Field(min_length=1)
     supported: bool = True
+    security: bool = False
+    amends: bool | None = None
     duplicate_of: Text = ""
     related: Texts = ()
     code: Texts = ()

@@ -14,6 +14,7 @@ from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.messages import Message, Turn
+from chaos.domain.requests import Request
 from chaos.domain.text import Language, shorten
 from chaos.domain.verdict import Proposal, Run, Verdict
 from chaos.sandbox.pipe import SandboxError
@@ -55,7 +56,9 @@ class Triage:
             _ = model.client
         self.sources.search("warm up", "nobody")
 
-    async def judge(self, message: Message, turns: Sequence[Turn] = (), keep: bool = True) -> tuple[Verdict, Run]:
+    async def judge(
+        self, message: Message, turns: Sequence[Turn] = (), open_draft: Request | None = None, keep: bool = True
+    ) -> tuple[Verdict, Run]:
         """The verdict on a masked message, and how it was reached."""
         run, started = Run(), time.monotonic()
         language = language_for(message, turns)
@@ -69,7 +72,8 @@ class Triage:
                 "memory": [hit.path for hit in evidence.memory],
                 "code": [f"{hit.path}:{hit.line}" for hit in evidence.code],
             }
-            case, mounts = Case(message, language, evidence), self.sources.mounts(message.chat.key, keep)
+            case = Case(message, language, evidence, open_draft)
+            mounts = self.sources.mounts(message.chat.key, keep)
             verdict = await self._ask_models(case, mounts, run) or await self._ask_builtin(case, mounts, run)
         run.seconds = time.monotonic() - started
         return verdict, run
@@ -98,7 +102,7 @@ class Triage:
         found = self.mask(self.wording.render("prompts/evidence.md", evidence=case.evidence))
         dialogue = Dialogue(
             model,
-            opening(self.wording, case.message, case.evidence, found, case.language, with_images),
+            opening(self.wording, case, found, with_images),
             triage_tools(self.wording, lambda query, source: self.sources.search(query, chat, source)),
             Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
             self.wording,
@@ -133,8 +137,11 @@ class Triage:
         return self._with_notes(verdict, case, saw_images=False)
 
     def _with_notes(self, verdict: Verdict, case: Case, saw_images: bool) -> Verdict:
-        """Say what was attached and not read, so that nobody takes it as considered."""
+        """Add what the host must say itself, such as what was attached and not read."""
         parts = [verdict.reply]
+        if verdict.withheld:
+            # Whatever a reasoner had to say would only spell the weakness out to the whole group.
+            parts = [self.wording.say(case.language, "state_withheld", repository_url=self.settings.repository_url)]
         if case.message.images and not saw_images:
             parts.append(self.wording.say(case.language, "cannot_see_images"))
         if names := [file.name for file in case.message.attachments if file.kind == "unreadable"]:

@@ -1,0 +1,68 @@
+"""A conversation in the terminal, choices included."""
+
+import asyncio
+import sys
+from contextlib import AsyncExitStack, suppress
+from typing import TYPE_CHECKING
+
+from chaos.cli.triage import ChatOption
+from chaos.domain.errors import ChaosError
+
+if TYPE_CHECKING:
+    from chaos.app import App
+    from chaos.workflows.conversation import Conversations
+
+
+def chat(chat: ChatOption = "local") -> None:
+    """Talk to Chaos in the terminal. It can file issues, if you choose to. End with Ctrl-D or /quit."""
+    from chaos.app import App
+    from chaos.cli.output import console
+
+    app, notes = App.load(), console(stderr=True)
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  (importing it gives input() editing and history)
+    # The loop runs only while a message is answered, so that Ctrl-C at the prompt works as usual.
+    with asyncio.Runner() as runner:
+        stack = AsyncExitStack()
+        try:
+            with notes.status("Reading the repository…"):
+                conversations = runner.run(stack.enter_async_context(app.conversations()))
+                if app.settings.can_file:
+                    app.labels.refresh()
+            notes.print("Describe a bug, suggest a feature or ask a question. End with Ctrl-D or /quit.", style="dim")
+            while (line := _read_line()) not in ("/quit", "/exit"):
+                try:
+                    if line:
+                        runner.run(_take_turn(app, conversations, line, chat))
+                except ChaosError as error:
+                    notes.print(f"error: {error}")
+        finally:
+            runner.run(stack.aclose())
+
+
+def _read_line() -> str:
+    try:
+        return input("you> " if sys.stdin.isatty() else "").strip()
+    except (EOFError, KeyboardInterrupt):
+        return "/quit"
+
+
+async def _take_turn(app: "App", conversations: "Conversations", line: str, chat_id: str) -> None:
+    from chaos.cli.output import console, print_verdict
+    from chaos.platforms.terminal import typed
+
+    with console(stderr=True).status("Looking into it…"):
+        seq, message = conversations.take_typed(typed(line, chat_id))
+        verdict, _ = await conversations.respond(seq, message)
+        await app.filing.see_to(app.requests.of(message))
+    while items := await app.outbox.lease("terminal", 0, message.conversation):
+        for item in items:
+            if verdict and item.kind == "answer":
+                # With nowhere to file it there is no request to show the draft.
+                draft = None if app.settings.can_file else app.draft_of(verdict)
+                print_verdict(verdict, draft, app.launcher.sandboxed)
+            else:
+                console().print(f"{item.text}\n")
+            app.outbox.settle(item.id, "sent")
+    app.archive.flush()

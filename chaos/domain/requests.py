@@ -1,0 +1,145 @@
+"""A request, and the one table that moves it on every platform.
+
+Invariants, and their reasons:
+- A pair of state and event that is not in the table is refused and changes nothing, so choices exclude each other.
+- The intent to act is a state (`creating_issue`, `summoning`, `joining`), committed before the outside call.
+- The attempt is committed apart from the confirmation, just before the POST. After a crash, a confirmation without an
+  attempt surely wrote nothing and may proceed; one with an attempt is in doubt.
+- No path leads from `issue_unknown` back to `creating_issue`: missing the marker proves nothing.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from chaos.domain.errors import ChaosError
+from chaos.domain.outgoing import Origin
+from chaos.domain.text import Language
+from chaos.domain.verdict import Draft, Report
+
+LIFE_SECONDS = 13 * 24 * 3600
+"""A Feishu card stops taking updates after 14 days, and its last view must still reach it."""
+
+
+class State(StrEnum):
+    OFFERED = auto()
+    SUMMONING = auto()
+    SUMMONED = auto()
+    SUMMON_UNKNOWN = auto()
+    CREATING_ISSUE = auto()
+    ISSUE_CREATED = auto()
+    ISSUE_UNKNOWN = auto()
+    ABANDONED = auto()
+    JOINING = auto()
+    JOINED = auto()
+    CANCELLED = auto()
+    WITHHELD = auto()
+    EXPIRED = auto()
+
+
+class Event(StrEnum):
+    # The reporter's choices. Their values are the actions of a card's buttons.
+    SUMMON = auto()
+    CREATE_ISSUE = auto()
+    SAME = auto()
+    DIFFERENT = auto()
+    CANCEL = auto()
+    END = auto()
+    # What happens to a request.
+    AMEND = auto()
+    WITHHOLD = auto()
+    EXPIRE = auto()
+    DONE = auto()
+    DOUBT = auto()
+    NOT_CREATED = auto()
+    MATCH_FOUND = auto()
+    FOUND = auto()
+    GIVE_UP = auto()
+
+
+TABLE: dict[State, dict[Event, State]] = {
+    State.OFFERED: {
+        Event.SUMMON: State.SUMMONING,
+        Event.CREATE_ISSUE: State.CREATING_ISSUE,
+        Event.SAME: State.JOINING,
+        Event.DIFFERENT: State.OFFERED,
+        Event.CANCEL: State.CANCELLED,
+        Event.AMEND: State.OFFERED,
+        Event.WITHHOLD: State.WITHHELD,
+        Event.EXPIRE: State.EXPIRED,
+    },
+    State.SUMMONING: {Event.DONE: State.SUMMONED, Event.DOUBT: State.SUMMON_UNKNOWN},
+    State.SUMMON_UNKNOWN: {Event.SUMMON: State.SUMMONING, Event.END: State.CANCELLED, Event.EXPIRE: State.EXPIRED},
+    State.CREATING_ISSUE: {
+        Event.DONE: State.ISSUE_CREATED,
+        Event.NOT_CREATED: State.OFFERED,
+        Event.MATCH_FOUND: State.OFFERED,
+        Event.DOUBT: State.ISSUE_UNKNOWN,
+    },
+    State.ISSUE_UNKNOWN: {Event.FOUND: State.ISSUE_CREATED, Event.GIVE_UP: State.ABANDONED},
+    State.JOINING: {Event.DONE: State.JOINED},
+    State.SUMMONED: {},
+    State.ISSUE_CREATED: {},
+    State.ABANDONED: {},
+    State.JOINED: {},
+    State.CANCELLED: {},
+    State.WITHHELD: {},
+    State.EXPIRED: {},
+}
+STARTS = (State.OFFERED, State.WITHHELD)
+OPEN = (State.OFFERED, State.SUMMON_UNKNOWN)
+"""The states that wait for the reporter."""
+WRITING = (State.CREATING_ISSUE, State.JOINING)
+
+
+class RefusedError(ChaosError):
+    """The table has no such move, or someone else moved first."""
+
+
+def next_state(state: State, event: Event) -> State:
+    if event not in TABLE[state]:
+        raise RefusedError(f"A request that is {state} does not take {event}.")
+    return TABLE[state][event]
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    code: str
+    """Four characters that tell one person's requests apart in a chat."""
+    marker: str
+    """Random, and for life. It is the first line of the issue, by which an issue in doubt is recognised."""
+    origin: Origin
+    reporter: str
+    """The sender's id on the chat's platform."""
+    created_at: float
+    state: State
+    report: Report
+    draft: Draft
+    missing: tuple[str, ...] = ()
+    can_file: bool = False
+    can_summon: bool = False
+    revision: int = 1
+    step: int = 0
+    """How many changes have been recorded. A write succeeds only from the step that it read."""
+    attempted_at: float | None = None
+    reason: str = ""
+    """Why the request is where it is, as the key of a reply."""
+    issue_id: str = ""
+    issue_url: str = ""
+
+    @property
+    def language(self) -> Language:
+        return self.report.language
+
+    @property
+    def choices(self) -> tuple[Event, ...]:
+        """What the reporter may choose now."""
+        if self.state == State.SUMMON_UNKNOWN:
+            return Event.SUMMON, Event.END
+        if self.state != State.OFFERED:
+            return ()
+        offered = {Event.SUMMON: self.can_summon, Event.CREATE_ISSUE: self.can_file, Event.CANCEL: True}
+        return tuple(event for event, available in offered.items() if available)
+
+    def public_body(self, text: str) -> str:
+        return f"{self.marker}\n{text}"

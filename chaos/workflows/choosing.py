@@ -1,0 +1,95 @@
+"""A reporter's choices, typed or clicked. This is the only way to a confirmation: no model output leads here."""
+
+from dataclasses import dataclass
+
+from chaos.domain.choices import Click, TypedChoice, typed_choice
+from chaos.domain.messages import Message
+from chaos.domain.outgoing import Origin, Outgoing
+from chaos.domain.requests import OPEN, Event, Request, State
+from chaos.platforms.protocol import Toast
+from chaos.store.ledger import DamagedRecordError
+from chaos.workflows.requests import Requests
+
+
+@dataclass(frozen=True)
+class Choosing:
+    requests: Requests
+
+    def is_open_choice(self, message: Message) -> bool:
+        return bool(typed_choice(message.text)) and any(r.state in OPEN for r in self.requests.of(message))
+
+    def typed(self, message: Message, choice: TypedChoice, received_at: float) -> None:
+        """Act on a typed choice and answer it. Call it inside the transaction that marks the message answered."""
+        requests = self.requests
+        ids = requests.ledger.ids_of(message.chat.key, message.sender_id)
+        own = requests.ledger.sound(ids)
+        meant = self._meant(own, message, choice.code)
+        # A bare choice may be meant for the damaged request, and must not fall on another.
+        if len(own) < len(ids) and not (meant and (choice.code or meant[0].id == ids[0])):
+            self._tell(message, "request_damaged", own)
+        elif len(meant) != 1:
+            self._tell(message, "which_request" if meant else "no_request", meant or own)
+        else:
+            self._choose(meant[0], choice.event, message, received_at)
+
+    def clicked(self, click: Click) -> Toast:
+        requests, wording = self.requests, self.requests.views.wording
+        with requests.database.transaction():
+            try:
+                request = requests.ledger.get(click.request_id)
+            except DamagedRecordError:
+                return Toast(False, wording.both("request_damaged"))
+            if request is None or request.origin.chat.channel != "feishu" or request.origin.chat.id != click.chat_id:
+                return Toast(False, wording.both("unknown_request"))
+            if click.sender_id != request.reporter:
+                return Toast(False, requests.say(request, "not_yours"))
+            if click.revision != request.revision and request.state == State.OFFERED:
+                return Toast(False, requests.say(request, "old_revision"))
+            if click.event not in request.choices:
+                return Toast(False, requests.views.status(request))
+            moved = self._apply(request, click.event)
+            requests.show(moved)
+        return Toast(True, requests.views.status(moved))
+
+    def _meant(self, own: list[Request], message: Message, code: str) -> list[Request]:
+        if code:
+            return [request for request in own if request.code == code][:1]
+        waiting = [request for request in own if request.state in OPEN]
+        here = [request for request in own if request.origin.conversation == message.conversation]
+        if len(waiting) > 1 and (quoted := [request for request in waiting if request.code in message.quote]):
+            return quoted
+        if message.thread and here:
+            waiting = [request for request in here if request.state in OPEN]
+        # With nothing open, the person is told what became of the last one.
+        return waiting or here[:1] or own[:1]
+
+    def _choose(self, request: Request, event: Event, message: Message, received_at: float) -> None:
+        requests = self.requests
+        if event == Event.CANCEL and request.state == State.SUMMON_UNKNOWN:
+            event = Event.END
+        if not request.choices:
+            requests.show(request, answering=message)
+        elif event not in request.choices:
+            self._tell(message, "not_a_choice", [request], request=request)
+        elif self._is_unseen(request, event, received_at):
+            self._tell(message, "old_revision", [request])
+            if not requests.outbox.is_showing(request.id, request.revision):
+                requests.show(request)
+        else:
+            moved = self._apply(request, event)
+            if moved.state == State.OFFERED:
+                self._tell(message, "see_below", [moved])
+            requests.show(moved, answering=None if moved.state == State.OFFERED else message)
+
+    def _is_unseen(self, request: Request, event: Event, received_at: float) -> bool:
+        """Whether the choice would publish text that had not reached the chat when the choice arrived."""
+        publishes = request.state == State.OFFERED and event != Event.CANCEL
+        return publishes and self.requests.outbox.delivered_revision(request.id, received_at) != request.revision
+
+    def _apply(self, request: Request, event: Event) -> Request:
+        return self.requests.move_quietly(request, event, f"{request.origin.chat.platform}:{request.reporter}")
+
+    def _tell(self, message: Message, key: str, requests: list[Request], **values: object) -> None:
+        language = requests[0].language if requests else message.language
+        text = self.requests.views.wording.say(language, key, requests=requests, **values)
+        self.requests.outbox.add(Outgoing(Origin.of(message), "answer", text))

@@ -1,0 +1,122 @@
+"""Start requests and move them. Each change is committed together with the message that shows it."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from chaos.domain.choices import CODE_ALPHABET
+from chaos.domain.messages import Chat, Message
+from chaos.domain.outgoing import Kind, Origin, Outgoing
+from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, Request, State
+from chaos.domain.verdict import Report, Verdict
+from chaos.platforms.views import Views
+from chaos.store.database import Database
+from chaos.store.ledger import Ledger
+from chaos.store.outbox import Outbox
+from chaos.workflows.drafting import Drafter
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Requests:
+    database: Database
+    ledger: Ledger
+    outbox: Outbox
+    drafter: Drafter
+    views: Views
+    can_file: bool
+    can_summon: Callable[[Chat], bool]
+    reached: dict[State, asyncio.Event] = field(default_factory=lambda: defaultdict(asyncio.Event))
+    """Set when a request reaches the state, for the work that waits on it."""
+
+    def of(self, message: Message) -> list[Request]:
+        """The sender's sound requests in this chat, newest first."""
+        return self.ledger.sound(self.ledger.ids_of(message.chat.key, message.sender_id))
+
+    def amendable(self, message: Message) -> Request | None:
+        """The draft that a message may be adding to: one that it quotes, or else its conversation's latest."""
+        offered = [request for request in self.of(message) if request.state == State.OFFERED]
+        quoted = [request for request in offered if request.code in message.quote]
+        return next(iter(quoted or [r for r in offered if r.origin.conversation == message.conversation]), None)
+
+    def follow(self, message: Message, verdict: Verdict, draft: Request | None) -> None:
+        """Start or amend a request, as a verdict calls for. `draft` is what `amendable` gave before the verdict."""
+        if verdict.report is None:
+            return
+        if not (verdict.amends and draft):
+            self._start(message, verdict.report, verdict.withheld)
+        elif (current := self.ledger.get(draft.id)) and current.state != State.OFFERED:
+            self.outbox.add(Outgoing(Origin.of(message), "notice", self.say(current, "too_late_to_amend")))
+        elif current and verdict.withheld:
+            self.move(current, Event.WITHHOLD, "chaos", report=verdict.report)
+        elif current:
+            revised = self._drafted(verdict.report, message)
+            self.move(current, Event.AMEND, message.sender, revision=current.revision + 1, **revised)
+
+    def move(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
+        with self.database.transaction():
+            moved = self.move_quietly(request, event, actor, **changes)
+            self.show(moved)
+        return moved
+
+    def move_quietly(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
+        """For a caller that shows the new state itself, in the same transaction."""
+        moved = self.ledger.move(request, event, actor, **changes)
+        log.info("request moved", extra={"request": moved.id, "by": event, "state": moved.state})
+        self.reached[moved.state].set()
+        return moved
+
+    def show(self, request: Request, answering: Message | None = None) -> None:
+        kind: Kind = "answer" if answering else "request" if request.choices else "notice"
+        others = self.ledger.sound(self.ledger.ids_of(request.origin.chat.key, request.reporter))
+        text = self.views.as_text(request, with_code=sum(other.state in OPEN for other in others) > 1)
+        to = Origin.of(answering) if answering else request.origin
+        revision = request.revision if request.state == State.OFFERED else 0
+        self.outbox.add(Outgoing(to, kind, text, request_id=request.id, revision=revision))
+
+    def say(self, request: Request, key: str) -> str:
+        return self.views.wording.say(request.language, key, request=request, status=self.views.status(request))
+
+    async def expire(self) -> None:
+        for request in self.ledger.in_states(OPEN, created_before=time.time() - LIFE_SECONDS):
+            self.move(request, Event.EXPIRE, "chaos")
+
+    def _start(self, message: Message, report: Report, withheld: bool) -> None:
+        can_summon = self.can_summon(message.chat)
+        if not (withheld or self.can_file or can_summon):
+            return
+        request = Request(
+            id=secrets.token_hex(6),
+            code=self._new_code(message),
+            marker=f"<!-- chaos-request:{secrets.token_hex(16)} -->",
+            origin=Origin.of(message),
+            reporter=message.sender_id,
+            created_at=time.time(),
+            state=State.WITHHELD if withheld else State.OFFERED,
+            can_file=self.can_file,
+            can_summon=can_summon,
+            **self._drafted(report, message),
+        )
+        self.ledger.add(request)
+        if withheld:
+            log.warning("a report was withheld as a possible vulnerability", extra={"request": request.id})
+        else:
+            self.show(request)
+
+    def _drafted(self, report: Report, message: Message) -> dict[str, Any]:
+        ids = message.chat.id, message.chat.account, message.sender_id
+        private = () if message.chat.platform == "terminal" else tuple(filter(None, ids))
+        return {"report": report, "draft": self.drafter.draft(report, private), "missing": self.drafter.missing(report)}
+
+    def _new_code(self, message: Message) -> str:
+        """Letters and digits in turn, so that it spells no word and is not found in a quote by chance."""
+        taken = {request.code for request in self.of(message)}
+        while (code := "".join(map(secrets.choice, [CODE_ALPHABET, "23456789"] * 2))) in taken:
+            pass
+        return code
