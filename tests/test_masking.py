@@ -21,6 +21,18 @@ RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"
         ("密码：{} 登不上", "hunter22"),
         ("my password is {} ok", "hunter22"),
         ("GET /v1?access_token={}", RANDOM),
+        ("{}", f"SG.{RANDOM[:22]}.{RANDOM[:11]}{RANDOM}"),
+        ("Bearer%20{}", f"sk-{RANDOM}"),
+        ("curl https://example.com -u admin:{}", "hunter22"),
+        ("mysql -uroot -p{} shop", "hunter22"),
+        ("DB_PASS={}", "hunter22"),
+        ("<password>{}</password>", "hunter22"),
+        ("token password: {}", "hunter22"),
+        ("密码{}登不上", "hunter22"),
+        ("password={}", "$uper123"),
+        ('password="{}"', "correct horse battery"),
+        ('{{"auth": "{}"}}', RANDOM),
+        ("key: {}", RANDOM * 30),
         ("x {} y", "configured-value"),
         ("{}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
         ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", RANDOM),
@@ -41,6 +53,13 @@ def test_a_credential_is_hidden(template, secret):
         "login(password=password)",
         "api_key = read_key2(path)",
         "max_tokens=100000",
+        "private_key: Ed25519PrivateKey | None",
+        "connect(key_password=key_password)",
+        "PASSWORD=$DB_PASSWORD",
+        "postgres://user:${PASSWORD}@db/x",
+        "proxy_pass http://127.0.0.1:8080; first_pass = 100000",
+        "if token == expected_1234:",
+        "mysql -h db -P3306 -p shop",
         "KeyError: 'user_1'",
         "commit 62c5068a9f3e4d7b8c1a2b3c4d5e6f708192a3b4",
         "the task-runner-with-a-long-name uses ollama at http://localhost:11434/v1",
@@ -54,3 +73,22 @@ def test_ordinary_text_is_kept(text):
 @given(st.text(), st.sampled_from([" ", "\n", "是", '"', "=", "（"]), st.text())
 def test_a_key_is_hidden_in_any_surroundings(before, gap, after):
     assert RANDOM not in mask(f"{before}{gap}sk-{RANDOM}{after}")
+
+
+NAMES = ["API_KEY", "appSecret", "access_token", "password", "SECRET_KEY_BASE", "sessionid", "密钥"]
+LAYOUTS = [
+    *["{}={}", "{}       = {}", "{}：`{}`", "**{}**: {}", "{}＝{}", "{}:\n  {}", '{} := "{}"', "'{}' => '{}'"],
+    *["{}: str = '{}'", "os.environ['{}'] = '{}'", '{{\\"{}\\": \\"{}\\"}}'],
+]
+
+
+@given(st.sampled_from(NAMES), st.sampled_from(LAYOUTS), st.text("abcXYZ019_-+/", min_size=16, max_size=600))
+def test_a_named_value_is_hidden_however_it_is_assigned(name, layout, tail):
+    masked = mask(layout.format(name, f"q7{tail}"))
+    assert masked == layout.format(name, "[secret]")
+    assert mask(masked) == masked
+
+
+@given(st.sampled_from(NAMES[:-1]), st.sampled_from(["{0} = self.{0}", "f({0}={0}.value)", "{0} = load_v2({0})"]))
+def test_code_that_only_passes_a_key_along_is_kept(name, layout):
+    assert mask(layout.format(name)) == layout.format(name)

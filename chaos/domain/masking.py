@@ -15,12 +15,14 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _KNOWN_SHAPE = re.compile(
-    r"""(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=[Kk]ey)|(?<=[Tt]oken))(?:
-        (?:sk|as_sk|sk_live|sk_test|rk_live|gsk|xai|tvly)[-_](?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,}
-      | (?:gh[pousr]|hf|npm)_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,} | pypi-AgE[\w-]{20,}
+    r"""(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%20|%3D|%22)|(?<=[Kk]ey)|(?<=[Tt]oken))(?:
+        (?:sk|as_sk|sk_live|sk_test|rk_live|gsk|xai|tvly|pplx|nvapi|whsec|GOCSPX|dckr_pat)
+        [-_](?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,}
+      | (?:gh[pousr]|hf|npm|r8)_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,} | pypi-AgE[\w-]{20,}
       | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | (?:LTAI|AKID)[A-Za-z0-9]{12,}
       | [tu]-(?=[A-Za-z_.]{0,20}\d)[\w.]{30,} | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b | \d{8,10}:AA[\w-]{30,}
-      | (?<![-_])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}
+      | SG\.[\w-]{22}\.[\w-]{43} | ya29\.[\w.-]{20,}
+      | (?:(?<![\w-])eyJ[\w-]{8,}+|eyJ[\w-]{8,200}+)\.[\w-]{8,}+\.[\w-]{8,}
     )""",
     re.ASCII | re.VERBOSE,
 )
@@ -31,42 +33,68 @@ _INTRODUCED = [
         r"(authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic|token) {1,3})[\w.~+/=-]{8,}",
         r"(\bbearer {1,3})(?=[a-z_.-]{0,40}\d)[\w.~+/=-]{12,}",
         r"(\bcookie: {0,3})[\w.-]{1,80}=[^\n\"']{8,}",
-        r"(://[^\s/:@]{0,100}:)(?!\[secret\])[^\s/]{1,200}(?=@)",
+        r"(://[^\s/:@]{0,100}:)(?!\[secret\]|(?:pass|password|<\w+>|\$?\{\w+\})@)[^\s/]{1,200}(?=@)",
         r"(/bot/v2/hook/|hooks\.slack\.com/services/|/api/webhooks/)[\w/-]{16,}",
         r"([?&](?:key|sig|signature|ticket|access_key)=)[\w%.~+/=-]{12,}",
+        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) {1,3}[\"']?[\w.@-]{1,64}:)(?![$\[])[^\s\"']{4,}",
+        r"(\bmysql(?:dump)?\b[^\n]{0,200}? (?-i:-p))(?![$\[])[!-~]{4,}",
         r"(--(?:password|token|api-key|secret) {1,3})(?=[a-z_-]{0,40}\d)[!-~]{6,}",
     )
 ]
+_VALUE = r"[\w!#$%&*+./=?@^~-]"
 _ASSIGNED = re.compile(
-    r"""(?P<name>passw(?:or)?d|passphrase|pwd|secret|token|key|密码|口令|密钥|秘钥|令牌)
-        (?P<link>\\?["']?[ \t]{0,3}(?:[:=：]|是|为|\bis\b)[ \t：:]{0,3}(?P<quote>\\?["'“])?|[ ])
-        (?P<value>[\w!#%&*+./=?@^~-][\w!#$%&*+./=?@^~-]{5,500}+)(?![(\[])""",
+    rf"""(?P<name>passw(?:or)?d|passphrase|pwd|(?<=[a-z]_)pass|secret|token|key(?:_base)?|session_?id|(?<=")auth(?=")
+          | 密码|口令|密钥|秘钥|令牌)
+        (?P<link>(?:\\?["']\]?|\*\*|`)?(?::[ ]str)?[ \t]{{0,24}}
+                 (?:=>|:=|[:=：＝]|是|为|\bis\b)(?:\*\*[ ])?[ \t：:]{{0,24}}
+                 (?P<quote>\\?["'“`])?
+          | (?P<loose>[ ]|[:：][ ]?\r?\n[ \t]{{0,24}}|(?<=[码令钥牌])) | >(?=[^<\s]{{6,500}}</))
+        (?P<value>(?!\$[A-Z_]+\b|\$[a-z_]+\b){_VALUE}{{6,200}}+)(?![(\[])""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_REST_OF_VALUE = re.compile(rf"{_VALUE}*", re.ASCII)
+_REST_OF_QUOTE = re.compile(r"""[^\n"'”`\\]{0,200}(?=\\?["'”`](?!\w))""", re.ASCII)
+# An attribute, a path, a snake_case name for a credential, or a type such as Ed25519PrivateKey.
+_CODE = re.compile(
+    r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[./~].*/.*|[a-z_]*_(?:password|passwd|pwd)"
+    r"|(?:[A-Z][a-z]+\d*)+(?:Key|Token)(?:Types?)?"
 )
 
 
 def _is_credential(match: re.Match[str]) -> bool:
     """Tell `password: hunter22` from `password: incorrect`, `token = self.token` and `key: user_1`."""
     name, link, value = match["name"], match["link"], match["value"].rstrip(".!?")
-    if re.fullmatch(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[./~].*/.*", value):
+    if _CODE.fullmatch(value):
         return False
-    has_digit = any(character.isdigit() for character in value)
+    has_digit = bool(re.search(r"\d", value))
     random_looking = has_digit and len(value) >= 16 and not value.isdigit()
     is_password = name.lower().startswith(("p", "密码", "口令"))
-    if link == " ":
+    if name.lower() == "pass":
+        return has_digit and not value.replace(".", "").isdigit() and match["loose"] is None
+    if match["loose"] is not None:
         return random_looking or (has_digit and is_password)
     before = match.string[max(0, match.start() - 12) : match.start()]
     if name.lower() == "key" and not re.search(r"(?i)(api|access|secret|private|app|auth|license)[ _-]?$", before):
         return random_looking
+    if name.lower().startswith(("session", "auth")):
+        return random_looking
     if name.isupper() and link == "=":
         return True
     if is_password:
-        return has_digit or bool(match["quote"]) or not name.isascii() or (link == "=" and value != name)
+        return has_digit or bool(match["quote"]) or not name.isascii() or (link in ("=", ">") and value != name)
     return (has_digit and len(value) >= 8) or (bool(match["quote"]) and len(value) >= 12)
 
 
-def _mask_assigned(match: re.Match[str]) -> str:
-    return match["name"] + match["link"] + SECRET if _is_credential(match) else match[0]
+def _mask_assigned(text: str) -> str:
+    """A harmless value is searched again, since it may be the next name, as in `token password: hunter22`."""
+    parts, kept, position = [], 0, 0
+    while match := _ASSIGNED.search(text, position):
+        position = match.end("name")
+        if _is_credential(match):
+            parts += [text[kept : match.start("value")], SECRET]
+            quoted = _REST_OF_QUOTE.match(text, match.end()) if match["quote"] else None
+            kept = position = (quoted or _REST_OF_VALUE.match(text, match.end()) or match).end()
+    return "".join([*parts, text[kept:]])
 
 
 class Masker:
@@ -86,4 +114,4 @@ class Masker:
         text = _KNOWN_SHAPE.sub(SECRET, _PRIVATE_KEY.sub(SECRET, text))
         for pattern in _INTRODUCED:
             text = pattern.sub(rf"\1{SECRET}", text)
-        return _ASSIGNED.sub(_mask_assigned, text)
+        return _mask_assigned(text)

@@ -1,23 +1,51 @@
-"""Write the text of an issue from a report."""
+"""Write the public text of an issue from a report.
+
+Each untrusted text is masked, then cut, then made inert. In any other order a cut could leave half a key that no mask
+knows, or reopen what had been closed.
+"""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import quote
 
 from chaos.config.wording import Wording
+from chaos.domain.errors import ChaosError
+from chaos.domain.evidence import CodeHit
+from chaos.domain.markdown import FENCE_CHARACTERS, code_span, fenced, inert, one_line, visible
 from chaos.domain.masking import Masker
 from chaos.domain.privacy import without_private_details
-from chaos.domain.text import shorten
+from chaos.domain.text import Language, clip, shorten
 from chaos.domain.verdict import Draft, Report
+from chaos.knowledge.forms import Field, Form, form_for, labels_for
 
+TITLE_CHARACTERS = 200
+BODY_CHARACTERS = 5_000
 QUOTED_CHARACTERS = 3_000
+_LEAST_QUOTED = 1_500
+_MOST_QUOTES = 8
+_GAP = "[…]"
 
-
-def fenced(text: str) -> str:
-    """A code block that the text cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+# The topics of the form's fields that may hold each fact, best first.
+_PLACES = {
+    "bug": {"summary": ("description", "problem"), "words": ("description", "problem", "context")},
+    "feature": {
+        "summary": ("description", "expected", "problem"),
+        "words": ("description", "problem", "expected", "context"),
+    },
+}
+# How people give each fact in their own words.
+_GIVEN = {
+    "steps": r"\bsteps?\b|reproduce|^ ?1[.)、](?!\d)|\b(?:when(?:ever)?|after|if|every time) (?:i|you|we|\w+ing)\b"
+    r"|步骤|(?:点击?|打开|运行|执行|输入|选择|切换|上传|导[入出])[^。\n]{1,30}(?:[后时就]|然后)",
+    "expected": r"\b(?:expected|i expect|should|supposed to|instead of)\b|期望|预期|应该|应当|本来|本该|希望",
+    "version": r"(?:\bv|\b(?:version|build|release)\W{0,3}|版本[^\d\n]{0,4})\d|\d ?版本?"
+    r"|(?<![\w.])(?<!os )(?<!python )(?<!node )(?<!ubuntu )\d{1,4}\.\d{1,3}\.\d{1,4}(?!\.?\d)",
+    "system": r"\b(?:windows|win ?(?:7|8|10|11)|mac(?: ?os|book)?|os ?x|linux|ubuntu|debian|fedora|centos|wsl|android"
+    r"|ios|iphone|ipad|docker)(?![a-z])|安卓|鸿蒙|麒麟|统信|群晖",
+    "wish": r"\b(?:add|support|allow|let|want|wish|would|should|could|can|need)\b|希望|建议|支持|增加|添加|加个|能|想",
+}
 
 
 @dataclass(frozen=True)
@@ -29,11 +57,150 @@ class Drafter:
     labels: Callable[[], Sequence[str]] = tuple
 
     def draft(self, report: Report, ids: Iterable[str] = ()) -> Draft:
-        words = [fenced(shorten(text, QUOTED_CHARACTERS // len(report.words))) for text in report.words]
-        body, ids = self.wording.render(f"issues/{report.language}.md", report=report, words=words), tuple(ids)
-        title, body = (without_private_details(self.mask(text), ids) for text in (report.title, body))
-        return Draft(title, body)
+        """`ids` are the chat's and its people's, to be kept out of the text."""
+        folder = self.snapshot()
+        form = form_for(folder, report.intent, report.language) if folder else None
+        report = self._public(report, tuple(ids))
+        title, body = self._title(report, form), self._body(report, form)
+        return Draft(_unmarked(title), _unmarked(body), labels_for(report.intent, form, self.labels()))
 
     def missing(self, report: Report) -> tuple[str, ...]:
-        wanted = ("steps", "expected", "version", "system") if report.intent == "bug" else ()
-        return tuple(name for name in wanted if not getattr(report, name))
+        """What is worth asking the reporter for."""
+        said = "\n".join(shorten(text, 20_000) for text in report.words)
+
+        def lacks(name: str, sign: str) -> bool:
+            return not (getattr(report, name) or re.search(_GIVEN[sign], said, re.ASCII | re.IGNORECASE | re.MULTILINE))
+
+        if report.intent == "bug":
+            return tuple(name for name in ("steps", "expected", "version", "system") if lacks(name, name))
+        return ("expected",) if report.intent == "feature" and lacks("expected", "wish") else ()
+
+    def _public(self, report: Report, ids: tuple[str, ...]) -> Report:
+        def clean(text: str) -> str:
+            return without_private_details(self.mask(visible(text)), ids)
+
+        def line(text: str) -> str:
+            return clean(one_line(visible(text)))
+
+        def location(hit: CodeHit) -> CodeHit:
+            # A path that had to change names no file any more, and so has no line to link to.
+            path = clip(line(hit.path), 200)
+            return CodeHit(path, hit.line if path == hit.path else 0, clip(line(hit.symbol), 60))
+
+        words = [clean(text).strip("\n").rstrip() for text in report.words]
+        return replace(
+            report,
+            title=line(report.title),
+            words=tuple(reversed(dict.fromkeys(filter(None, reversed(words))))),
+            summary=clean(report.summary).strip(),
+            steps=tuple(filter(None, (re.sub(r"^\d\d?(?:[.)] |、)", "", line(step)) for step in report.steps))),
+            expected=clean(report.expected).strip(),
+            version=line(report.version),
+            system=line(report.system),
+            code=tuple(location(hit) for hit in report.code[:5]),
+            related=tuple(dict.fromkeys(filter(None, (line(name).lstrip("#") for name in report.related[:5])))),
+        )
+
+    def _title(self, report: Report, form: Form | None) -> str:
+        prefix = clip(one_line(visible(form.title)), 40) if form else ""
+        title = report.title
+        if title.casefold().startswith(prefix.casefold()) and not prefix[-1:].isalnum():
+            title = title[len(prefix) :].strip()
+        title = title or clip(one_line(report.summary or "".join(report.words[:1])), 80)
+        return clip(f"{prefix} {inert(title or self._say(report.language, 'untitled'))}".strip(), TITLE_CHARACTERS)
+
+    def _body(self, report: Report, form: Form | None) -> str:
+        """The reporter's words take the room that is left. When that is too little, the rest shrinks, then the form."""
+        for fields in (form.fields if form else (), ()):
+            for scale in (1, 0.5, 0.25):
+                facts = self._facts(report, scale)
+                room = BODY_CHARACTERS - len(self._render(report, fields, {**facts, "words": _GAP}))
+                if room >= _LEAST_QUOTED:
+                    facts["words"] = _quoted(report.words, min(room, QUOTED_CHARACTERS))
+                    if len(body := self._render(report, fields, facts)) <= BODY_CHARACTERS:
+                        return body
+        raise ChaosError(f"The templates in issues/ leave no room for a report in {BODY_CHARACTERS} characters.")
+
+    def _facts(self, report: Report, scale: float) -> dict[str, str]:
+        def prose(text: str, limit: int) -> str:
+            return inert(clip(text, int(limit * scale)))
+
+        steps = report.steps if len(report.steps) <= 12 else (*report.steps[:10], "…", report.steps[-1])
+        locations = [f"- {self._location(hit, report.commit)}" for hit in report.code]
+        while sum(map(len, locations)) > 1_200 * scale:
+            locations.pop()
+        return {
+            "summary": prose(report.summary, 1_200),
+            "words": "",
+            "steps": "\n".join(f"{number}. {prose(step, 200)}" for number, step in enumerate(steps, 1)),
+            "expected": prose(report.expected, 400),
+            "version": prose(report.version, 120),
+            "system": prose(report.system, 120),
+            "code": "\n".join(locations),
+            "related": ", ".join(map(_reference, report.related)),
+        }
+
+    def _location(self, hit: CodeHit, commit: str) -> str:
+        place = code_span(f"{hit.path}:{hit.line}" if hit.line > 0 else hit.path)
+        is_inside = not {"", ".", ".."} & set(hit.path.split("/"))
+        if self.repository_url and re.fullmatch(r"[0-9a-f]{6,64}", commit) and hit.line > 0 and is_inside:
+            place = f"[{place}]({self.repository_url.rstrip('/')}/blob/{commit}/{quote(hit.path)}#L{hit.line})"
+        return f"{place} {code_span(hit.symbol)}" if hit.symbol else place
+
+    def _render(self, report: Report, fields: Sequence[Field], facts: dict[str, str]) -> str:
+        sections = list(self._sections(report, fields, {name: text for name, text in facts.items() if text}))
+        return self.wording.render("issues/body.md", sections=sections, footer=self._say(report.language, "footer"))
+
+    def _sections(self, report: Report, fields: Sequence[Field], facts: dict[str, str]) -> Iterator[tuple[str, str]]:
+        """Headings and their text: the form's fields in order, then the facts that none of them asks for."""
+        places = {name: _place(name, report, fields) for name in facts}
+        if not fields and "summary" in facts:
+            yield "", facts["summary"]
+            del places["summary"]
+        for index, asked in enumerate(fields):
+            answers = [
+                facts[name]
+                if name in ("summary", asked.topic)
+                else f"**{self._say(report.language, name)}**\n{facts[name]}"
+                for name, place in places.items()
+                if place == index
+            ]
+            boxes = "\n".join(f"- [ ] {_label(box)}" for box in asked.boxes)
+            yield _label(asked.label), "\n\n".join(answers) or boxes or "_No response_"
+        yield from ((self._say(report.language, name), facts[name]) for name, at in places.items() if at is None)
+
+    def _say(self, language: Language, key: str) -> str:
+        return self.wording.render(f"issues/{language}/{key}")
+
+
+def _place(fact: str, report: Report, fields: Sequence[Field]) -> int | None:
+    topics = _PLACES.get(report.intent, {}).get(fact, (fact, "context"))
+    return next((index for topic in topics for index, asked in enumerate(fields) if asked.topic == topic), None)
+
+
+def _label(text: str) -> str:
+    """A form's own words, without the addresses of their links."""
+    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", one_line(visible(text)))
+    return inert(clip(text, 160))
+
+
+def _reference(issue_id: str) -> str:
+    return f"#{issue_id}" if re.fullmatch(r"[0-9]{1,10}", issue_id) else code_span(clip(issue_id, 30))
+
+
+def _quoted(words: Sequence[str], room: int) -> str:
+    """The first message and the newest ones. The very newest may take half the room; the rest is shared evenly."""
+    if len(words) > _MOST_QUOTES:
+        words = [words[0], _GAP, *words[2 - _MOST_QUOTES :]]
+    room -= len(words) * (FENCE_CHARACTERS + 2)
+    limits: dict[int, int] = {}
+    if words and len(words[-1]) <= room // 2:
+        limits[len(words) - 1] = len(words[-1])
+    for index in sorted(set(range(len(words))) - set(limits), key=lambda index: len(words[index])):
+        limits[index] = min(len(words[index]), (room - sum(limits.values())) // (len(words) - len(limits)))
+    return "\n\n".join(fenced(shorten(text, limits[index])) for index, text in enumerate(words))
+
+
+def _unmarked(text: str) -> str:
+    """Done last, and at equal length, since a path and its line can spell the marker between them."""
+    return re.sub(r"(?i)(chaos)-(request:)", r"\1 \2", text)
