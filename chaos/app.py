@@ -14,6 +14,7 @@ from chaos.config.tokens import generated_token
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.masking import Masker
+from chaos.domain.messages import Chat
 from chaos.domain.requests import State
 from chaos.domain.verdict import Draft, Verdict
 from chaos.knowledge.archive import Archive
@@ -21,7 +22,7 @@ from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.labels import Labels
 from chaos.knowledge.memory.library import Memory
-from chaos.platforms.protocol import Inbox, Platform
+from chaos.platforms.protocol import Inbox, Platform, Summoner
 from chaos.platforms.views import Views
 from chaos.sandbox.pool import Sandboxes
 from chaos.sandbox.preflight import Launcher, preflight
@@ -142,7 +143,10 @@ class App:
     @cached_property
     def requests(self) -> Requests:
         parts = self.database, self.ledger, self.outbox, self.drafter, self.views
-        return Requests(*parts, self.settings.can_file, lambda chat: False)
+        return Requests(*parts, self.settings.can_file, self._can_summon)
+
+    def _can_summon(self, chat: Chat) -> bool:
+        return bool(self.settings.synergy_bot_open_id) and (chat.platform, chat.type) == ("feishu", "group")
 
     @cached_property
     def filing(self) -> Filing:
@@ -201,20 +205,25 @@ class App:
                 log.warning("REPO_PATH is not set, so no code is searched or cited")
             if not self.settings.can_file:
                 log.warning("no GitHub token or App is set, so filing an issue is not offered")
+            if "feishu" in self.settings.platforms and not self.settings.synergy_bot_open_id:
+                log.warning("SYNERGY_BOT_OPEN_ID is not set, so the summons is not offered")
             async with self.triage(self.repo_path) as triage:
                 conversations = self._conversations(triage)
                 gates = Gates(self.settings, self.tally, self.messages, self.outbox, self.wording)
                 inbox = Orchestrator(conversations, gates, self.outbox, self.settings.concurrent_runs)
                 platforms = [self._platform(name, inbox) for name in dict.fromkeys(self.settings.platforms)]
-                summoning = Summoning(self.requests, {})
+                summoning = Summoning(self.requests, {p.channel: p for p in platforms if isinstance(p, Summoner)})
                 summoning.recover()
                 await serve(inbox, platforms, self._chores(triage, summoning), stop)
 
     def _platform(self, name: str, inbox: Inbox) -> Platform:
+        if name == "feishu":
+            from chaos.platforms.feishu.adapter import Feishu
+            from chaos.store.notes import Notes
+
+            return Feishu(self.settings, inbox, self.outbox, self.ledger, Notes(self.database), self.views)
         from chaos.platforms.qq.bridge import Bridge
 
-        if name != "qq":
-            raise ChaosError("This release has no Feishu adapter. Set PLATFORMS=qq.")
         address = self.settings.qq_bridge_host, self.settings.qq_bridge_port
         return Bridge(inbox, self.outbox, address, self.bridge_token)
 

@@ -11,6 +11,7 @@ from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.code.repository import Repository
 from chaos.sandbox.preflight import UNSANDBOXED, checks
+from chaos.services.github.errors import GitHubError
 from chaos.services.model import configured_models
 from chaos.store.database import inspect
 
@@ -25,7 +26,7 @@ class Finding:
     fix: str = ""
 
 
-def diagnose() -> Iterator[Finding]:
+def diagnose(ask_feishu: bool) -> Iterator[Finding]:
     try:
         app = App.load()
         yield Finding("settings", "ok", f"home is {app.home.root}")
@@ -45,6 +46,9 @@ def diagnose() -> Iterator[Finding]:
     # Taking a snapshot of a folder that preflight refuses would copy what it is there to protect.
     if all(check.ok for check in preflight):
         steps["repository"] = _repository
+    steps["github"] = _github
+    if ask_feishu:
+        steps["feishu"] = _feishu
     for name, step in steps.items():
         try:
             yield step(app)
@@ -85,3 +89,23 @@ def _repository(app: App) -> Finding:
     with closing(Repository(app.repo_path, app.home, app.mask)) as repository:
         repository.refresh()
         return Finding("repository", "ok", f"{repository.file_count:,} files from {app.repo_path}")
+
+
+def _github(app: App) -> Finding:
+    settings = app.settings
+    if not settings.can_file:
+        return Finding("github", "warn", "filing an issue is not offered", "Set TARGET_REPO and GITHUB_TOKEN.")
+    try:
+        is_private = app.github.is_private()
+    except GitHubError as error:
+        return Finding("github", "fail", str(error), "Check TARGET_REPO, GITHUB_API_URL and the token's access.")
+    if is_private and not settings.allowed_chats:
+        detail = f"{settings.target_repo} is private, yet anyone in any chat can learn what its code and issues hold"
+        return Finding("github", "warn", detail, "Set ALLOWED_CHATS.")
+    return Finding("github", "ok", f"{settings.target_repo} can be read")
+
+
+def _feishu(app: App) -> Finding:
+    from chaos.platforms.feishu.identity import check_identity
+
+    return Finding("feishu", "ok", check_identity(app.settings))

@@ -24,14 +24,19 @@ def init() -> None:
     out.print("Next: set REPO_PATH and a model there, then run `chaos doctor`.")
 
 
-def doctor(json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False) -> None:
+def doctor(
+    json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False,
+    feishu: Annotated[
+        bool, typer.Option("--feishu", help="Also ask Feishu about the credentials and the bot.")
+    ] = False,
+) -> None:
     """Check the settings, the data and the sandbox, and give the fix for each failure."""
     from rich.text import Text
 
     from chaos.cli.diagnosis import diagnose
     from chaos.cli.output import console, print_json
 
-    findings = list(diagnose())
+    findings = list(diagnose(feishu))
     healthy = all(finding.status != "fail" for finding in findings)
     if json:
         print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})

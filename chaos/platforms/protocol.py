@@ -1,16 +1,30 @@
 """All that the workflows know of a platform, and all that a platform knows of them."""
 
 from contextlib import AbstractAsyncContextManager
-from typing import Literal, Protocol
+from dataclasses import dataclass
+from typing import Literal, Protocol, runtime_checkable
 
+from chaos.domain.choices import Click
 from chaos.domain.messages import Message
+from chaos.domain.outgoing import Origin
 
 Admission = Literal["queued", "duplicate", "stale", "refused", "full"]
+
+
+@dataclass(frozen=True)
+class Toast:
+    """The answer to a click, which only the person who clicked sees."""
+
+    accepted: bool
+    text: str
 
 
 class Inbox(Protocol):
     async def admit(self, message: Message) -> Admission:
         """`queued` means committed. It raises when the store cannot write, and then nothing may be acknowledged."""
+
+    def click(self, click: Click) -> Toast:
+        """Commit a button's choice, or refuse it. The card's new view follows through the outbox."""
 
 
 class Platform(Protocol):
@@ -21,3 +35,11 @@ class Platform(Protocol):
 
     async def take_up(self, message: Message) -> Message:
         """Work on a message is starting: fetch whatever its event only pointed to."""
+
+
+@runtime_checkable
+class Summoner(Protocol):
+    """A platform on which the development bot can be called."""
+
+    async def summon(self, origin: Origin, request: str, key: str) -> bool:
+        """Whether the summons was surely sent. `key` names this attempt, for platforms that drop repeats."""

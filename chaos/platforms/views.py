@@ -1,0 +1,40 @@
+"""A request in words. Cards and text show the same stored state, and nothing else."""
+
+from dataclasses import dataclass
+
+from chaos.config.wording import Wording
+from chaos.domain.requests import Request, State
+from chaos.domain.verdict import Draft
+
+
+@dataclass(frozen=True)
+class Views:
+    wording: Wording
+    repository: str
+    repository_url: str
+
+    def status(self, request: Request) -> str:
+        """Where the request stands, and why."""
+        values = {"request": request, "repository": self.repository, "repository_url": self.repository_url}
+        keys = [f"reason_{request.reason}"] if request.reason else []
+        return "\n".join(self.wording.say(request.language, key, **values) for key in [*keys, f"state_{request.state}"])
+
+    def shown(self, request: Request) -> Draft | None:
+        """The text that a choice would publish or has published. A withheld or dropped draft is taken off show."""
+        return None if request.state in (State.WITHHELD, State.CANCELLED, State.EXPIRED) else request.draft
+
+    def wanted(self, request: Request) -> str:
+        """The question for what the draft lacks."""
+        if request.state != State.OFFERED:
+            return ""
+        return self.wording.say(request.language, "wanted", missing=request.missing, request=request)
+
+    def as_text(self, request: Request, with_code: bool = False) -> str:
+        """The whole view, with the choices as commands. `with_code` is for someone who has several requests open."""
+        parts = [self.status(request)]
+        if request.state == State.OFFERED and (shown := self.shown(request)):
+            parts += [f"──────\n{shown.title}\n\n{shown.body}\n──────", self.wanted(request)]
+        if request.choices:
+            code = f" {request.code}" if with_code else ""
+            parts.append(self.wording.say(request.language, "choices", request=request, code=code))
+        return "\n".join(filter(None, parts))
