@@ -1,6 +1,7 @@
 import pytest
 
 from chaos.domain.citations import Citations
+from chaos.domain.evidence import Issue
 
 
 class Tree:
@@ -14,7 +15,9 @@ class Tree:
         return 50
 
 
-check = Citations(Tree(), "12".__eq__, "put it in conf/user.toml", "my_script.py fails", "∅").check
+issues = {"12": Issue("12", "title", url="https://github.com/o/r/issues/12")}
+said = "my_script.py fails at mine/main.py:33, see https://github.com/a/b/issues/45"
+check = Citations(Tree(), issues.get, "put it in conf/user.toml or export.py", said, "∅").check
 
 
 @pytest.mark.parametrize(
@@ -31,6 +34,10 @@ check = Citations(Tree(), "12".__eq__, "put it in conf/user.toml", "my_script.py
         ("`src/app.py` line 99 is wrong", "`src/app.py` is wrong"),
         ("src/app.py (line 99) is wrong", "src/app.py is wrong"),
         ("src/app.py 第 99 行", "src/app.py"),
+        ("line 99 of `src/app.py`.", "`src/app.py`."),
+        ("src/app.py 的 99 行，src/app.py (L99)", "src/app.py，src/app.py"),
+        ("/src/fake.py:12, src\\fake.py:3, src/导出.py:5, Dockerfile:99, port.py", "∅, ∅, ∅, ∅, ∅"),
+        ("issue 7, o/r#99 https://github.com/evil/r/issues/12", "∅, ∅ ∅"),
         ("in lib/ghost.rs.", "in ∅."),
         ("in ghost.py or my_script.py:3", "in ∅ or ∅"),
         ("```\nsrc/ghost.py:3\n```", "```\n∅\n```"),
@@ -45,6 +52,8 @@ def test_what_does_not_exist_is_removed(text, expected):
     [
         "src/app.py:50, app.py and #12 (https://github.com/o/r/issues/12)",
         "Edit conf/user.toml, ~/.config/app/a.json or /etc/app/b.yaml, then run my_script.py.",
+        "mine/main.py:33 and https://github.com/a/b/issues/45, line 5 of src/app.py, o/r#12",
+        "Step #1: create `conftest.py`, read logs/app.log, and use D3.js with #333333 or #000",
         "Node.js and/or Vue.js 1.2/1.3 at example.com:8080 or https://example.com/docs/a.html",
         "```css\ncolor: #333; /* your/own.css */\n```",
     ],

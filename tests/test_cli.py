@@ -54,13 +54,15 @@ def test_an_unreadable_repository_is_named(chaos):
     assert "REPO_PATH" in refusal(chaos.run("once", "it crashes"))
 
 
-@pytest.mark.parametrize("harm", ["header", "page", "newer"])
+@pytest.mark.parametrize("harm", ["header", "page", "empty", "newer"])
 def test_a_damaged_or_newer_database_stops_chaos_untouched(chaos, harm):
     chaos.run("init")
     path = chaos.home.database
     if harm == "newer":
         with closing(sqlite3.connect(path)) as connection:
             connection.execute("PRAGMA user_version=99")
+    elif harm == "empty":
+        path.write_bytes(b"")
     else:
         with path.open("r+b") as file:
             file.seek(0 if harm == "header" else 8192)

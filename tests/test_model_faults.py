@@ -29,6 +29,7 @@ PASSING = {
     "answer in the reasoning": says(None, reasoning_content="private thought"),
     "unclosed thinking": says("<think>private thought"),
     "broken markup": says('Let me look. <｜｜DSML｜｜invoke name="grep'),
+    "cut short": says("First delete the", "length"),
     "no resources": says("Half an ans", "insufficient_system_resource"),
 }
 
@@ -93,6 +94,17 @@ async def test_a_server_that_is_gone_silences_nobody(chaos):
 async def test_leaked_markup_never_reaches_the_chat(chaos, model, content):
     model.will(says(content))
     assert (await chaos.ask(REPORT)).reply == "Good answer."
+
+
+async def test_a_tag_that_is_talked_about_is_left_alone(chaos, model):
+    text = "It emits a <think> tag, `</think>` and then <tool_call> markup."
+    model.will(finishes("bug", text))
+    assert (await chaos.ask(REPORT)).reply == text
+
+
+async def test_an_unforeseen_fault_still_reaches_the_builtin(chaos, model):
+    model.default = calls(("grep", '{"pattern":' + "[" * 300 + "]" * 300 + "}"))
+    assert (await chaos.ask(REPORT)).mode == "builtin"
 
 
 async def test_a_lone_surrogate_is_sent_as_text(chaos, model):

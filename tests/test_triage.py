@@ -158,6 +158,8 @@ async def test_a_long_log_is_shortened_around_its_error(chaos, model):
 
 async def test_home_overrides_one_reply(chaos):
     (chaos.home.templates / "replies").mkdir(parents=True)
-    (chaos.home.templates / "replies/zh.toml").write_bytes('thanks = "别客气，应该的"\r\n'.encode("gbk"))
+    (chaos.home.templates / "replies/zh.toml").write_bytes(
+        'thanks = "别客气，应该的"\r\ngreeting = "{{ typo }}"\r\n'.encode("gbk")
+    )
     assert (await chaos.ask("谢谢")).reply == "别客气，应该的"
     assert "你好" in (await chaos.ask("你好")).reply

@@ -21,7 +21,9 @@ def chat(chat: ChatOption = "local") -> None:
     app, notes = App.load(), console(stderr=True)
     if sys.stdin.isatty():
         with suppress(ImportError):
-            import readline  # noqa: F401  (importing it gives input() editing and history)
+            import readline  # Importing it gives input() editing and history.
+
+            readline.parse_and_bind("set enable-bracketed-paste on")  # A pasted log is one message.
     # The loop runs only while a message is answered, so that Ctrl-C at the prompt works as usual.
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()

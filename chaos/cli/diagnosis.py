@@ -1,5 +1,6 @@
 """The checks behind `doctor`. One failure does not hide the others."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -60,9 +61,11 @@ def _database(app: App) -> Finding:
     version = inspect(app.home.database)
     if not version:
         return Finding("database", "ok", "none yet; the first run creates it")
+    if (free := shutil.disk_usage(app.home.state).free) < 16 * 2**20:
+        return Finding("database", "fail", f"its disk has only {free // 1024:,} kB free", "Free some space.")
     counts = app.outbox.counts()
     if lost := [f"{counts[state]} {state}" for state in ("unknown", "abandoned") if state in counts]:
-        detail = f"sound, but some replies may not have arrived: {', '.join(lost)}"
+        detail = f"sound, but some of this week's replies may not have arrived: {', '.join(lost)}"
         return Finding(
             "database", "warn", detail, "They are not sent again. The log names each: see docs/operations.md."
         )

@@ -2,6 +2,8 @@
 
 import asyncio
 import signal
+import sqlite3
+from contextlib import suppress
 
 
 def listen() -> None:
@@ -17,5 +19,6 @@ def listen() -> None:
         await app.listen(stop)
 
     asyncio.run(run())
-    app.archive.flush()
+    with suppress(OSError, sqlite3.Error):  # The lines stay queued, and the next start writes them.
+        app.archive.flush()
     app.database.close()

@@ -16,7 +16,7 @@ ChatOption = Annotated[str, typer.Option("--chat", metavar="ID", help="Messages 
 
 def once(
     text: Annotated[str, typer.Argument(help="The message, or - to read it from standard input.")],
-    chat: ChatOption = "local",
+    chat: ChatOption = "",
     json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Triage one message. Shows a draft, and files nothing."""
@@ -35,7 +35,7 @@ def once(
         with console(stderr=True).status("Reading the repository…") as status:
             async with app.conversations() as conversations:
                 status.update("Looking into it…")
-                return await conversations.answer(typed(text, chat))
+                return await conversations.answer(typed(text, chat or "local", alone=not chat))
 
     result = _result(app, asyncio.run(run()))
     if json:

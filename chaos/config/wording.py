@@ -1,6 +1,7 @@
 """Everything that Chaos says, to people and to models, read from `templates/`. Home's copy wins over the shipped."""
 
 import json
+import logging
 import re
 import tomllib
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from jinja2 import DictLoader, Environment, StrictUndefined, TemplateError
 from chaos.config.home import SHIPPED, Home
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import Language, clip, decode
+
+log = logging.getLogger(__name__)
 
 
 def as_data(text: object) -> str:
@@ -33,6 +36,7 @@ class Wording:
         self._jinja.filters.update(data=as_data, clip=clip)
         shipped = SHIPPED / "templates"
         self._sources.update(_read(shipped))
+        self._sources.update({f"shipped:{name}": source for name, source in self._sources.items()})
         if home.templates != shipped:
             for name, source in _read(home.templates):
                 self._sources[name] = source
@@ -49,8 +53,14 @@ class Wording:
     def render(self, name: str, /, **values: object) -> str:
         try:
             return self._jinja.get_template(name).render(values).strip()
-        except TemplateError as error:
-            raise ChaosError(f"The template {name} is broken: {error}.") from None
+        except (TemplateError, TypeError) as error:
+            # A slip in an override must not silence the bot.
+            if self._sources.get(f"shipped:{name}") == self._sources.get(name) or name.startswith("shipped:"):
+                raise ChaosError(f"The template {name} is broken: {error}.") from None
+            log.error(
+                "a template in home is broken, so the shipped one is used", extra={"template": name, "error": error}
+            )
+            return self.render(f"shipped:{name}", **values)
 
     def json(self, name: str, /, **values: object) -> Any:
         return json.loads(self.render(name, **values))

@@ -13,7 +13,7 @@ Language = Literal["zh", "en"]
 # short GBK text also reads as UTF-16 without a byte-order mark, so that is left out.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HAN = re.compile(r"[\u3400-\u9fff]")
-_PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL)
+_PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”", re.DOTALL)
 _ERROR_LINE = re.compile(r"error|exception|fatal|panic|fail|traceback|错误|失败|异常", re.IGNORECASE)
 
 
@@ -33,6 +33,7 @@ def well_formed(text: str) -> str:
 
 def language_of(text: str) -> Language:
     """Chinese speakers paste long English errors, so a few Chinese characters outside quotes and code decide."""
+    text = text if len(text) < 4000 else f"{text[:2000]}\n{text[-2000:]}"
     own = _PASTED.sub(" ", text)
     if not re.search(r"\w", own):
         own = text

@@ -10,11 +10,14 @@ from pydantic import BaseModel, ValidationError
 from chaos.domain.text import clip, well_formed
 
 MAX_CALLS = 16
+MODERATED = "Content Exists Risk"
 
 _BAR = r"\s?[|｜‖]{1,2}\s?"
-_THINKING = re.compile(r"(?is)<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)")
+# People ask about these tags too, so one in code marks, or standing alone inside a sentence, is left as text.
+_THINKING = re.compile(r"(?is)(?<!`)<(think|thinking|thought|reasoning)>.*?(?<!`)</\1>|\A\s*<(?:think|thinking)>.*")
 _TOOL_MARKUP = re.compile(
-    rf"(?i)</?{_BAR}(?:DSML|tool)|</?(?:tool_calls?|function_calls?|invoke)\b|<function=|\[TOOL_CALLS]"
+    rf"(?i)(?<!`)(?:</?{_BAR}(?:DSML|tool)|<(?:tool_calls?|function_calls?)>\s*(?:[\[{{<]|\Z)"
+    r"|</tool_call>|<invoke name=|<function=|\[TOOL_CALLS])"
 )
 _DSML_CALL = re.compile(rf'(?s)<{_BAR}DSML{_BAR}invoke name="(\w+)"\s*>(.*?)</{_BAR}DSML{_BAR}invoke>')
 _DSML_ARGUMENT = re.compile(rf'(?s)parameter name="(\w+)"(?: string="(\w+)")?\s*>(.*?)</{_BAR}DSML')
@@ -25,11 +28,13 @@ _PAGE = re.compile(r"(?i)\s*<(?:!doctype|html)\b")
 class ModelError(Exception):
     """The model gave nothing usable. The message may quote the provider, so it is for the log and never for a chat."""
 
-    def __init__(self, message: str, *, passing: bool = False, wait: float = 0) -> None:
+    def __init__(self, message: str, *, passing: bool = False, wait: float = 0, blames_input: bool = False) -> None:
         super().__init__(message)
         self.passing = passing
         """Whether the same request may succeed if it is sent again."""
         self.wait = wait
+        self.blames_input = blames_input
+        """Whether the server refused the request's form, as one that takes no images does."""
 
 
 @dataclass(frozen=True)
@@ -119,9 +124,9 @@ class Response(BaseModel):
     def completion(self) -> Completion:
         if not self.choices:
             problem = clip(str(self.error), 300)
-            raise ModelError(f"the reply has no choices: {problem}", passing="Content Exists Risk" not in problem)
+            raise ModelError(f"the reply has no choices: {problem}", passing=MODERATED not in problem)
         message, ending = self.choices[0].message, self.choices[0].finish_reason
-        if ending in ("content_filter", "insufficient_system_resource", "aborted"):
+        if ending in ("content_filter", "length", "insufficient_system_resource", "aborted"):
             raise ModelError(f"the reply was stopped: {ending}", passing=ending != "content_filter")
         content = message.content or ""
         content = _without_thinking(content if isinstance(content, str) else "".join(part.text for part in content))
@@ -146,7 +151,7 @@ def without_markup(text: str) -> str:
 
 def _without_thinking(text: str) -> str:
     """Some chat templates open the thinking themselves, so that only its closing tag arrives."""
-    return re.split(r"</think(?:ing)?>", _THINKING.sub("", text))[-1]
+    return re.split(r"(?<!`)</think(?:ing)?>", _THINKING.sub("", text))[-1]
 
 
 def _json(text: str) -> Any:

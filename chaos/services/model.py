@@ -13,7 +13,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 from chaos.config.settings import Settings
 from chaos.domain.text import clip, estimate_tokens
 from chaos.domain.verdict import Run
-from chaos.services.completions import Completion, ModelError, Response, Usage
+from chaos.services.completions import MODERATED, Completion, ModelError, Response, Usage
 
 if TYPE_CHECKING:
     import openai
@@ -66,8 +66,10 @@ class Model:
             status, wait = error.status_code, error.response.headers.get("retry-after", "")
             seconds = int(wait) if wait.isdecimal() else 0
             passing = (status in (408, 429) or status >= 500) and seconds <= LONGEST_WAIT_SECONDS
+            said = clip(error.response.text, 300)
+            blames_input = "image" in said.lower() or (status in (400, 413, 415, 422) and MODERATED not in said)
             raise ModelError(
-                f"HTTP {status}: {clip(error.response.text, 300)}", passing=passing, wait=seconds
+                f"HTTP {status}: {said}", passing=passing, wait=seconds, blames_input=blames_input
             ) from None
         except openai.APIError as error:
             raise ModelError(f"{error.message} {error.__cause__ or ''}".strip(), passing=True) from None

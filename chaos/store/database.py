@@ -23,15 +23,23 @@ class Database:
         private_folder(path.parent)
         # Two first commands at once must not both create the schema, or meet half of it.
         with FileLock(path.with_suffix(".lock"), mode=0o600):
-            version = inspect(path)
             if not path.exists():
-                path.touch(mode=0o600)
-            self._connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
-            self._connection.row_factory = sqlite3.Row
-            self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
-            self._migrate(version)
+                self._create()
+            self._open(path, inspect(path))
 
-    def _migrate(self, version: int) -> None:
+    def _create(self) -> None:
+        """Build it under another name, so that an empty file under the real one can only mean lost data."""
+        new = self.path.with_suffix(".new")
+        new.unlink(missing_ok=True)
+        new.touch(mode=0o600)
+        self._open(new, 0)
+        self.close()
+        new.rename(self.path)
+
+    def _open(self, path: Path, version: int) -> None:
+        self._connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+        self._connection.row_factory = sqlite3.Row
+        self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
         for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
             with self.transaction():
                 for statement in statements:
@@ -90,8 +98,8 @@ def inspect(path: Path) -> int:
             f"The database {path} has format {version}, which is newer than this Chaos reads ({len(MIGRATIONS)}). "
             "It was left untouched. Upgrade Chaos."
         )
-    if tables and (application != APPLICATION_ID or not version):
-        raise _damaged(path, "it is not a Chaos database")
+    if application != APPLICATION_ID or not version:
+        raise _damaged(path, "it is not a Chaos database" if tables else "it is empty")
     return int(version)
 
 

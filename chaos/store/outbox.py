@@ -84,10 +84,10 @@ class Outbox:
         """Record how a send ended. A repeat changes nothing. False when there is no such item."""
         now = time.time()
         with self._db.transaction():
-            rows = self._db.rows("SELECT state, failures, created_at FROM outbox WHERE id = ?", item_id)
+            rows = self._db.rows("SELECT state, failures, created_at, item FROM outbox WHERE id = ?", item_id)
             if not rows:
                 return False
-            state, failures, created_at = rows[0]
+            state, failures, created_at, item = rows[0]
             if state != "leased" and (state != "waiting" or delivery == "failed"):
                 return True
             if delivery == "failed":
@@ -100,7 +100,9 @@ class Outbox:
                 *(state, failures, due, now, item_id),
             )
         if delivery != "sent":
-            log.warning("a send was not confirmed", extra={"item": item_id, "outcome": delivery, "state": state})
+            to = _OUTGOING.validate_json(item).to
+            facts = {"item": item_id, "chat": to.chat.address, "reply_to": to.message_id, "state": state}
+            log.warning("a send was not confirmed", extra=facts)
         return True
 
     def delivered_revision(self, request_id: str, by: float) -> int:
@@ -114,4 +116,6 @@ class Outbox:
         return bool(self._db.value(sql, request_id, revision))
 
     def counts(self) -> dict[str, int]:
-        return {row[0]: row[1] for row in self._db.rows("SELECT state, count(*) FROM outbox GROUP BY state")}
+        """The last week's items, by state."""
+        sql = "SELECT state, count(*) FROM outbox WHERE created_at > ? GROUP BY state"
+        return {row[0]: row[1] for row in self._db.rows(sql, time.time() - 7 * 24 * 3600)}

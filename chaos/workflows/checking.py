@@ -14,10 +14,10 @@ from chaos.domain.citations import Citations
 from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, CodeHit, Evidence, Issue
 from chaos.domain.messages import Message
 from chaos.domain.requests import Request
-from chaos.domain.text import Language, clip
+from chaos.domain.text import Language, clip, shorten
 from chaos.domain.verdict import Intent, Mode, Proposal, Report, Verdict
 from chaos.domain.vulnerability import looks_like_vulnerability
-from chaos.workflows.evidence import Sources
+from chaos.workflows.evidence import QUERY_CHARACTERS, Sources
 
 REPLY_CHARACTERS = 6_000
 
@@ -65,7 +65,7 @@ class Checker:
     def _verdict(self, proposal: Proposal, intent: Intent, mode: Mode) -> Verdict:
         evidence = self.case.evidence
         issues, code = self._issues([proposal.duplicate_of, *proposal.related]), self._code(proposal.code)
-        withheld = proposal.security or looks_like_vulnerability(self.case.message.material)
+        withheld = proposal.security or looks_like_vulnerability(shorten(self.case.message.material, QUERY_CHARACTERS))
         intent = "bug" if withheld else intent
         report, draft = self._report(proposal, intent, issues, code), self.case.open_draft
         amends = draft is not None and self._adds_to(draft, proposal, intent)
@@ -107,11 +107,12 @@ class Checker:
     def _report(self, proposal: Proposal, intent: Intent, issues: list[Issue], code: list[CodeHit]) -> Report:
         message, repository = self.case.message, self.sources.repository
         files = [file.content for file in message.attachments if file.kind == "text"]
+        words = [message.text, "" if self._quotes_chaos else message.quote, *files]
         return Report(
             intent,
             self.case.language,
             title=" ".join((self._checked(proposal.title, 120) or title_of(message.material)).split()),
-            words=tuple(filter(None, [message.text, "" if self._quotes_chaos else message.quote, *files])),
+            words=tuple(shorten(text, QUERY_CHARACTERS) for text in words if text),
             summary=self._checked(proposal.summary, 1200),
             steps=tuple(self._checked(step, 200) for step in proposal.steps[:10] if step),
             expected=self._checked(proposal.expected, 400),
@@ -139,7 +140,7 @@ class Checker:
     def _citations(self) -> Citations:
         return Citations(
             self.sources.repository,
-            lambda number: self.sources.issues.get(number) is not None,
+            self.sources.issues.get,
             self.seen,
             self._said,
             self._say("removed_citation"),

@@ -1,5 +1,6 @@
 """Which messages are let in."""
 
+import re
 import time
 from dataclasses import dataclass
 
@@ -59,7 +60,7 @@ class Gates:
         if len(message.text) < 20:
             return False
         latest = self.messages.turns(message.conversation, time.time() - HOUR, 1)
-        return bool(latest) and latest[0].reply.split() == message.text.split()
+        return bool(latest) and re.sub(r"\W", "", latest[0].reply) == re.sub(r"\W", "", message.text)
 
     def _spend(self, message: Message) -> str | None:
         budgets = [

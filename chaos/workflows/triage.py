@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
+from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.messages import Message, Turn
 from chaos.domain.requests import Request
@@ -87,11 +88,11 @@ class Triage:
                 seconds = (deadline - time.monotonic()) / (len(self.models) - index)
                 try:
                     return await self._ask(model, case, mounts, with_images, seconds, run)
-                except (ModelError, SandboxError, TimeoutError) as error:
-                    fault = self.mask(str(error)) or "no answer before the deadline"
+                except Exception as error:  # Whatever went wrong with a model, the next reasoner can still answer.
+                    fault = self.mask(_describe(error))
                     run.faults.append(f"{model.name}: {fault}")
                     log.warning("the model gave no verdict", extra={"model": model.name, "error": fault})
-                    if not isinstance(error, ModelError):
+                    if not (isinstance(error, ModelError) and error.blames_input):
                         break
         return None
 
@@ -147,6 +148,12 @@ class Triage:
         if names := [file.name for file in case.message.attachments if file.kind == "unreadable"]:
             parts.append(self.wording.say(case.language, "cannot_read_files", names=names))
         return replace(verdict, reply="\n\n".join(parts))
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "no answer before the deadline"
+    return str(error) if isinstance(error, ModelError | ChaosError | ImportError) else type(error).__name__
 
 
 async def _refuse(request: str, arguments: dict[str, Any]) -> None:

@@ -19,7 +19,8 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 _CODE = re.compile(r"^ *(`{3,})[^\n`]*\n(.*?)\n *\1 *$|`([^`\n]+)`", re.DOTALL | re.MULTILINE)
 _MARKUP = re.compile(
-    r"^#{1,6} +|\*\*(?=[^\s*])([^*\n]+)(?<!\s)\*\*|!?\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)", re.MULTILINE
+    r"^#{1,6} +|(?<![A-Za-z0-9(])\*\*(?=[^\s*])([^*\n]+)(?<!\s)\*\*(?![A-Za-z0-9])|!?\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)",
+    re.MULTILINE,
 )
 
 
