@@ -32,6 +32,9 @@ def envelope(event_type, event):
 
 
 class FakeFeishu(Api):
+    chat = "oc_users"
+    """Where a message goes that names no chat."""
+
     def __enter__(self):
         self.link = Link()
         return super().__enter__()
@@ -50,11 +53,11 @@ class FakeFeishu(Api):
         """The calls that were refused as malformed, which a correct client never makes."""
         return [(call.route, call.code, call.message) for call in self.calls if call.code in _MISTAKES]
 
-    def write(self, content, kind="text", sender="ou_ann", chat="oc_users", thread=None, quote=None, **fields):
+    def write(self, content, kind="text", sender="ou_ann", chat=None, thread=None, quote=None, **fields):
         """Put a message in a chat without telling the bot. `thread` is any message of the thread to write in."""
         content = {"text": content} if isinstance(content, str) else content
         near = thread or quote
-        message = Message(near.chat if near else chat, sender, kind, content, parent=quote, **fields)
+        message = Message(near.chat if near else chat or self.chat, sender, kind, content, parent=quote, **fields)
         with self._lock:
             if thread:
                 self._join_thread(message, thread)

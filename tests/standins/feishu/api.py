@@ -94,6 +94,10 @@ class Api(StandIn):
         assert route in _ROUTES
         self._faults[route].extend(faults)
 
+    def heal(self):
+        self._faults.clear()
+        self.failing.clear()
+
     def expire_tokens(self):
         self._tokens.clear()
 
