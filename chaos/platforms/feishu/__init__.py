@@ -1,0 +1,1 @@
+"""Feishu and Lark: events over the long connection, replies and cards over REST."""

@@ -1,0 +1,104 @@
+"""Feishu as a platform: its parts, and their life."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+
+from chaos.config.settings import Settings
+from chaos.domain.messages import Message
+from chaos.domain.outgoing import Origin
+from chaos.platforms.feishu import identity, rendering
+from chaos.platforms.feishu.api import Api, Credentials, FeishuError
+from chaos.platforms.feishu.cards import Cards
+from chaos.platforms.feishu.connection import Connection
+from chaos.platforms.feishu.delivery import CHANNEL, Courier
+from chaos.platforms.feishu.reading import Reading
+from chaos.platforms.feishu.reception import Reception
+from chaos.platforms.feishu.replies import Reactions, Replies
+from chaos.platforms.protocol import Inbox
+from chaos.platforms.views import Views
+from chaos.store.ledger import Ledger
+from chaos.store.notes import Notes
+from chaos.store.outbox import Outbox
+
+log = logging.getLogger(__name__)
+
+DEVELOPMENT_BOT = "Synergy-dev"
+PAUSE_AFTER_FAILURE_SECONDS = 5
+
+
+class Feishu:
+    channel = CHANNEL
+
+    def __init__(
+        self, settings: Settings, inbox: Inbox, outbox: Outbox, ledger: Ledger, notes: Notes, views: Views
+    ) -> None:
+        self._settings = settings
+        self._credentials = Credentials.of(settings)
+        self._api = Api(self._credentials)
+        self._replies = Replies(self._api, notes)
+        self._reactions = Reactions(self._api, notes)
+        self._cards = Cards(self._api, self._replies, ledger, notes, views)
+        self._courier = Courier(outbox, self._replies, self._reactions, self._cards, views.wording)
+        self._reception = Reception(settings, inbox, outbox, self._cards, views.wording)
+        self._connection = Connection(self._credentials, self._reception.receive)
+
+    @property
+    def healthy(self) -> bool:
+        """Whether a mention in a group would be heard now."""
+        return self._connection.connected and bool(self._reception.bot)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with aclosing(self._api), aclosing(self._reactions):
+            duties = self._identify, self._connection.keep, self._courier.run, self._cards.catch_up
+            tasks = [asyncio.create_task(_see_to(duty)) for duty in duties]
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def take_up(self, message: Message) -> Message:
+        self._reactions.add(message.id)
+        try:
+            return await Reading(self._api, message, self._reception.bot).whole()
+        except Exception:  # The message's own text still deserves an answer.
+            log.exception("a Feishu message could not be read in full")
+            return message
+
+    async def summon(self, origin: Origin, request: str, key: str) -> bool:
+        if not (open_id := self._settings.synergy_bot_open_id):
+            return False
+        try:
+            await self._replies.send(origin, rendering.summons(open_id, DEVELOPMENT_BOT, request), key)
+        except FeishuError as error:
+            log.warning("the summons was not confirmed", extra={"reason": str(error)})
+            return False
+        return True
+
+    async def _identify(self) -> None:
+        fallback, pause = self._settings.feishu_bot_open_id, 1
+        while True:
+            try:
+                return await self._reception.identify((await identity.look_up(self._api)).open_id)
+            except FeishuError as error:
+                facts = {"reason": identity.explain(error, self._credentials.domain), "fallback": bool(fallback)}
+                log.warning("the bot's own id could not be looked up", extra=facts)
+            if fallback:
+                await self._reception.identify(fallback)
+            await asyncio.sleep(pause)
+            # Calls count against a monthly quota, and with a fallback there is no hurry.
+            pause = min(2 * pause, 3600 if fallback else 60)
+
+
+async def _see_to(duty: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            return await duty()
+        except Exception as error:  # A full disk, say, must not leave Feishu unattended for good.
+            cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+            log.error("a part of the Feishu adapter failed, and starts again", exc_info=cause)
+            await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)

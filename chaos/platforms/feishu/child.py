@@ -1,0 +1,155 @@
+"""The process that holds the long connection. It is run as a script, and only it imports the SDK.
+
+It speaks JSON lines with its parent. In: the credentials, then `{frame, code, answer}` for each event.
+Out: `{kind, ...}`, the kinds being `alive`, `connected`, `lost`, `event` and `acked`. It exits when its input closes.
+
+The SDK discovers, connects, pings, and reads and joins frames. Two of its habits are replaced, through its private
+methods since it has no public way: it runs handlers one at a time on the socket's loop, and it stops reconnecting
+for good after one refusal.
+"""
+
+import asyncio
+import base64
+import itertools
+import json
+import os
+import random
+import re
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+HEARTBEAT_SECONDS = 5
+PONG_GRACE_SECONDS = 30
+STEADY_SECONDS = 10
+LONGEST_PAUSE_SECONDS = 60
+
+
+class Parent:
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._numbers = itertools.count()
+        self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        # The SDK prints the socket's address, credentials included, to standard output.
+        self._out = os.fdopen(os.dup(1), "w")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        self.credentials = json.loads(sys.stdin.readline())
+        # A thread, so that the parent's end is noticed even while the SDK blocks the loop.
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def tell(self, kind: str, **facts: object) -> None:
+        print(json.dumps({"kind": kind, **facts}), file=self._out, flush=True)
+
+    async def ask(self, payload: bytes) -> dict[str, Any]:
+        number = next(self._numbers)
+        self._waiting[number] = self._loop.create_future()
+        self.tell("event", frame=number, payload=payload.decode(errors="replace"))
+        return await self._waiting[number]
+
+    def _listen(self) -> None:
+        try:
+            for line in sys.stdin:
+                self._loop.call_soon_threadsafe(self._settle, json.loads(line))
+        finally:
+            os._exit(0)
+
+    def _settle(self, verdict: dict[str, Any]) -> None:
+        self._waiting.pop(verdict["frame"]).set_result(verdict)
+
+
+class Link:
+    def __init__(self, parent: Parent, client: Any) -> None:
+        self._parent = parent
+        self._client = client
+        self._heard_at = 0.0
+        self._on_control = client._handle_control_frame
+        client._handle_control_frame = self._control
+        client._handle_data_frame = self._data
+
+    async def keep(self) -> None:
+        pause = 0.5
+        while True:
+            try:
+                await self._client._connect()
+                if await self._hold() > STEADY_SECONDS:
+                    pause = 0.5
+                reason = "the socket closed or fell silent"
+            except Exception as error:  # The SDK passes on whatever its own libraries raise.
+                reason = describe(error)
+            self._parent.tell("lost", reason=reason)
+            with suppress(Exception):
+                await self._client._disconnect()
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+
+    async def _hold(self) -> float:
+        """Return, with the connection's age, once it is closed or its pings go unanswered."""
+        client = self._client
+        began = self._heard_at = time.monotonic()
+        self._parent.tell("connected")
+        pings = asyncio.create_task(client._ping_loop())
+        try:
+            while client._conn and time.monotonic() - self._heard_at < client._ping_interval + PONG_GRACE_SECONDS:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(client._conn.wait_closed(), HEARTBEAT_SECONDS)
+                    break
+        finally:
+            pings.cancel()
+        return time.monotonic() - began
+
+    async def _control(self, frame: Any) -> None:
+        self._heard_at = time.monotonic()
+        await self._on_control(frame)
+
+    async def _data(self, frame: Any) -> None:
+        began = self._heard_at = time.monotonic()
+        headers, payload = {header.key: header.value for header in frame.headers}, frame.payload
+        if (parts := int(headers.get("sum", 1))) > 1:
+            payload = self._client._combine(headers["message_id"], parts, int(headers["seq"]), payload)
+            if payload is None:
+                return
+        verdict = await self._parent.ask(payload)
+        ack = {"code": verdict["code"]}
+        if verdict["answer"] is not None:
+            ack["data"] = base64.b64encode(json.dumps(verdict["answer"]).encode()).decode()
+        frame.headers.add(key="biz_rt", value=str(round(1000 * (time.monotonic() - began))))
+        frame.payload = json.dumps(ack).encode()
+        try:
+            await self._client._write_message(frame.SerializeToString())
+        finally:
+            self._parent.tell("acked", frame=verdict["frame"])
+
+
+def describe(error: Exception) -> str:
+    """Only Feishu's own words are quoted, since other errors may hold the socket's address."""
+    if type(error).__module__.startswith("lark_oapi"):
+        return re.sub(r"\S*(://|=)\S*", "…", str(error))[:200]
+    return type(error).__name__
+
+
+async def beat(parent: Parent) -> None:
+    while True:
+        parent.tell("alive")
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+
+
+def main() -> None:
+    # The SDK adopts the current loop when it is imported.
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    parent = Parent(loop)
+    try:
+        from lark_oapi.ws import Client
+
+        given = parent.credentials
+        link = Link(parent, Client(given["app_id"], given["secret"], domain=given["domain"], auto_reconnect=False))
+        loop.run_until_complete(asyncio.gather(link.keep(), beat(parent)))
+    except Exception as error:  # Standard error goes nowhere, so this is the only trace.
+        parent.tell("lost", reason=f"lark-oapi cannot run ({describe(error)}); reinstall Chaos's requirements")
+    finally:
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Supervise the process that holds the long connection, and pass its events on, each in a task of its own."""
+
+import asyncio
+import json
+import logging
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import Any
+
+from chaos.platforms.feishu.api import Credentials
+
+log = logging.getLogger(__name__)
+
+SILENCE_SECONDS = 60
+"""The child's heartbeat stops while it imports the SDK, and in a discovery, which has no timeout of its own."""
+ACK_SECONDS = 5
+LONGEST_PAUSE_SECONDS = 60
+LONGEST_LINE_BYTES = 64 * 1024 * 1024
+
+Acknowledge = Callable[[int, dict[str, Any] | None], Awaitable[None]]
+"""Answer a frame with a code and, for a click, a body. It returns once that is written, or cannot be."""
+
+
+class Connection:
+    def __init__(
+        self, credentials: Credentials, receive: Callable[[str, Acknowledge], Coroutine[Any, Any, None]]
+    ) -> None:
+        self._credentials = credentials
+        self._receive = receive
+        self._pause = 1
+        self.connected = False
+
+    async def keep(self) -> None:
+        """Stay connected until cancelled."""
+        async with asyncio.TaskGroup() as handlers:
+            while True:
+                try:
+                    await self._run_child(handlers)
+                    reason = "its process ended"
+                except (OSError, ValueError) as error:
+                    reason = f"its process failed or hung ({type(error).__name__})"
+                self._lost(reason)
+                await asyncio.sleep(self._pause)
+                self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)
+
+    async def _run_child(self, handlers: asyncio.TaskGroup) -> None:
+        command = sys.executable, "-P", str(Path(__file__).with_name("child.py"))
+        # In a session of its own, Ctrl-C reaches only the parent, which then stops it in turn.
+        child = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=LONGEST_LINE_BYTES, start_new_session=True
+        )
+        assert child.stdin and child.stdout
+        pipe = _Pipe(child.stdin)
+        try:
+            pipe.write(asdict(self._credentials))
+            while True:
+                async with asyncio.timeout(SILENCE_SECONDS):
+                    line = await child.stdout.readline()
+                if not line:
+                    return
+                self._hear(json.loads(line), pipe, handlers)
+        finally:
+            self.connected = False
+            child.stdin.close()
+            with suppress(ProcessLookupError):
+                child.kill()
+            await child.communicate()
+
+    def _hear(self, news: dict[str, Any], pipe: "_Pipe", handlers: asyncio.TaskGroup) -> None:
+        match news["kind"]:
+            case "event":
+                handlers.create_task(self._receive(news["payload"], partial(pipe.acknowledge, news["frame"])))
+            case "acked":
+                pipe.written(news["frame"])
+            case "connected":
+                self.connected, self._pause = True, 1
+                log.info("Feishu is connected")
+            case "lost":
+                self._lost(news["reason"])
+
+    def _lost(self, reason: str) -> None:
+        self.connected = False
+        log.warning("Feishu is not connected; trying again", extra={"reason": reason})
+
+
+class _Pipe:
+    """The way to one child. Frame numbers mean nothing to its successor."""
+
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+        self._unwritten: dict[int, asyncio.Event] = {}
+
+    def write(self, line: dict[str, Any]) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(json.dumps(line).encode() + b"\n")
+
+    async def acknowledge(self, frame: int, code: int, answer: dict[str, Any] | None) -> None:
+        self._unwritten[frame] = written = asyncio.Event()
+        self.write({"frame": frame, "code": code, "answer": answer})
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ACK_SECONDS):
+                await written.wait()
+
+    def written(self, frame: int) -> None:
+        self._unwritten.pop(frame).set()

@@ -1,0 +1,112 @@
+"""Take events in: commit first, then acknowledge."""
+
+import asyncio
+import hashlib
+import logging
+import sqlite3
+import time
+from collections import deque
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from chaos.config.settings import Settings
+from chaos.config.wording import Wording
+from chaos.domain.choices import Click
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Message
+from chaos.domain.outgoing import Origin, Outgoing
+from chaos.platforms.feishu.cards import Cards
+from chaos.platforms.feishu.connection import Acknowledge
+from chaos.platforms.feishu.events import Received, StrangeClick, Unknown, parse_event
+from chaos.platforms.protocol import Inbox, Toast
+from chaos.store.outbox import Outbox
+
+log = logging.getLogger(__name__)
+
+TAKEN, SEND_AGAIN = 200, 500
+MOST_HELD = 1000
+
+
+class Reception:
+    def __init__(self, settings: Settings, inbox: Inbox, outbox: Outbox, cards: Cards, wording: Wording) -> None:
+        self._settings = settings
+        self._inbox = inbox
+        self._outbox = outbox
+        self._cards = cards
+        self._wording = wording
+        self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._held: deque[Received] = deque(maxlen=MOST_HELD)
+        self.bot = ""
+
+    async def identify(self, open_id: str) -> None:
+        """Learn the bot's id, and admit the mentions that were waiting for it."""
+        self.bot, held = open_id, list(self._held)
+        self._held.clear()
+        await asyncio.gather(*map(self._take, held))
+
+    async def receive(self, payload: str, acknowledge: Acknowledge) -> None:
+        try:
+            event = parse_event(payload)
+        except ValueError:
+            log.warning("a malformed Feishu event was ignored")
+            await acknowledge(TAKEN, None)
+            return
+        match event:
+            case Received():
+                await acknowledge(await self._take(event), None)
+            case Click():
+                async with self._cards.clicked(event.request_id):
+                    await acknowledge(TAKEN, _toast(self._click(event)))
+            case StrangeClick():
+                log.warning("a click on an unknown Feishu button was ignored")
+                await acknowledge(TAKEN, _toast(Toast(False, self._wording.both("unknown_request"))))
+            case Unknown():
+                log.info("an unknown Feishu event was ignored", extra={"type": event.type})
+                await acknowledge(TAKEN, None)
+
+    def _click(self, click: Click) -> Toast:
+        try:
+            return self._inbox.click(click)
+        except Exception:  # A click is never redelivered, so the person has to be told.
+            log.exception("a click failed", extra={"request": click.request_id})
+            return Toast(False, " / ".join(self._wording.render(f"cards/{tongue}/retry") for tongue in ("zh", "en")))
+
+    async def _take(self, event: Received) -> int:
+        if event.needs_identity and not self.bot:
+            # Held in case Feishu does not send it again soon, and refused in case this process ends first.
+            self._held.append(event)
+            log.warning("a group message waits until the bot's own id is known")
+            return SEND_AGAIN
+        try:
+            message = event.for_bot(self._settings.feishu_app_id or "", self.bot)
+        except ValueError:
+            log.warning("a malformed Feishu event was ignored")
+            return TAKEN
+        try:
+            return TAKEN if message is None else await self._admit(message)
+        except Exception:  # The per-message boundary. Nothing was committed, so Feishu must keep the message.
+            log.exception("a message could not be stored")
+            return SEND_AGAIN
+
+    async def _admit(self, message: Message) -> int:
+        if len(message.text) > MAX_MESSAGE_CHARACTERS:
+            self._refuse_as_too_long(message)
+            return TAKEN
+        # A long message takes longer to mask, and its sequel must not overtake it.
+        async with self._doors.setdefault(message.conversation, asyncio.Lock()):
+            return SEND_AGAIN if await self._inbox.admit(message) == "full" else TAKEN
+
+    def _refuse_as_too_long(self, message: Message) -> None:
+        allowed, age = self._settings.allowed_chats, time.time() - message.sent_at
+        log.info("message not admitted", extra={"gate": "too_long", "chat": message.chat.address})
+        if (allowed and message.chat.address not in allowed) or age > self._settings.message_max_age_seconds:
+            return
+        sizes = {"length": f"{len(message.text):,}", "limit": f"{MAX_MESSAGE_CHARACTERS:,}"}
+        text = self._wording.render(f"cards/{message.language}/too_long", **sizes)
+        # The id follows from the message's, so the outbox itself turns a redelivery away.
+        item_id = hashlib.sha256(message.id.encode()).hexdigest()[:32]
+        with suppress(sqlite3.IntegrityError):
+            self._outbox.add(Outgoing(Origin.of(message), "notice", text, id=item_id))
+
+
+def _toast(toast: Toast) -> dict[str, object]:
+    return {"toast": {"type": "success" if toast.accepted else "warning", "content": toast.text}}

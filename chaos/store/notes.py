@@ -1,0 +1,58 @@
+"""What a platform must remember across a restart. Expired notes are purged with the other short-lived rows."""
+
+import time
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from chaos.store.database import Database
+
+DAY = 24 * 3600
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    step: int
+    """The step of the request that the card is known to show."""
+    sequence: int = 0
+    """The highest that an update may have used."""
+    sent: bool = False
+    lapsed: bool = False
+    """Its sending stayed in doubt for too long to be repeated, so the chat may or may not have it."""
+
+
+class NoteKind(Generic[Value]):
+    def __init__(self, database: Database, name: str, shape: type[Value], life: float) -> None:
+        self._db = database
+        self._prefix = f"{name}:"
+        self._shape = TypeAdapter(shape)
+        self._life = life
+
+    def get(self, key: str) -> Value | None:
+        stored = self._db.value("SELECT value FROM platform_notes WHERE key = ?", self._prefix + key)
+        return None if stored is None else self._shape.validate_json(stored)
+
+    def put(self, key: str, value: Value) -> None:
+        row = self._prefix + key, self._shape.dump_json(value).decode(), time.time() + self._life
+        self._db.execute("INSERT OR REPLACE INTO platform_notes VALUES (?, ?, ?)", *row)
+
+    def drop(self, key: str) -> None:
+        self._db.execute("DELETE FROM platform_notes WHERE key = ?", self._prefix + key)
+
+    def names(self) -> list[str]:
+        rows = self._db.rows("SELECT key FROM platform_notes WHERE key GLOB ?", f"{self._prefix}*")
+        return [row["key"].removeprefix(self._prefix) for row in rows]
+
+
+class Notes:
+    def __init__(self, database: Database) -> None:
+        self.cards = NoteKind(database, "card", Card, 15 * DAY)
+        """By request."""
+        self.reactions = NoteKind(database, "reaction", str, 2 * DAY)
+        """The id of Chaos's reaction, by message."""
+        self.attempts = NoteKind(database, "attempt", float, 30 * DAY)
+        """When a send that may have gone out was first tried, by its key."""
