@@ -41,6 +41,7 @@ from chaos.workflows.evidence import Sources
 from chaos.workflows.filing import Filing
 from chaos.workflows.gates import Gates
 from chaos.workflows.orchestrator import Orchestrator
+from chaos.workflows.reporting import Reporting
 from chaos.workflows.requests import Requests
 from chaos.workflows.service import Chore, serve, single_instance
 from chaos.workflows.summoning import Summoning
@@ -155,7 +156,7 @@ class App:
         return Filing(self.requests, writer, self.issues, lock, self.settings.sync_interval_seconds)
 
     def draft_of(self, verdict: Verdict) -> Draft | None:
-        return self.drafter.draft(verdict.report) if verdict.report and not verdict.withheld else None
+        return self.drafter.draft(verdict.report) if verdict.report and verdict.is_new else None
 
     @cached_property
     def repo_path(self) -> Path | None:
@@ -195,8 +196,8 @@ class App:
             yield self._conversations(triage)
 
     def _conversations(self, triage: Triage) -> Conversations:
-        choosing = Choosing(self.requests)
-        return Conversations(triage, self.requests, choosing, self.database, self.messages, self.archive, self.mask)
+        parts = self.requests, Reporting(self.requests), Choosing(self.requests)
+        return Conversations(triage, *parts, self.database, self.messages, self.archive, self.mask)
 
     async def listen(self, stop: asyncio.Event) -> None:
         """Run the service until `stop` is set."""

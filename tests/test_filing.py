@@ -74,6 +74,7 @@ def test_doubt_blocks_until_the_lagging_list_shows_the_marker(github, service, f
     service.say("/issue")
     service.hears("don't know whether")
     assert "don't know whether" in service.say("/issue")
+    assert "don't know whether" in service.say(REPORT)
     github.list_lags = False
     service.hears(LINK)
     assert github.posts == len(github.issues) == 1
@@ -145,7 +146,7 @@ def test_a_vulnerability_gets_no_public_option(chaos, github, service):
     service.say("Actually it is a path traversal vulnerability: I can read any file on the server", sender_id="2")
     for sender in "12":
         assert "security" in service.say("/issue", sender_id=sender)
-    assert chaos.run("requests", "list").stdout.count("withheld") == 2
+    assert chaos.run("requests", "list").stdout.count("withheld") == 3
     assert github.posts == 0
 
 

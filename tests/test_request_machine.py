@@ -23,6 +23,7 @@ from chaos.domain.requests import Event, RefusedError, State
 from chaos.domain.verdict import Report, Verdict
 from chaos.workflows.choosing import Choosing
 from chaos.workflows.filing import Filing
+from chaos.workflows.reporting import Reporting
 from chaos.workflows.summoning import Summoning
 
 FAULTS = ["none", "refused", "stored, doubt", "lost, doubt", "die early", "stored, die", "lost, die"]
@@ -98,9 +99,12 @@ class Requests(RuleBasedStateMachine):
     def report(self, amends):
         message = self.message("it crashes")
         report = Report("bug", "en", "It crashes", (f"detail {len(self.shown)} of {self.app.outbox.counts()}",))
-        self.requests.follow(
-            message, Verdict("bug", "", "model", report=report, amends=amends), self.requests.amendable(message)
+        reporting, verdict = (
+            Reporting(self.requests),
+            Verdict("bug", "", "model", report=report, is_new=True, amends=amends),
         )
+        if request := reporting.settle(message, verdict, reporting.subject_of(message))[1]:
+            self.requests.show(request)
 
     @rule(outcome=st.sampled_from(["sent", "unknown"]))
     def deliver(self, outcome):

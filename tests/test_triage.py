@@ -36,7 +36,7 @@ async def test_without_a_model_memory_and_known_issues_answer(chaos):
     answer = await chaos.ask("请问下怎么修改端口啊", "a")
     assert "config/app.toml" in answer.reply
     assert "未使用模型" in answer.reply
-    assert answer.report is None
+    assert not answer.is_new
     assert "#412" in (await chaos.ask("the login page is white since the upgrade", "b")).reply
     assert "#412" in (await chaos.ask("any news on #412?", "c")).reply
 

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from chaos.domain.chatter import plain_chatter
 from chaos.domain.requests import Event
 
 CODE_ALPHABET = "ACDEFGHJKMNPRTUVWXY"
+CODE = re.compile(r"\b[A-Z]\d[A-Z]\d\b", re.ASCII)
 
 _WORDS = {
     Event.CREATE_ISSUE: ("issue", "提交", "提issue", "创建issue", "建issue", "提单"),
@@ -16,7 +18,13 @@ _WORDS = {
     Event.SUMMON: ("dev", "开发", "召唤"),
 }
 _EVENTS = {word: event for event, words in _WORDS.items() for word in words}
-_TYPED = re.compile(rf"(?:@\S+\s+)?/\s?({'|'.join(_EVENTS)})\s*#?([a-z0-9]{{4}})?[\s.。!]*")
+_TYPED = re.compile(rf"(?:@\S+\s+)?/\s?({'|'.join(_EVENTS)})\s*#?([a-z]\d[a-z]\d)?[\s.。!]*")
+_ALMOST = re.compile(
+    rf"(?:@\S+\s+)?/\s?(?:{'|'.join(_EVENTS)})(?!/).{{0,12}}"
+    r"|(?:(?:yes|yeah|ok|okay|sure|no|please|go ahead|do it|file it|submit(?: it)?|cancel(?: it)?|never ?mind|my mistake"
+    r"|thanks|好的?|是的?|可以|行|确认|提交|取消|算了|不用了?|不提了|帮我|谢谢|吧|一下|[123])[\s,.!，。]*){1,4}"
+)
+_REMOVAL = re.compile(r"\b(?:remove|delete|take out)\b.{0,80}\bdraft\b|草稿.{0,40}(?:删|去掉)|(?:删|去掉).{0,40}草稿")
 
 
 @dataclass(frozen=True)
@@ -38,3 +46,11 @@ def typed_choice(text: str) -> TypedChoice | None:
     """The choice that a whole message is. Pass the sender's own text: never a quote, a forward or a file."""
     match = _TYPED.fullmatch(unicodedata.normalize("NFKC", text).strip().lower()) if len(text) < 100 else None
     return TypedChoice(_EVENTS[match[1]], (match[2] or "").upper()) if match else None
+
+
+def near_miss(text: str) -> str | None:
+    """The hint for someone who means to choose, or to edit the draft, in words that Chaos will not act on."""
+    text = unicodedata.normalize("NFKC", text[:300]).strip().lower()
+    if _REMOVAL.search(text):
+        return "cannot_remove"
+    return "how_to_choose" if _ALMOST.fullmatch(text) and not plain_chatter(text) else None

@@ -65,8 +65,12 @@ class Verdict:
     related: tuple[Issue, ...] = ()
     code: tuple[CodeHit, ...] = ()
     report: Report | None = None
-    amends: bool = False
-    """The report is the sender's open draft, with this message added."""
+    """What this message alone says. It is something to file only when `is_new`."""
+    is_new: bool = False
+    has_own_title: bool = False
+    """A model wrote the report's title, which is otherwise just the message's first sentence."""
+    amends: bool | None = None
+    """A model's word on whether the message adds to the sender's draft."""
     withheld: bool = False
     """The report looks like a vulnerability, and must get no public option."""
 

@@ -17,7 +17,9 @@ class Views:
         """Where the request stands, and why."""
         values = {"request": request, "repository": self.repository, "repository_url": self.repository_url}
         keys = [f"reason_{request.reason}"] if request.reason else []
-        return "\n".join(self.wording.say(request.language, key, **values) for key in [*keys, f"state_{request.state}"])
+        # Why a draft was withheld has just been said in the answer.
+        keys += [] if keys and request.state == State.WITHHELD else [f"state_{request.state}"]
+        return "\n".join(self.wording.say(request.language, key, **values) for key in keys)
 
     def shown(self, request: Request) -> Draft | None:
         """The text that a choice would publish or has published. A withheld or dropped draft is taken off show."""
@@ -35,6 +37,10 @@ class Views:
         if request.state == State.OFFERED and (shown := self.shown(request)):
             parts += [f"──────\n{shown.title}\n\n{shown.body}\n──────", self.wanted(request)]
         if request.choices:
-            code = f" {request.code}" if with_code else ""
-            parts.append(self.wording.say(request.language, "choices", request=request, code=code))
+            parts.append(self.commands(request, with_code))
         return "\n".join(filter(None, parts))
+
+    def commands(self, request: Request, with_code: bool) -> str:
+        return self.wording.say(
+            request.language, "choices", request=request, code=f" {request.code}" if with_code else ""
+        )

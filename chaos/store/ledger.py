@@ -116,6 +116,11 @@ class Ledger:
         sql = "SELECT id FROM requests WHERE chat = ? AND reporter = ? ORDER BY rowid DESC LIMIT ?"
         return [row["id"] for row in self._db.rows(sql, chat, reporter, most)]
 
+    def id_by_code(self, chat: str, code: str, since: float = 0) -> str | None:
+        sql = "SELECT id FROM requests WHERE chat = ? AND code = ? AND created_at >= ? ORDER BY rowid DESC LIMIT 1"
+        found: str | None = self._db.value(sql, chat, code, since)
+        return found
+
     def all_ids(self) -> list[str]:
         return [row["id"] for row in self._db.rows("SELECT id FROM requests ORDER BY rowid DESC")]
 

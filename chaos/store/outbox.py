@@ -115,6 +115,10 @@ class Outbox:
         sql = "SELECT 1 FROM outbox WHERE request = ? AND revision = ? AND state IN ('waiting', 'leased', 'sent')"
         return bool(self._db.value(sql, request_id, revision))
 
+    def latest_texts(self, conversation: str) -> list[str]:
+        sql = "SELECT json_extract(item, '$.text') FROM outbox WHERE conversation = ? ORDER BY position DESC LIMIT 10"
+        return [row[0] for row in self._db.rows(sql, conversation)]
+
     def counts(self) -> dict[str, int]:
         """The last week's items, by state."""
         sql = "SELECT state, count(*) FROM outbox WHERE created_at > ? GROUP BY state"

@@ -48,6 +48,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             revision INTEGER NOT NULL
         )""",
         "CREATE INDEX outbox_due ON outbox (channel, due_at) WHERE state IN ('waiting', 'leased')",
+        "CREATE INDEX outbox_by_conversation ON outbox (conversation)",
         "CREATE INDEX outbox_held ON outbox (conversation, position) WHERE state = 'waiting'",
         "CREATE INDEX outbox_by_request ON outbox (request) WHERE request IS NOT NULL",
         """CREATE TABLE requests (

@@ -9,14 +9,13 @@ from typing import cast
 from chaos.agent.builtin import title_of
 from chaos.agent.intent import classify
 from chaos.config.wording import Wording
-from chaos.domain.amending import amended, reads_as_addition
 from chaos.domain.citations import Citations
 from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, CodeHit, Evidence, Issue
 from chaos.domain.messages import Message
-from chaos.domain.requests import Request
 from chaos.domain.text import Language, clip, shorten
-from chaos.domain.verdict import Intent, Mode, Proposal, Report, Verdict
+from chaos.domain.verdict import Draft, Intent, Mode, Proposal, Report, Verdict
 from chaos.domain.vulnerability import looks_like_vulnerability
+from chaos.knowledge.ranking.wording import share_found
 from chaos.workflows.evidence import QUERY_CHARACTERS, Sources
 
 REPLY_CHARACTERS = 6_000
@@ -29,7 +28,7 @@ class Case:
     message: Message
     language: Language
     evidence: Evidence
-    open_draft: Request | None = None
+    open_draft: Draft | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Checker:
     def builtin_verdict(self, proposal: Proposal, outage: bool) -> Verdict:
         verdict = self._verdict(proposal, proposal.intent or "question", "builtin")
         reply = self._say(
-            "noted" if verdict.amends else "builtin",
+            "builtin",
             intent=verdict.intent,
             issues=self._issues(proposal.related),
             memory=[hit for index, hit in enumerate(self.case.evidence.memory) if str(index) in proposal.memory],
@@ -67,38 +66,22 @@ class Checker:
         issues, code = self._issues([proposal.duplicate_of, *proposal.related]), self._code(proposal.code)
         withheld = proposal.security or looks_like_vulnerability(shorten(self.case.message.material, QUERY_CHARACTERS))
         intent = "bug" if withheld else intent
-        report, draft = self._report(proposal, intent, issues, code), self.case.open_draft
-        amends = draft is not None and self._adds_to(draft, proposal, intent)
-        if draft and amends:
-            # The rules' title for an addition would be its first sentence.
-            report = amended(
-                draft.report, replace(report, title=report.title if mode == "model" and proposal.title else "")
-            )
-        is_new = intent in ("bug", "feature") and not self._issues([proposal.duplicate_of])
         # A model has read the candidates, so its choices lead; the rules only confirm the search's own order.
         chosen_issues, chosen_code = (issues, code) if mode == "model" else ([], [])
         ranked_issues = dict.fromkeys([*chosen_issues, *(hit.issue for hit in evidence.issues)])
         ranked_code = [*chosen_code, *(h for h in evidence.code if all(h.path != c.path for c in chosen_code))]
         return Verdict(
-            "follow_up" if amends else intent,
+            intent,
             "",
             mode,
             related=tuple(ranked_issues)[:MAX_CANDIDATES],
             code=tuple(ranked_code)[:MAX_CANDIDATES],
-            report=report if is_new or amends or withheld else None,
-            amends=amends,
+            report=self._report(proposal, intent, issues, code),
+            is_new=intent in ("bug", "feature") and not (withheld or self._issues([proposal.duplicate_of])),
+            has_own_title=mode == "model" and bool(proposal.title),
+            amends=proposal.amends,
             withheld=withheld,
         )
-
-    def _adds_to(self, draft: Request, proposal: Proposal, intent: Intent) -> bool:
-        message = self.case.message
-        if proposal.amends is not None:
-            return proposal.amends
-        if message.text in draft.report.words:
-            return True
-        points_at_it = draft.code in message.quote or bool(message.thread) or not message.text
-        is_follow_up = points_at_it or "follow_up" in (intent, self._intent_by_rule)
-        return intent != "chatter" and reads_as_addition(message.text, is_follow_up)
 
     @cached_property
     def _intent_by_rule(self) -> Intent:
@@ -107,30 +90,21 @@ class Checker:
     def _report(self, proposal: Proposal, intent: Intent, issues: list[Issue], code: list[CodeHit]) -> Report:
         message, repository = self.case.message, self.sources.repository
         files = [file.content for file in message.attachments if file.kind == "text"]
-        words = [message.text, "" if self._quotes_chaos else message.quote, *files]
+        words = [message.text, message.quote, *files]
         return Report(
             intent,
             self.case.language,
             title=" ".join((self._checked(proposal.title, 120) or title_of(message.material)).split()),
             words=tuple(shorten(text, QUERY_CHARACTERS) for text in words if text),
             summary=self._checked(proposal.summary, 1200),
-            steps=tuple(self._checked(step, 200) for step in proposal.steps[:10] if step),
-            expected=self._checked(proposal.expected, 400),
+            steps=tuple(filter(None, (self._if_grounded(step, 200) for step in proposal.steps[:10]))),
+            expected=self._if_grounded(proposal.expected, 400),
             version=self._if_said(proposal.version),
             system=self._if_said(proposal.system),
             code=tuple(replace(hit, excerpt="") for hit in code[:5]),
             commit=repository.commit if repository else "",
             related=tuple(issue.id for issue in issues[:5]),
         )
-
-    @property
-    def _quotes_chaos(self) -> bool:
-        """People reply by quoting the draft or the answer, and neither is their own words."""
-        quote, draft = self.case.message.quote, self.case.open_draft
-        if draft and draft.code in quote:
-            return True
-        start = re.sub(r"\W", "", quote[:60])
-        return bool(start) and any(start in re.sub(r"\W", "", turn.reply) for turn in self.case.evidence.turns)
 
     @cached_property
     def _said(self) -> str:
@@ -151,9 +125,13 @@ class Checker:
 
     def _if_said(self, value: str) -> str:
         """A version or a system, only if the person gave each part of it."""
-        said = self._said.casefold()
-        parts = re.findall(r"\d+(?:\.\d+)*|[^\W\d_]{2,}", value.casefold())
-        return clip(value, 80) if parts and all(part in said for part in parts) else ""
+        parts = re.findall(r"\d+(?:\.\d+)*|[a-z]+|[^\W\d_]", value.casefold())
+        pattern = r"\W{0,3}".join(map(re.escape, (part for part in parts if part not in ("v", "version"))))
+        return clip(value, 80) if pattern and re.search(rf"(?<![\d.]){pattern}(?!\.?\d)", self._said.casefold()) else ""
+
+    def _if_grounded(self, text: str, limit: int) -> str:
+        """A step or an expectation may be reworded, but not made up."""
+        return self._checked(text, limit) if share_found(text, self._said) >= 0.3 else ""
 
     def _issues(self, ids: Iterable[str]) -> list[Issue]:
         unique = dict.fromkeys(filter(None, (issue_id.strip("# ") for issue_id in ids)))

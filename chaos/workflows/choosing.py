@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chaos.domain.choices import Click, TypedChoice, typed_choice
+from chaos.domain.choices import Click, TypedChoice, near_miss, typed_choice
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.requests import OPEN, Event, Request, State
@@ -18,17 +18,33 @@ class Choosing:
     def is_open_choice(self, message: Message) -> bool:
         return bool(typed_choice(message.text)) and any(r.state in OPEN for r in self.requests.of(message))
 
+    def settles(self, message: Message, received_at: float) -> bool:
+        """Answer a choice, or an attempt at one, which must not end up in the draft. False for any other message."""
+        if choice := typed_choice(message.text):
+            self.typed(message, choice, received_at)
+            return True
+        if (hint := near_miss(message.text)) and (waiting := [r for r in self.requests.of(message) if r.state in OPEN]):
+            commands = self.requests.views.commands(waiting[0], with_code=len(waiting) > 1)
+            self._tell(message, hint, waiting, commands=commands)
+            return True
+        return False
+
     def typed(self, message: Message, choice: TypedChoice, received_at: float) -> None:
         """Act on a typed choice and answer it. Call it inside the transaction that marks the message answered."""
         requests = self.requests
         ids = requests.ledger.ids_of(message.chat.key, message.sender_id)
         own = requests.ledger.sound(ids)
-        meant = self._meant(own, message, choice.code)
+        quoted = None if choice.code else requests.quoted_in(message)
+        meant = [quoted] if quoted else self._meant(own, message, choice.code)
         # A bare choice may be meant for the damaged request, and must not fall on another.
-        if len(own) < len(ids) and not (meant and (choice.code or meant[0].id == ids[0])):
+        if len(own) < len(ids) and not (meant and (choice.code or quoted or meant[0].id == ids[0])):
             self._tell(message, "request_damaged", own)
         elif len(meant) != 1:
-            self._tell(message, "which_request" if meant else "no_request", meant or own)
+            self._tell(
+                message, "which_request" if meant else "no_request", meant or own, typed=message.text.split()[-1]
+            )
+        elif meant[0].reporter != message.sender_id:
+            self._tell(message, "not_yours", meant)
         else:
             self._choose(meant[0], choice.event, message, received_at)
 
@@ -56,8 +72,6 @@ class Choosing:
             return [request for request in own if request.code == code][:1]
         waiting = [request for request in own if request.state in OPEN]
         here = [request for request in own if request.origin.conversation == message.conversation]
-        if len(waiting) > 1 and (quoted := [request for request in waiting if request.code in message.quote]):
-            return quoted
         if message.thread and here:
             waiting = [request for request in here if request.state in OPEN]
         # With nothing open, the person is told what became of the last one.

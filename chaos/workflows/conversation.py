@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from chaos.domain.choices import typed_choice
 from chaos.domain.messages import Message, check_text
 from chaos.domain.outgoing import Origin, Outgoing
-from chaos.domain.requests import Request
-from chaos.domain.verdict import Run, Verdict
+from chaos.domain.requests import State
+from chaos.domain.verdict import Draft, Run, Verdict
 from chaos.knowledge.archive import Archive
 from chaos.store.database import Database
 from chaos.store.messages import COMMAND, MessageTable
 from chaos.workflows.choosing import Choosing
+from chaos.workflows.reporting import Reporting
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
 
@@ -24,6 +24,7 @@ RECALL_TURNS = 10
 class Conversations:
     triage: Triage
     requests: Requests
+    reporting: Reporting
     choosing: Choosing
     database: Database
     messages: MessageTable
@@ -32,17 +33,20 @@ class Conversations:
 
     async def respond(self, seq: int, message: Message) -> tuple[Verdict | None, Run]:
         """Answer a stored message. The answer, its effects and all that is to be sent are one commit."""
-        if choice := typed_choice(message.text):
-            with self.database.transaction():
-                self.choosing.typed(message, choice, self.messages.received_at(seq))
-                self._keep(seq, message, COMMAND, "", run := Run())
-            return None, run
-        draft = self.requests.amendable(message)
-        verdict, run = await self._judge(message, draft)
         with self.database.transaction():
+            if self.choosing.settles(message, self.messages.received_at(seq)):
+                self._keep(seq, message, COMMAND, "", run := Run())
+                return None, run
+        subject = self.reporting.subject_of(message)
+        message = self.reporting.without_own_words(message)
+        is_open = subject.request is not None and subject.request.state == State.OFFERED
+        verdict, run = await self._judge(message, subject.request.draft if subject.request and is_open else None)
+        with self.database.transaction():
+            verdict, request = self.reporting.settle(message, verdict, subject)
             self._keep(seq, message, verdict.intent, verdict.reply, run)
             self.requests.outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
-            self.requests.follow(message, verdict, draft)
+            if request:
+                self.requests.show(request)
         return verdict, run
 
     def take_typed(self, message: Message) -> tuple[int, Message]:
@@ -65,7 +69,7 @@ class Conversations:
         verdict, _ = await self.triage.judge(message.masked(self.mask), keep=False)
         return verdict
 
-    async def _judge(self, message: Message, draft: Request | None) -> tuple[Verdict, Run]:
+    async def _judge(self, message: Message, draft: Draft | None) -> tuple[Verdict, Run]:
         turns = self.messages.turns(message.conversation, time.time() - RECALL_SECONDS, RECALL_TURNS)
         return await self.triage.judge(message, turns, draft)
 

@@ -113,6 +113,8 @@ class Filing:
         issue = await asyncio.to_thread(self._github.issue, number)
         if issue is None:
             raise ChaosError(f"The repository has no issue #{number}.")
+        if issue.body.startswith("<!-- chaos-request:") and not issue.body.startswith(request.marker):
+            raise ChaosError(f"Issue #{number} ({issue.title}) was filed for another request.")
         return self._link(request, Event.FOUND, actor, Created(number, issue.url), issue)
 
     def _conclude(self, request: Request, outcome: Outcome) -> None:

@@ -22,7 +22,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool) -> list
         "prompts/message.md",
         found=found,
         turns=_latest(case.evidence.turns),
-        draft=case.open_draft and case.open_draft.draft,
+        draft=case.open_draft,
         context=shorten(message.context, QUOTE_CHARACTERS),
         quote=shorten(message.quote, QUOTE_CHARACTERS),
         files=[replace(file, content=shorten(file.content, FILES_CHARACTERS // len(files))) for file in files],

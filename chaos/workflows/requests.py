@@ -9,11 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from chaos.domain.choices import CODE_ALPHABET
+from chaos.domain.choices import CODE, CODE_ALPHABET
 from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Kind, Origin, Outgoing
 from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, Request, State
-from chaos.domain.verdict import Report, Verdict
+from chaos.domain.verdict import Report
 from chaos.platforms.views import Views
 from chaos.store.database import Database
 from chaos.store.ledger import Ledger
@@ -39,25 +39,10 @@ class Requests:
         """The sender's sound requests in this chat, newest first."""
         return self.ledger.sound(self.ledger.ids_of(message.chat.key, message.sender_id))
 
-    def amendable(self, message: Message) -> Request | None:
-        """The draft that a message may be adding to: one that it quotes, or else its conversation's latest."""
-        offered = [request for request in self.of(message) if request.state == State.OFFERED]
-        quoted = [request for request in offered if request.code in message.quote]
-        return next(iter(quoted or [r for r in offered if r.origin.conversation == message.conversation]), None)
-
-    def follow(self, message: Message, verdict: Verdict, draft: Request | None) -> None:
-        """Start or amend a request, as a verdict calls for. `draft` is what `amendable` gave before the verdict."""
-        if verdict.report is None:
-            return
-        if not (verdict.amends and draft):
-            self._start(message, verdict.report, verdict.withheld)
-        elif (current := self.ledger.get(draft.id)) and current.state != State.OFFERED:
-            self.outbox.add(Outgoing(Origin.of(message), "notice", self.say(current, "too_late_to_amend")))
-        elif current and verdict.withheld:
-            self.move(current, Event.WITHHOLD, "chaos", report=verdict.report)
-        elif current:
-            revised = self._drafted(verdict.report, message)
-            self.move(current, Event.AMEND, message.sender, revision=current.revision + 1, **revised)
+    def quoted_in(self, message: Message) -> Request | None:
+        """The request, anyone's in this chat, whose draft a message quotes."""
+        ids = [self.ledger.id_by_code(message.chat.key, code) for code in CODE.findall(message.quote[:200])]
+        return next(iter(self.ledger.sound([name for name in ids if name])), None)
 
     def move(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
         with self.database.transaction():
@@ -87,10 +72,11 @@ class Requests:
         for request in self.ledger.in_states(OPEN, created_before=time.time() - LIFE_SECONDS):
             self.move(request, Event.EXPIRE, "chaos")
 
-    def _start(self, message: Message, report: Report, withheld: bool) -> None:
-        can_summon = self.can_summon(message.chat)
+    def start(self, message: Message, report: Report, state: State = State.OFFERED) -> Request | None:
+        """The new request, not yet shown, or None when it would have no choice but to cancel."""
+        can_summon, withheld = self.can_summon(message.chat), state == State.WITHHELD
         if not (withheld or self.can_file or can_summon):
-            return
+            return None
         request = Request(
             id=secrets.token_hex(6),
             code=self._new_code(message),
@@ -98,25 +84,24 @@ class Requests:
             origin=Origin.of(message),
             reporter=message.sender_id,
             created_at=time.time(),
-            state=State.WITHHELD if withheld else State.OFFERED,
+            state=state,
             can_file=self.can_file,
             can_summon=can_summon,
-            **self._drafted(report, message),
+            **self.drafted(report, message),
         )
         self.ledger.add(request)
         if withheld:
             log.warning("a report was withheld as a possible vulnerability", extra={"request": request.id})
-        else:
-            self.show(request)
+        return request
 
-    def _drafted(self, report: Report, message: Message) -> dict[str, Any]:
+    def drafted(self, report: Report, message: Message) -> dict[str, Any]:
         ids = message.chat.id, message.chat.account, message.sender_id
         private = () if message.chat.platform == "terminal" else tuple(filter(None, ids))
         return {"report": report, "draft": self.drafter.draft(report, private), "missing": self.drafter.missing(report)}
 
     def _new_code(self, message: Message) -> str:
         """Letters and digits in turn, so that it spells no word and is not found in a quote by chance."""
-        taken = {request.code for request in self.of(message)}
-        while (code := "".join(map(secrets.choice, [CODE_ALPHABET, "23456789"] * 2))) in taken:
-            pass
-        return code
+        while True:
+            code = "".join(map(secrets.choice, [CODE_ALPHABET, "23456789"] * 2))
+            if not self.ledger.id_by_code(message.chat.key, code, since=time.time() - LIFE_SECONDS):
+                return code

@@ -15,9 +15,8 @@ from chaos.domain.chatter import plain_chatter
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.messages import Message, Turn
-from chaos.domain.requests import Request
 from chaos.domain.text import Language, shorten
-from chaos.domain.verdict import Proposal, Run, Verdict
+from chaos.domain.verdict import Draft, Proposal, Run, Verdict
 from chaos.sandbox.pipe import SandboxError
 from chaos.sandbox.pool import Mounts, Sandboxes
 from chaos.services.completions import ModelError
@@ -58,7 +57,7 @@ class Triage:
         self.sources.search("warm up", "nobody")
 
     async def judge(
-        self, message: Message, turns: Sequence[Turn] = (), open_draft: Request | None = None, keep: bool = True
+        self, message: Message, turns: Sequence[Turn] = (), open_draft: Draft | None = None, keep: bool = True
     ) -> tuple[Verdict, Run]:
         """The verdict on a masked message, and how it was reached."""
         run, started = Run(), time.monotonic()

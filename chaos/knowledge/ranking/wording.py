@@ -62,6 +62,12 @@ def substance(term: str) -> float:
     return 0.2 * sum(_GENERIC_WEIGHT if character in generic else 1.0 for character in term)
 
 
+def share_found(text: str, other: str) -> float:
+    """How much of what a text says is also said by another, from 0 to 1."""
+    said, known = set(topic_terms(text)), set(topic_terms(other[:20_000]))
+    return sum(map(substance, said & known)) / sum(map(substance, said)) if said else 0.0
+
+
 @cache
 def _listed(words: str) -> frozenset[str]:
     return frozenset(terms(words))

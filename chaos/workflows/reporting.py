@@ -1,0 +1,91 @@
+"""What a triaged message means for its sender's requests: a new one, an amendment, or nothing."""
+
+import re
+import time
+from dataclasses import dataclass, replace
+
+from chaos.domain.messages import Message
+from chaos.domain.requests import Event, Request, State
+from chaos.domain.verdict import Report, Verdict
+from chaos.workflows.amending import adds_to, amended
+from chaos.workflows.requests import Requests
+
+RECENT_SECONDS = 3600
+
+_DROPPED = (State.CANCELLED, State.EXPIRED, State.ABANDONED)
+_UNSETTLED = (State.OFFERED, State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The sender's request that a message may be about."""
+
+    request: Request | None = None
+    is_pointed_at: bool = False
+
+
+@dataclass(frozen=True)
+class Reporting:
+    requests: Requests
+
+    def subject_of(self, message: Message) -> Subject:
+        """The request that a message quotes, or else its conversation's latest, while that is unsettled or recent."""
+        if quoted := self.requests.quoted_in(message):
+            is_own = quoted.reporter == message.sender_id and quoted.state not in _DROPPED
+            return Subject(quoted, True) if is_own else Subject()
+        for request in self.requests.of(message):
+            is_live = request.state in _UNSETTLED or time.time() - request.created_at < RECENT_SECONDS
+            if request.origin.conversation == message.conversation and request.state not in _DROPPED and is_live:
+                return Subject(request, bool(message.thread))
+        return Subject()
+
+    def without_own_words(self, message: Message) -> Message:
+        """People reply by quoting Chaos. That is context, and not something that they reported."""
+        start = re.sub(r"\W", "", message.quote[:80])
+        if not start:
+            return message
+        said = (re.sub(r"\W", "", text) for text in self.requests.outbox.latest_texts(message.conversation))
+        if self.requests.quoted_in(message) or any(
+            start[len(start) // 2 :] in text for text in said if len(start) > 16
+        ):
+            return replace(message, quote="", context=f"{message.context}\n{message.quote}".strip())
+        return message
+
+    def settle(self, message: Message, verdict: Verdict, subject: Subject) -> tuple[Verdict, Request | None]:
+        """Act on a verdict. Returns it as it is to be said, and the request to show after it. Needs a transaction."""
+        request = subject.request and self.requests.ledger.get(subject.request.id)
+        report = verdict.report
+        if report is None:
+            return verdict, None
+        if request and adds_to(request.report, message, verdict, subject.is_pointed_at):
+            return self._amend(request, amended(request.report, report, verdict), message, verdict)
+        if verdict.withheld:
+            return self._withhold(request, report, message, verdict)
+        return verdict, self.requests.start(message, report) if verdict.is_new else None
+
+    def _amend(
+        self, request: Request, report: Report, message: Message, verdict: Verdict
+    ) -> tuple[Verdict, Request | None]:
+        requests = self.requests
+        if verdict.withheld or request.state == State.WITHHELD:
+            return self._withhold(request, report, message, verdict)
+        verdict = replace(verdict, intent="follow_up", is_new=False)
+        if request.state != State.OFFERED:
+            return replace(verdict, reply=requests.say(request, "too_late_to_amend")), None
+        if verdict.mode == "builtin":
+            verdict = replace(verdict, reply=requests.say(request, "noted"))
+        revised = requests.drafted(report, message)
+        return verdict, requests.move_quietly(
+            request, Event.AMEND, message.sender, revision=request.revision + 1, **revised
+        )
+
+    def _withhold(
+        self, request: Request | None, report: Report, message: Message, verdict: Verdict
+    ) -> tuple[Verdict, Request | None]:
+        """An open draft goes too: "is that a security hole?" names no report, and a draft made public stays public."""
+        withheld = self.requests.start(message, report, State.WITHHELD)
+        assert withheld is not None
+        verdict = replace(verdict, withheld=True, is_new=False, reply=self.requests.views.status(withheld))
+        if request and request.state == State.OFFERED:
+            return verdict, self.requests.move_quietly(request, Event.WITHHOLD, "chaos", reason="draft_withdrawn")
+        return verdict, None
