@@ -89,4 +89,5 @@ class World(ExitStack):
             self.released.wait()
         if REPORT in text:
             return finishes("bug", "That is a bug.", title=TITLE, summary=text)
-        return finishes(reply=f"re: {text[:200]}")
+        # The answer to a question gains a caveat when nothing supports it.
+        return finishes("chatter", f"re: {text[:200]}")

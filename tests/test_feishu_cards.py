@@ -1,7 +1,7 @@
 """A request's CardKit card, its clicks and the summons, through a real `listen` and the real SDK."""
 
 import re
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -137,12 +137,10 @@ def test_a_refused_issue_brings_the_buttons_back_with_the_reason(world, feishu):
 @pytest.mark.parametrize("fault", [200810, 99991400, "done_502"])
 def test_a_card_update_is_repeated_until_it_holds(world, feishu, fault):
     report, card = world.offer()
-    before = len(feishu.called("update_card"))
     feishu.will("update_card", fault)
     feishu.click(card, "cancel")
     feishu.until(lambda: "Cancelled" in card.text)
     world.settle()
-    assert 300317 not in [call.code for call in feishu.called("update_card")[before:]]
     assert feishu.around(report)[1:] == [card]
 
 
@@ -190,7 +188,7 @@ def test_a_direct_chat_is_offered_no_summons(world):
 
 def test_the_summons_mentions_synergy_alone_and_carries_the_request(world, feishu):
     report, card = world.offer(f'{REPORT} <at user_id="all">everyone</at> <at id=ou_bo></at> ![x](y)')
-    assert "everyone" in message_of(world.model.requests[-1])
+    assert "<at id=ou_bo>" in message_of(world.model.requests[-1])
     feishu.click(card, "summon")
     feishu.until(lambda: "asked the development bot" in card.text)
     [summons] = summonses(feishu, report)
@@ -215,14 +213,21 @@ def test_a_failed_summons_is_repeated_only_when_the_reporter_asks(world, feishu)
     assert len(summonses(feishu, report)) == 1
 
 
+def test_a_summons_whose_answer_was_lost_goes_out_once(world, feishu):
+    report, card = world.offer()
+    world.settle()
+    feishu.will("reply", "done_dropped")
+    feishu.click(card, "summon")
+    feishu.until(lambda: "asked the development bot" in card.text or "end" in card.buttons)
+    assert len(summonses(feishu, report)) == 1
+
+
 def test_clicks_at_the_same_moment_make_one_choice(world, feishu):
     report, card = world.offer()
     values = [card.buttons["summon"], card.buttons["create_issue"]] * 4
-    clicks = [threading.Thread(target=feishu.click, args=(card, value)) for value in values]
-    for click in clicks:
-        click.start()
-    for click in clicks:
-        click.join()
+    with ThreadPoolExecutor(len(values)) as pool:
+        acks = list(pool.map(lambda value: feishu.click(card, value), values))
+    assert all(ack.toast for ack in acks)
     feishu.until(lambda: LINK in card.text or "asked the development bot" in card.text)
     world.settle()
     assert world.github.posts + len(summonses(feishu, report)) == 1

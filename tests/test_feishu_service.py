@@ -168,6 +168,18 @@ def test_a_quoted_message_or_file_is_read_and_masked(world, feishu):
     assert "error 4712" in world.prompt(feishu.mention("what is this?", quote=log))
 
 
+def test_a_file_that_the_sender_put_in_the_thread_just_before_is_read(world, feishu):
+    log = feishu.write({"file_key": "file_1", "file_name": "app.log"}, "file", files={"file_1": b"error 4713"})
+    assert "error 4713" in world.prompt(feishu.mention("what is this?", thread=log))
+
+
+def test_a_message_over_the_limit_is_refused_once(world, feishu):
+    flood = feishu.mention("word " * 50_000, fragments=4)
+    feishu.deliver(flood)
+    world.settle()
+    assert ["200,000" in reply.text for reply in feishu.replies(flood)] == [True]
+
+
 def test_a_file_over_the_limit_is_named_as_unread(feishu):
     big = feishu.write({"file_key": "file_1", "file_name": "big.log"}, "file", files={"file_1": b"x" * 11 * 2**20})
     assert "could not read big.log" in feishu.answer(feishu.mention("what is wrong here?", quote=big)).text
@@ -205,17 +217,18 @@ def test_a_quote_that_is_recalled_or_cannot_be_fetched_costs_only_the_quote(worl
 
 
 def answer_to(world, reply):
-    world.model.will(finishes(reply=reply))
+    world.model.will(finishes("chatter", reply))
     question = world.feishu.mention("how do I export?")
     world.feishu.answer(question)
     world.settle()
     return world.feishu.replies(question)
 
 
-def test_markdown_is_sent_as_markdown(world):
-    [answer] = answer_to(world, "**First** run:\n\n```python\nif a < b and c:\n    save()\n```\n\n- then wait")
+def test_markdown_arrives_whole_with_code_that_can_be_copied(world):
+    markdown = "**First** run:\n\n```python\nif a < b and c:\n    save()\n```\n\n- then wait"
+    [answer] = answer_to(world, markdown)
     assert answer.kind != "text"
-    assert all(part in answer.text for part in ("**First**", "if a < b and c:\n    save()", "- then wait"))
+    assert answer.text == markdown
 
 
 @pytest.mark.parametrize("fault", [None, 230099])
@@ -263,6 +276,11 @@ def test_a_recalled_question_is_let_go(world, feishu):
     world.settle()
     assert [call.code for call in feishu.called("reply", question)] == [230011]
     assert feishu.sent(feishu.chat) == []
+
+
+def test_an_answer_whose_words_feishu_refuses_is_replaced_by_a_notice(world, feishu):
+    feishu.failing["reply"] = lambda: 230028 if "forbidden" in feishu.called("reply")[-1].body["content"] else None
+    assert len(answer_to(world, "A forbidden word.")) == 1
 
 
 def test_a_group_without_threads_gets_a_plain_reply(world, feishu):

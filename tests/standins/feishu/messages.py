@@ -68,12 +68,12 @@ class Message:
 
     @property
     def text(self):
-        """The words on show, without the buttons' labels. Markdown stays as written, but for its entities."""
+        """The words on show, without the buttons' labels. Markdown stays as written, but for a card's entities."""
         if self.kind == "text":
             return self.content["text"]
         labels = [id(node) for button in self._buttons() for node in nodes(button)]
         pairs = [(node["tag"], _words(node)) for node in nodes(self.view) if id(node) not in labels]
-        return "\n".join(html.unescape(words) if tag in _MARKUP else words for tag, words in pairs if words)
+        return "\n".join(html.unescape(words) if tag == "markdown" else words for tag, words in pairs if words)
 
     @property
     def buttons(self):
