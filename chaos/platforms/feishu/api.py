@@ -59,7 +59,7 @@ class UnavailableError(FeishuError):
     def __init__(self, reason: str, code: int = 0, in_doubt: bool = False, wait: float = 0) -> None:
         super().__init__(reason, code)
         self.in_doubt = in_doubt
-        self.wait = wait
+        self.wait = min(wait, LONGEST_PAUSE_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ class _Response:
             body = {"code": -1, "msg": "not an answer of Feishu's API"}
         if (code := body["code"]) == 0:
             return dict(body)
-        reason = f"HTTP {self.status}, code {code}: {clip(str(body.get('msg')), 200)}"
+        words = "a permission is missing" if code in _NO_SCOPE else clip(str(body.get("msg")), 200)
+        reason = f"HTTP {self.status}, code {code}: {words}"
         if code in _THROTTLED or self.status == 429:
             reset = self.headers.get("x-ogw-ratelimit-reset", "")
             raise UnavailableError(reason, code, wait=int(reset) if reset.isdecimal() else 1)
@@ -123,8 +124,6 @@ def field(body: Any, *names: str) -> str:
 
 
 class Api:
-    """Every call is tried a few times, so each must be safe to repeat."""
-
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._token = ""
@@ -142,8 +141,12 @@ class Api:
         await self._session.close()
 
     async def call(self, method: str, route: str, body: object = None, *, scope: str = "", **query: str) -> Any:
-        """The answer's body. `scope` is the permission to name in the log if the app lacks it."""
+        """The answer's body, after a few tries if need be. `scope` is the permission to log if the app lacks it."""
         return (await self._persist(method, route, body, query, scope)).checked()
+
+    async def call_once(self, method: str, route: str, body: object, *, scope: str) -> Any:
+        """For a call that cannot be repeated as it is."""
+        return (await self._attempt(method, route, body, {}, scope)).checked()
 
     async def download(self, route: str, *, scope: str, **query: str) -> bytes:
         return (await self._persist("GET", route, None, query, scope, is_file=True)).content
@@ -154,22 +157,30 @@ class Api:
         pauses, in_doubt = list(PAUSES), False
         while True:
             try:
-                response = await self._exchange(method, route, body, query, await self._current_token())
-                # A file that someone attached may itself be the JSON of an error.
-                if not (is_file and response.status in (200, 206)):
-                    response.checked()
-                return response
+                return await self._attempt(method, route, body, query, scope, is_file)
             except FeishuError as error:
                 in_doubt = error.in_doubt = in_doubt or error.in_doubt
-                self._learn_from(error, scope)
                 if not (pauses and isinstance(error, UnavailableError)) or error.code == _QUOTA_SPENT:
                     raise
-                await asyncio.sleep(max(pauses.pop(0), min(error.wait, LONGEST_PAUSE_SECONDS)))
+                await asyncio.sleep(max(pauses.pop(0), error.wait))
+
+    async def _attempt(
+        self, method: str, route: str, body: object, query: dict[str, str], scope: str, is_file: bool = False
+    ) -> _Response:
+        try:
+            response = await self._exchange(method, route, body, query, await self._current_token())
+            # A file that someone attached may itself be the JSON of an error.
+            if not (is_file and response.status == 200):
+                response.checked()
+        except FeishuError as error:
+            self._learn_from(error, scope)
+            raise
+        return response
 
     def _learn_from(self, error: FeishuError, scope: str) -> None:
         if error.code in _BAD_TOKEN:
             self._token_until = 0
-        if error.code in _NO_SCOPE and scope not in self._missing_scopes:
+        if error.code in _NO_SCOPE and scope and scope not in self._missing_scopes:
             self._missing_scopes.add(scope)
             log.warning("the Feishu app lacks a permission; add it and publish a version", extra={"scope": scope})
 

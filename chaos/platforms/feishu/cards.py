@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 ACK_TRAVEL_SECONDS = 0.2
 CATCH_UP_SECONDS = 30
-PAUSES = (0.2, 0.5, 1.0, 2.0, 4.0)
+PAUSES = (0.2, 0.5, 1.0, 2.0, 3.0, 0.0)
 
 _SCOPE = "cardkit:card:write"
 _CLICK_IN_FLIGHT = 200810
@@ -125,6 +125,7 @@ class Cards:
         return True
 
     async def _update(self, request: Request, card: Card, desk: _Desk) -> Card:
+        reason = "clicks kept overlapping the update"
         for pause in PAUSES:
             while desk.unanswered:
                 await asyncio.sleep(ACK_TRAVEL_SECONDS / 4)
@@ -132,13 +133,16 @@ class Cards:
             self._cards.put(request.id, card := replace(card, sequence=card.sequence + 1))
             update = {"card": self._entity(request), "sequence": card.sequence}
             try:
-                await self._api.call("PUT", f"cardkit/v1/cards/{api.path(card.id)}", update, scope=_SCOPE)
+                await self._api.call_once("PUT", f"cardkit/v1/cards/{api.path(card.id)}", update, scope=_SCOPE)
                 if desk.clicks == clicks:
                     self._cards.put(request.id, card := replace(card, step=request.step))
                     return card
             except RejectedError as error:
-                # A sequence is found used when a call's answer was lost, or the database came from a backup.
+                # A sequence is found used when the database came from a backup.
                 if error.code not in (_CLICK_IN_FLIGHT, _SEQUENCE_USED):
                     raise
+                reason = str(error)
+            except UnavailableError as error:
+                reason, pause = str(error), max(pause, error.wait)
             await asyncio.sleep(pause)
-        raise UnavailableError("the card stayed busy")
+        raise UnavailableError(reason)

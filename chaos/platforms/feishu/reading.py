@@ -92,10 +92,11 @@ class Reading:
         if message.thread and all(item.message_id != message.thread for item in items):
             with suppress(FeishuError):
                 items += (await self._fetch(f"im/v1/messages/{path(message.thread)}"))[:1]
-        before = [i for i in items if i.message_id != message.id and i.create_time <= round(message.sent_at * 1000)]
+        until = round(message.sent_at * 1000)
+        before = [item for item in reversed(items) if item.message_id != message.id and item.create_time <= until]
         said: list[str] = []
         fresh: list[_Fetched] = []
-        for item in sorted(before[::-1], key=lambda item: item.create_time):
+        for item in sorted(before, key=lambda item: item.create_time):
             if item.sender == message.chat.account or mentions_bot(item.mentions or [], self._bot):
                 fresh.clear()
             elif item.sender == message.sender_id:

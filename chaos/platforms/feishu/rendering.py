@@ -20,7 +20,8 @@ TEXT_CHARACTERS = 30_000
 """Of 150 KB. A character takes at most four bytes, even when escaped twice."""
 
 # Feishu has no known escape outside cards, so its own tags are broken up, in code too. `List<int>` is left alone.
-_TAG = re.compile(r"<(?=\s{0,9}/?\s{0,9}(?:at|person|(?:[abisu]|font|link|text_tag)\b))", re.IGNORECASE)
+_TAG = re.compile(r"<(?=/?(?:at|person\b|font\b)|\s{1,9}(?:at|person)\s{1,9}\w{1,20}=)", re.IGNORECASE)
+_STYLE = re.compile(r"<(?=/?[abisu][\s>])", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?=lt\b|#0{0,9}60|#x0{0,9}3c)", re.IGNORECASE)
 _LINK = re.compile(r"\](?=\(\w{1,20}://)")
 _CODE_OR_IMAGE = re.compile(r"(```.*?```|`[^`\n]*`)|!+(?=\[)", re.DOTALL)
@@ -52,7 +53,7 @@ def _people(mentions: Sequence[str]) -> list[str]:
 def plain(text: str, mentions: Sequence[str] = ()) -> list[Body]:
     """The text as it is, in as many messages as it needs."""
     calls = "".join(f'<at user_id="{open_id}"></at> ' for open_id in _people(mentions))
-    text = calls + _broken(text, _TAG, _LINK)
+    text = calls + _broken(text, _TAG, _STYLE, _LINK)
     starts = range(0, len(text) or 1, TEXT_CHARACTERS)
     return [Body.of("text", {"text": text[start : start + TEXT_CHARACTERS]}) for start in starts]
 
