@@ -73,6 +73,9 @@ class Settings(BaseModel):
         description="The product's source: a git checkout or a plain folder, relative to home. "
         "Unset, it is `repo/` in home if that exists.",
     )
+    repo_branch: str | None = Field(
+        None, description="A branch to fetch from the checkout's `origin` and read in place of its working tree."
+    )
 
     deepseek_api_key: Key | None = Field(None, description="Alone, selects DeepSeek and `deepseek-flash`.")
     llm_base_url: Url | None = Field(None, description="Any OpenAI-compatible server, usually ending in `/v1`.")
@@ -87,6 +90,20 @@ class Settings(BaseModel):
         True, description="Send screenshots to the model. One that refuses them is asked again without."
     )
     llm_timeout_seconds: Seconds = Field(120, description="The deadline for one model call, retries included.")
+
+    memory_sharing: Annotated[Literal["groups", "approved"], BeforeValidator(str.lower)] = Field(
+        "groups",
+        description="`groups`: what is learned in a group serves all, as unverified. "
+        "`approved`: only once a maintainer approves it.",
+    )
+    memory_quiet_seconds: Seconds = Field(900, description="How long a conversation is quiet before it is distilled.")
+    mempalace_enabled: Annotated[Literal["auto"] | bool, BeforeValidator(str.lower)] = Field(
+        "auto", description="Also search shared memory with MemPalace: `1`, `0`, or `auto` for when it is installed."
+    )
+    mempalace_bin: str = Field("mempalace", description="Its program.")
+    mempalace_palace_path: str | None = Field(None, description="Its data. Unset, a folder under `state/index/`.")
+    anysearch_api_key: Key | None = Field(None, description="Turns on web search. The key alone, without `Bearer`.")
+    anysearch_mcp_url: Url = Field("https://api.anysearch.com/mcp", description="AnySearch's MCP endpoint.")
 
     rcm_run_timeout_seconds: Seconds = Field(420, description="How long the models may work on one message.")
     rcm_max_steps: Count = Field(8, description="Model calls for one message.")
@@ -116,6 +133,10 @@ class Settings(BaseModel):
 
     allowed_chats: Addresses = Field(
         (), description="The chats to answer, such as `qq:123,feishu:oc_abc`. Unset, every chat."
+    )
+    maintainers: Addresses = Field((), description="The maintainers, by id, such as `feishu:ou_abc,qq:123`.")
+    maintainers_chat: Annotated[str, AfterValidator(_address)] | None = Field(
+        None, description="A group for the maintainers, such as `qq:123`. What is said there stays there."
     )
     message_max_age_seconds: Seconds = Field(600, description="A message that arrives later than this is not answered.")
     person_hourly_messages: Count = Field(120, description="Messages from one person in a clock hour.")

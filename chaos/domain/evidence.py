@@ -26,6 +26,11 @@ class Issue:
     """`open`, `closed`, or empty when the source did not say."""
     url: str = ""
     labels: tuple[str, ...] = ()
+    state_reason: str = ""
+    """Why it was closed, as GitHub says it: `completed`, `not_planned` or `duplicate`."""
+    closed_at: float | None = None
+    released_in: str = ""
+    """The tag of the first release that is known, on evidence, to hold its fix."""
 
 
 @dataclass(frozen=True)
@@ -62,3 +67,5 @@ class Evidence:
     memory: tuple[MemoryHit, ...] = ()
     code: tuple[CodeHit, ...] = ()
     turns: tuple[Turn, ...] = ()
+    leanings: tuple[tuple[str, float], ...] = ()
+    """How likely each intent is, by what was learned from the tracker's labels. Empty when nothing was."""

@@ -77,6 +77,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             value TEXT NOT NULL,
             expires_at REAL NOT NULL
         ) WITHOUT ROWID""",
+        """CREATE TABLE distillations (
+            conversation TEXT PRIMARY KEY,
+            through_seq INTEGER NOT NULL,
+            proposed TEXT
+        ) WITHOUT ROWID""",
+        """CREATE TABLE releases (
+            tag TEXT PRIMARY KEY,
+            release TEXT NOT NULL
+        )""",
+        """CREATE TABLE bookmarks (
+            name TEXT PRIMARY KEY,
+            value TEXT NOT NULL
+        ) WITHOUT ROWID""",
         """CREATE TABLE archive_queue (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             file TEXT NOT NULL,

@@ -12,7 +12,8 @@ MAX_QUOTED = 12
 
 # A field's name counts only with its value after it: "Version check fails" is a report of its own.
 _GIVES_A_FIELD = re.compile(
-    r"(?i)^\W*(?:补充|更正|忘了说|(?:复现)?步骤|期望|预期|(?:版本号?|系统|环境|日志|报错|标题)(?:[是为:：]|改成|如下| ?[a-z\d])"
+    r"(?i)^\W*(?:补充|更正|忘了说|(?:复现)?步骤|期望|预期"
+    r"|(?:版本号?|系统|环境|日志|报错|标题)(?:[是为:：]|改成|如下| ?[a-z\d])"
     r"|(?:(?:the|my) )?(?:steps|repro|version|system|os|logs?|title|error)(?: ?:| is | are | v?\d)"
     r"|(?:(?:steps )?to reproduce|(?:i )?expected|(?:i )?forgot|correction|more details?)\b|1[.)、] ?\D)"
 )
