@@ -22,6 +22,7 @@ from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.labels import Labels
 from chaos.knowledge.memory.library import Memory
+from chaos.knowledge.skills import Skills
 from chaos.platforms.protocol import Inbox, Platform, Summoner
 from chaos.platforms.views import Views
 from chaos.sandbox.pool import Sandboxes
@@ -184,7 +185,9 @@ class App:
                 stack.push_async_callback(model.close)
             sandboxes = Sandboxes(launcher)
             stack.push_async_callback(sandboxes.close)
-            sources = Sources(self.issues, known, self.memory, self.archive, repository)
+            sources = Sources(
+                self.issues, known, self.memory, self.archive, repository, Skills(self.home.skills, self.mask)
+            )
             yield Triage(self.settings, sources, sandboxes, models, self.wording, self.mask)
 
     @asynccontextmanager

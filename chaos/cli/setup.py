@@ -1,5 +1,6 @@
 """The commands that set Chaos up and check it."""
 
+import shutil
 from dataclasses import asdict
 from typing import Annotated
 
@@ -17,6 +18,8 @@ def init() -> None:
     if not existed:
         private_folder(home.root)
         home.env_file.write_bytes((SHIPPED / ".env.example").read_bytes())
+    if not home.skills.exists():
+        shutil.copytree(SHIPPED / "skills", home.skills)
     home.prepare()
     Database(home.database).close()
     out.print(f"Home: {home.root}")

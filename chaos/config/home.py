@@ -39,6 +39,10 @@ class Home:
         return self.root / "state"
 
     @property
+    def skills(self) -> Path:
+        return self.root / "skills"
+
+    @property
     def database(self) -> Path:
         return self.state / "chaos.db"
 

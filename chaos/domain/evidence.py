@@ -62,10 +62,18 @@ class CodeHit:
 
 
 @dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Evidence:
     issues: tuple[IssueHit, ...] = ()
     memory: tuple[MemoryHit, ...] = ()
     code: tuple[CodeHit, ...] = ()
     turns: tuple[Turn, ...] = ()
+    skills: tuple[Skill, ...] = ()
     leanings: tuple[tuple[str, float], ...] = ()
     """How likely each intent is, by what was learned from the tracker's labels. Empty when nothing was."""

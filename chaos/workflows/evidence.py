@@ -12,6 +12,7 @@ from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.memory.library import Memory
+from chaos.knowledge.skills import Skills
 from chaos.sandbox.pool import Mounts
 from chaos.store.issues import IssueTable
 
@@ -29,6 +30,7 @@ class Sources:
     memory: Memory
     archive: Archive
     repository: Repository | None
+    skills: Skills
 
     def gather(self, message: Message, turns: Sequence[Turn]) -> Evidence:
         query = shorten(message.material, QUERY_CHARACTERS)
@@ -40,7 +42,7 @@ class Sources:
         numbers = dict.fromkeys(_NAMED_ISSUE.findall(message.text)[:MAX_CANDIDATES])
         named = [IssueHit(issue, 1.0) for number in numbers if (issue := self.issues.get(number))]
         issues = [*named, *(hit for hit in found.issues if hit.issue.id not in numbers)][:MAX_CANDIDATES]
-        return Evidence(tuple(issues), found.memory, found.code, tuple(turns))
+        return Evidence(tuple(issues), found.memory, found.code, tuple(turns), self.skills.fitting(query))
 
     def search(self, query: str, chat: str, source: str = "all") -> Evidence:
         return Evidence(

@@ -20,6 +20,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool) -> list
     files = [file for file in message.attachments if file.kind == "text"]
     text = wording.render(
         "prompts/message.md",
+        skills=case.evidence.skills,
         found=found,
         turns=_latest(case.evidence.turns),
         draft=case.open_draft,

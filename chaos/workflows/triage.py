@@ -71,6 +71,7 @@ class Triage:
                 "issues": [hit.issue.id for hit in evidence.issues],
                 "memory": [hit.path for hit in evidence.memory],
                 "code": [f"{hit.path}:{hit.line}" for hit in evidence.code],
+                "skills": [skill.name for skill in evidence.skills],
             }
             case = Case(message, language, evidence, open_draft)
             mounts = self.sources.mounts(message.chat.key, keep)
