@@ -1,0 +1,134 @@
+"""Learning, from the labels on a tracker's issues, which intent a message leans to."""
+
+import logging
+import re
+import threading
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from chaos.config.home import Home
+from chaos.knowledge import terms
+from chaos.knowledge.atomic import write_atomically
+from chaos.knowledge.classifier import FEATURE, Classifier, features, train
+from chaos.store.issues import IssueTable
+
+log = logging.getLogger(__name__)
+
+FEWEST_EXAMPLES = 20
+MOST_EXAMPLES = 800
+"""Both for each intent."""
+# The share of the examples that must come, go or change their label before training again is worth a wait.
+_MATERIAL_CHANGE = 0.1
+# Raise the first number when the layout, the meaning of labels or anything in `classifier` changes.
+_FORMAT = [1, terms.VERSION]
+
+_PREFIX = r"(?:(?:issue type|type|kind|category|issue|is|t|c|类型|类别|分类) )?"
+_MEANINGS = {
+    "bug": r"(?:confirmed )?bugs?(?: ?report)?|defect|regression|crash|缺陷|故障|错误|bug ?反馈",
+    "feature": r"(?:new )?features?(?: ?request)?|feat|enhancement|improvement|suggestion|proposal"
+    r"|新?功能(?:请求|建议|需求|增强)|新功能|新特性|新?需求|建议|增强",
+    "question": r"questions?|support|usage|how ?to|q a|提问|疑问|咨询|求助|使用问题|问题咨询",
+}
+
+Readings = dict[str, tuple[int, str]]
+"""For each issue's id, its revision and the intent that its labels meant then."""
+
+
+def intent_of(labels: Iterable[str]) -> str:
+    """The one intent that the labels plainly name, as `Type: Bug` and `kind/bug` do. Empty for none or several."""
+    names = [" ".join(re.findall(r"[^\W_]+", re.sub(r"^:\w+:|:\w+:$", "", label.casefold()))) for label in labels]
+    meant = {
+        intent for intent, words in _MEANINGS.items() for name in names if re.fullmatch(f"{_PREFIX}(?:{words})", name)
+    }
+    return meant.pop() if len(meant) == 1 else ""
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    readings: Readings = field(default_factory=dict)
+    classifier: Classifier | None = None
+
+
+class Leanings:
+    """Blocking, and safe to share between threads."""
+
+    def __init__(self, table: IssueTable, home: Home) -> None:
+        self._table = table
+        self._file = home.indexes / "leanings.index"
+        self._lock = threading.Lock()
+        self._revision: int | None = None
+        self._readings: Readings = {}
+        self._lesson = _Lesson()
+
+    def of(self, text: str) -> tuple[tuple[str, float], ...]:
+        """The probability of each intent that has enough examples. Empty unless at least two have."""
+        classifier = self._current()
+        return tuple(classifier.probabilities(features(text)).items()) if classifier else ()
+
+    def _current(self) -> Classifier | None:
+        with self._lock:
+            revision = self._table.revision()
+            if self._revision is None:
+                self._lesson = _load(self._file)
+                self._readings = self._lesson.readings
+            if revision != self._revision:
+                self._readings = {name: self._read(name, stamp) for name, stamp in self._table.revisions().items()}
+                examples = _examples(self._readings)
+                if _differ(_examples(self._lesson.readings), examples):
+                    self._lesson = _Lesson(self._readings, self._train(examples))
+                    _save(self._lesson, self._file)
+                self._revision = revision
+            return self._lesson.classifier
+
+    def _read(self, issue_id: str, revision: int) -> tuple[int, str]:
+        if (reading := self._readings.get(issue_id)) and reading[0] == revision:
+            return reading
+        issue = self._table.get(issue_id)
+        return revision, intent_of(issue.labels) if issue else ""
+
+    def _train(self, examples: dict[str, str]) -> Classifier | None:
+        issues = filter(None, map(self._table.get, examples))
+        taught = [(features(f"{issue.title}\n{issue.body}"), examples[issue.id]) for issue in issues]
+        return train(taught) if taught else None
+
+
+def _examples(readings: Readings) -> dict[str, str]:
+    """The intent of each issue to learn from: the last that were added, of the intents that have enough."""
+    groups = {intent: [name for name, (_, meant) in readings.items() if meant == intent] for intent in _MEANINGS}
+    enough = {intent: names[-MOST_EXAMPLES:] for intent, names in groups.items() if len(names) >= FEWEST_EXAMPLES}
+    return {name: intent for intent, names in enough.items() for name in names} if len(enough) > 1 else {}
+
+
+def _differ(before: dict[str, str], now: dict[str, str]) -> bool:
+    changed = len(before.items() ^ now.items())
+    return changed > _MATERIAL_CHANGE * len(before) or set(before.values()) != set(now.values())
+
+
+def _save(lesson: _Lesson, path: Path) -> None:
+    classes, table = (lesson.classifier.classes, lesson.classifier.table.tobytes()) if lesson.classifier else ((), b"")
+    data = orjson.dumps([_FORMAT, lesson.readings, classes]) + b"\n" + table
+    try:
+        write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
+    except OSError as error:
+        log.warning("The index %s was not saved (%s), so the next start will rebuild it.", path, error.strerror)
+
+
+def _load(path: Path) -> _Lesson:
+    """The saved lesson, or an empty one if it is missing, damaged or of another format."""
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return _Lesson()
+    head, _, table = data[4:].partition(b"\n")
+    if not table or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+        return _Lesson()
+    version, *saved = orjson.loads(head)
+    if version != _FORMAT:
+        return _Lesson()
+    readings, classes = saved
+    return _Lesson(readings, Classifier(tuple(classes), np.frombuffer(table, FEATURE)))
