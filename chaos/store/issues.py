@@ -19,8 +19,7 @@ class IssueTable:
         """Add or replace issues, all or none, and say how many were new or different."""
         encoded = [(issue.id, _ISSUE.dump_json(issue).decode()) for issue in issues]
         with self._db.transaction():
-            # Taken from the clock, so that a restored or new database never reuses a revision that an index has seen.
-            revision = max(self.revision() + 1, time.time_ns() // 1000)
+            revision = self._next_revision()
             return sum(
                 self._db.execute(
                     "INSERT INTO issues VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE"
@@ -30,6 +29,13 @@ class IssueTable:
                 )
                 for row in encoded
             )
+
+    def remove(self, issue_ids: Iterable[str]) -> None:
+        with self._db.transaction():
+            revision = self._next_revision()
+            if sum(self._db.execute("DELETE FROM issues WHERE id = ?", issue_id) for issue_id in issue_ids):
+                # An index looks again only when the highest revision changes, so some issue has to carry the new one.
+                self._db.execute("UPDATE issues SET revision = ? WHERE id = (SELECT min(id) FROM issues)", revision)
 
     def get(self, issue_id: str) -> Issue | None:
         stored = self._db.value("SELECT issue FROM issues WHERE id = ?", issue_id)
@@ -48,3 +54,7 @@ class IssueTable:
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM issues"))
+
+    def _next_revision(self) -> int:
+        """Taken from the clock, so that a restored or new database never reuses a revision that an index has seen."""
+        return max(self.revision() + 1, time.time_ns() // 1000)

@@ -5,8 +5,8 @@ A fault, given to `will`, is used up by one write:
 - "stored_502", "stored_dropped", "stored_slow", "stored_garbled", "lost_502"
 - a function of `store`, run in place of answering, after which the connection is dropped
 
-Issues, comments, labels, tokens and errors have the shapes in GitHub's OpenAPI description. The repository, the
-signed-in user, the App and its installation carry only some of their fields.
+Issues, comments, labels, tokens and errors have the shapes in GitHub's OpenAPI description. The repository, its
+releases, the signed-in user, the App and its installation carry only some of their fields.
 """
 
 import json
@@ -54,6 +54,9 @@ class FakeGitHub(StandIn):
         self.labels = ["bug", "enhancement", "question"]
         self.issues = []
         self.comments = []
+        self.releases = []
+        self.unlisted = set()  # Numbers that the list does not show yet.
+        self.quota = None  # How many of an hour's 60 reads are left, or None for no limit.
         self.posts = 0
         self.requests = []  # (method, path with its query)
         self.list_lags = False
@@ -116,8 +119,33 @@ class FakeGitHub(StandIn):
             self.issues.append(issue)
             return issue
 
-    def close(self, number, reason="completed"):
-        self._issue(number).update(state="closed", state_reason=reason, closed_at=stamp(), updated_at=stamp())
+    def add_pull(self, title, body="", merged=True, **fields):
+        """`merged_at` is now unless it is given."""
+        at = fields.pop("merged_at", stamp()) if merged else None
+        with self._lock:
+            pull = self.add_issue(title, body, pull_request=True, **{"state": "closed" if at else "open", **fields})
+            pull.update(html_url=f"{self.url}/{self.name}/pull/{pull['number']}", closed_at=at)
+            pull["pull_request"]["merged_at"] = at
+            return pull
+
+    def add_release(self, tag, body="", **fields):
+        with self._lock:
+            id_ = 9000 + len(self.releases)
+            api, web = f"{self.url}/repos/{self.name}/releases/{id_}", f"{self.url}/{self.name}/releases/tag/{tag}"
+            names = {"id": id_, "url": api, "html_url": web, "tag_name": tag, "name": tag, "body": body or None}
+            times = {"created_at": stamp(), "published_at": None if fields.get("draft") else stamp()}
+            self.releases.append({**names, **times, "draft": False, "prerelease": False, **fields})
+            return self.releases[-1]
+
+    def edit(self, number, **fields):
+        with self._lock:
+            self._issue(number).update({"updated_at": stamp(), **fields})
+
+    def close(self, number, reason="completed", at=None):
+        self.edit(number, state="closed", state_reason=reason, closed_at=stamp(at), updated_at=stamp(at))
+
+    def reopen(self, number):
+        self.edit(number, state="open", state_reason="reopened", closed_at=None)
 
     def serve(self, exchange):
         if len(exchange.body) < int(exchange.headers.get("Content-Length", 0)):
@@ -132,9 +160,16 @@ class FakeGitHub(StandIn):
         if exchange.command == "GET" and (fault := self.read_faults.get(url.path)):
             return exchange.answer(*(refusal(fault) if isinstance(fault, int) else fault))
         if answer := self._route(exchange, url, is_write):
-            return exchange.answer(*answer)
+            return exchange.answer(*(answer if is_write or self.quota is None else self._metered(*answer)))
         exchange.close_connection = True
         return None
+
+    def _metered(self, status, body, headers=None):
+        with self._lock:
+            is_spent, self.quota = not self.quota, max(self.quota - 1, 0)
+        limits = {"Limit": 60, "Remaining": self.quota, "Reset": int(time.time()) + 3600}
+        headers = {**(headers or {}), **{f"X-RateLimit-{name}": str(value) for name, value in limits.items()}}
+        return refusal(403, "API rate limit exceeded", headers) if is_spent else (status, body, headers)
 
     def _route(self, exchange, url, is_write):
         credential = exchange.headers.get("Authorization", "").partition(" ")[2]
@@ -181,9 +216,12 @@ class FakeGitHub(StandIn):
             return 200, {"id": 9, "app_id": int(APP_ID), "app_slug": "chaos-app"}
         if path == "/labels":
             return self._page(path, query, [self._label(name) for name in self.labels])
+        if path == "/releases":
+            return self._page(path, query, self.releases[::-1])
         if path == "/issues":
             states = ("open", "closed") if query.get("state") == "all" else (query.get("state", "open"),)
             found = [it for it in self.issues if it["state"] in states and it["updated_at"] >= query.get("since", "")]
+            found = [it for it in found if it["number"] not in self.unlisted]
             order = "updated_at" if query.get("sort") == "updated" else "created_at"
             found.sort(key=lambda it: (it[order], it["number"]), reverse=query.get("direction") != "asc")
             return self._page(path, query, [] if self.list_lags else found)

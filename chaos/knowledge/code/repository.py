@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from filelock import FileLock
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import MAX_CANDIDATES, CodeHit
+from chaos.knowledge.code.branch import Branch
 from chaos.knowledge.code.index import Index, open_index
 from chaos.knowledge.code.search import search
 from chaos.knowledge.code.snapshot import Mask, Snapshot, remove_unused, snapshot_name, take_snapshot
@@ -26,8 +27,9 @@ GRACE_SECONDS = 3600.0
 class Repository:
     """Blocking, and safe to share between threads. Searches go on, in the old snapshot, while a refresh runs."""
 
-    def __init__(self, source: Path, home: Home, mask: Mask) -> None:
+    def __init__(self, source: Path, home: Home, mask: Mask, branch: str | None = None) -> None:
         self._source, self._home, self._mask = source, home, mask
+        self._branch = Branch(source, branch, home, mask) if branch else None
         # The snapshot is masked already, but may be older than one of Chaos's own keys.
         self._mask_excerpt = lru_cache(maxsize=1024)(mask)
         self._lock = threading.RLock()
@@ -35,10 +37,16 @@ class Repository:
         self._commit = ""
         self._replaced: list[tuple[float, Snapshot]] = []
 
+    def fetch(self) -> None:
+        """Move to the branch's latest commit, if one is followed. A failure leaves the snapshot as it was."""
+        if self._branch:
+            self._branch.fetch()
+            self.refresh()
+
     def refresh(self) -> None:
         """Bring the snapshot and its index in step with the source. A failure leaves both as they were."""
-        with self._lock:
-            listing, old = list_source(self._source), self._index
+        with self._lock, self._branch.listing() if self._branch else nullcontext(list_source(self._source)) as listing:
+            old = self._index
             in_step = old and old.snapshot.folder.name == snapshot_name(listing) and old.snapshot.tree.is_dir()
             if not (old and in_step and old.is_intact()):
                 with self._turn():

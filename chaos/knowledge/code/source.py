@@ -54,6 +54,20 @@ def list_source(source: Path) -> Listing:
     return Listing(root, commit, dict(_stamps(root, paths)))
 
 
+def checkout_of(root: Path) -> Path | None:
+    return next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), None)
+
+
+def origin_of(root: Path) -> str:
+    """The address of the remote `origin`, or nothing. It may hold a password."""
+    top = checkout_of(root)
+    if top is None or _tracked(root) is None:
+        return ""
+    address = _git(top, root, "config", "--default=", "--get", "remote.origin.url").strip()
+    # As for git, an address is a path unless a colon comes before any slash.
+    return address if not address or re.match(r"[^/]+:", address) else str(top / os.path.expanduser(address))
+
+
 def read_file(root: Path, path: str) -> bytes:
     """Open one step at a time, so that a folder swapped for a link since it was listed leads nowhere."""
     descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
@@ -108,7 +122,7 @@ def _walk(root: Path) -> Iterator[str]:
 
 def _tracked(root: Path) -> tuple[str, list[str]] | None:
     """The commit and the tracked files, or None for a folder that no checkout tracks."""
-    top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), None)
+    top = checkout_of(root)
     if top is None:
         return None
     paths = _git(top, root, "ls-files", "-z", "--recurse-submodules").split("\0")[:-1]

@@ -3,8 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Issue
@@ -17,6 +21,8 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SPACE = re.compile(r"\s*")
 _COMMA = re.compile(r"\s*,?\s*")
 _STATES = {"open": "open", "opened": "open", "reopened": "open", "closed": "closed", "resolved": "closed"}
+_REASONS = ("completed", "not_planned", "duplicate")
+_MOMENT = TypeAdapter(datetime)
 
 
 def import_issues(paths: Sequence[Path], table: IssueTable, mask: Callable[[str], str]) -> Iterator[Outcome]:
@@ -84,9 +90,25 @@ def read_issue(record: object, mask: Callable[[str], str]) -> Issue | None:
     if not title:
         raise ChaosError("The issue has no `title`.")
     state = _STATES.get(_text(record, "state").lower(), "")
-    return Issue(
+    issue = Issue(
         issue_id, mask(title), mask(_text(record, "body")), state, mask(url), tuple(map(mask, _labels(record)))
     )
+    if state == "open":  # An export may keep the facts of an earlier closing.
+        return issue
+    reason = (_text(record, "state_reason") or _text(record, "stateReason")).lower().replace(" ", "_")
+    reason, released_in = reason if reason in _REASONS else "", mask(_text(record, "released_in"))
+    return replace(issue, state_reason=reason, closed_at=_closed_at(record), released_in=released_in)
+
+
+def _closed_at(record: dict[str, Any]) -> float | None:
+    if not (text := _text(record, "closed_at") or _text(record, "closedAt")):
+        return None
+    try:
+        moment = _MOMENT.validate_python(text)
+    except ValidationError:
+        raise ChaosError("`closed_at` must be a time such as 2026-03-01T08:00:00Z.") from None
+    # `gh` writes the year 1 for "never".
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment.year > 1 else None
 
 
 def _identifier(record: dict[str, Any]) -> str:

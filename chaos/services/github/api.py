@@ -12,7 +12,7 @@ from chaos.domain.masking import SECRET
 from chaos.services.github.credentials import App, Grant, Installation, load_app
 from chaos.services.github.errors import GitHubError, Inconclusive, Moved
 from chaos.services.github.pace import Pace
-from chaos.services.github.replies import Account, Reply, Repository, read
+from chaos.services.github.replies import Account, Page, Reply, Repository, read
 
 if TYPE_CHECKING:
     from github.Auth import Auth
@@ -61,9 +61,11 @@ class Api:
             self.pace.wrote()
 
     def pages(
-        self, path: str, query: Mapping[str, str] | None = None, deadline: float | None = None
-    ) -> Iterator[list[dict[str, Any]]]:
-        """Each page of a list such as `/issues`, as raw JSON. Without a `deadline`, each page has its own."""
+        self, path: str, query: Mapping[str, str] | None = None, deadline: float | None = None, sparing: bool = False
+    ) -> Iterator[Page]:
+        """Each page of a list such as `/issues`. Without a `deadline`, each page has its own."""
+        if sparing:
+            self.pace.check_spare()
         first = f"{path}?{urlencode({**_PAGE_SIZE, **(query or {})})}"
         reply = self.get(first, deadline or self.deadline())
         visited, count = {reply.url}, 0
@@ -71,18 +73,20 @@ class Api:
             page = reply.json()
             if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
                 raise Inconclusive("GitHub's answer is not a list. Check GITHUB_API_URL.")
-            yield page
             count += len(page)
             target = _next_link(reply)
             total = reply.headers.get("x-total-count", "")
             if not target and page and total.isdecimal() and count < int(total):
                 # Some of Gitea's lists give a total and no links.
                 target = f"{self._root}{first}&page={len(visited) + 1}"
+            yield Page(page, bool(target), reply.served_at())
             if not target:
                 return
             if target in visited:
                 raise Inconclusive("GitHub's pages run in a circle.")
             visited.add(target)
+            if sparing:
+                self.pace.check_spare()
             until = deadline or self.deadline()
             reply = self._send("GET", target, self._auth(until), until)
 
@@ -141,6 +145,7 @@ class Api:
         self.pace.check()
         wire = Wire(self._settings.github_api_url, self._settings.github_timeout_seconds)
         reply = wire.send(verb, target, auth, payload, deadline)
+        self.pace.scarce(reply.scarce_for(time.time()))
         if wait := reply.wait(time.time()):
             self.pace.limited(wait)
         if reply.status in (401, 403) and not wait:

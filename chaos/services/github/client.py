@@ -5,6 +5,7 @@ A write is one POST that is never repeated, and ends in an `Outcome`. A read tha
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from chaos.config.settings import Settings
 from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
 from chaos.services.github.api import Api
+from chaos.services.github.changes import ChangeReader, Changes
 from chaos.services.github.errors import GitHubError, Inconclusive, Moved
 from chaos.services.github.replies import Filed, Label, Listed, Posted, read
 
@@ -62,7 +64,7 @@ class GitHub:
         start = datetime.fromtimestamp(max(since - _CLOCK_MARGIN, 0), UTC)
         # Oldest first, so that issues filed meanwhile do not shift the pages.
         query = {"state": "all", "since": f"{start:%Y-%m-%dT%H:%M:%SZ}", "sort": "created", "direction": "asc"}
-        listed = (read(Listed, item) for page in self._api.pages("/issues", query, deadline) for item in page)
+        listed = (read(Listed, item) for page in self._api.pages("/issues", query, deadline) for item in page.items)
         marked = [item for item in listed if item.pull_request is None and _starts_with(item, marker)]
         if marked and (login := self._api.login(deadline)):
             marked = [item for item in marked if item.user and item.user.login.lower() == login.lower()]
@@ -70,16 +72,30 @@ class GitHub:
 
     def issue(self, number: int) -> Issue | None:
         """`None` for a pull request, and for an issue that is missing, deleted or now in another repository."""
+        record = self.record(number)
+        if record is None or (found := read(Listed, record)).pull_request is not None:
+            return None
+        labels = tuple(label if isinstance(label, str) else label.name for label in found.labels or ())
+        issue = Issue(str(found.number), found.title, found.body or "", found.state, found.html_url, labels)
+        if found.state != "closed":
+            return issue
+        closed_at = found.closed_at.timestamp() if found.closed_at else None
+        return replace(issue, state_reason=found.state_reason or "", closed_at=closed_at)
+
+    def record(self, number: int) -> dict[str, Any] | None:
+        """An issue or a pull request as raw JSON, if the repository has it."""
         try:
-            found = read(Listed, self._api.get(f"/issues/{number}", self._api.deadline()).json())
+            record: dict[str, Any] = self._api.get(f"/issues/{number}", self._api.deadline()).json()
         except GitHubError as error:
             if isinstance(error, Moved) or error.cause in ("not_found", "disabled"):
                 return None
             raise
-        if found.pull_request is not None:
-            return None
-        labels = tuple(label if isinstance(label, str) else label.name for label in found.labels or ())
-        return Issue(str(found.number), found.title, found.body or "", found.state, found.html_url, labels)
+        return record
+
+    def changes(self, since: float) -> Iterator[Changes]:
+        """Every issue and pull request that was updated at `since` or later, by GitHub's clock."""
+        reader = ChangeReader(self._api, since)
+        return reader.in_any_order() if self._is_gitea else reader.in_order()
 
     def labels(self) -> list[str]:
         return list(self._fetch_labels(self._api.deadline()))
@@ -87,9 +103,14 @@ class GitHub:
     def is_private(self) -> bool:
         return self._api.repository(self._api.deadline()).private
 
-    def pages(self, path: str, query: Mapping[str, str] | None = None) -> Iterator[list[dict[str, Any]]]:
-        """Each page of one of the repository's lists, such as `/issues` or `/releases`, as raw JSON."""
-        return self._api.pages(path, query)
+    def pages(
+        self, path: str, query: Mapping[str, str] | None = None, sparing: bool = False
+    ) -> Iterator[list[dict[str, Any]]]:
+        """Each page of one of the repository's lists, such as `/issues` or `/releases`, as raw JSON.
+
+        `sparing` meets the rate limit early, leaving some requests for other work.
+        """
+        return (page.items for page in self._api.pages(path, query, sparing=sparing))
 
     def _look_ahead(self, deadline: float) -> None:
         repository = self._api.repository(deadline)
@@ -101,7 +122,7 @@ class GitHub:
                 self._fetch_labels(deadline)
 
     def _fetch_labels(self, deadline: float) -> dict[str, int]:
-        labels = (read(Label, item) for page in self._api.pages("/labels", deadline=deadline) for item in page)
+        labels = (read(Label, item) for page in self._api.pages("/labels", deadline=deadline) for item in page.items)
         self._label_ids = {label.name: label.id for label in labels}
         return self._label_ids
 

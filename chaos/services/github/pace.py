@@ -14,6 +14,7 @@ class Pace:
         self._lock = threading.Lock()
         self._limit_ends = 0.0
         self._next_write = 0.0
+        self._scarce_until = 0.0
 
     def limited(self, seconds: float) -> None:
         with self._lock:
@@ -23,6 +24,14 @@ class Pace:
         """GitHub may ban a client that keeps calling through a rate limit."""
         if (left := self._limit_ends - time.monotonic()) > 0:
             raise GitHubError("rate_limit", f"GitHub's rate limit ends in {left:.0f} s.")
+
+    def scarce(self, seconds: float) -> None:
+        self._scarce_until = time.monotonic() + seconds
+
+    def check_spare(self) -> None:
+        """Background reading stops short of the limit, so that an issue can still be filed or looked up."""
+        if (left := self._scarce_until - time.monotonic()) > 0:
+            raise GitHubError("rate_limit", f"GitHub's rate limit is nearly used up, and is renewed in {left:.0f} s.")
 
     def wait_out_limit(self) -> None:
         if 0 < (left := self._limit_ends - time.monotonic()) <= SHORT_WAIT:

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from chaos.domain.github import Cause
 from chaos.domain.text import clip
@@ -17,6 +18,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 _UNSTATED_WAIT = 60.0
 _LONGEST_WAIT = 3600.0
 """GitHub's limits are hourly, so a longer wait comes from a wrong clock."""
+_RESERVE = 1 / 6
 
 _REFUSALS: dict[int, tuple[Cause, str]] = {
     400: ("invalid", ""),
@@ -54,6 +56,19 @@ class Reply:
         is_limit = self.status == 429 or is_spent or re.search("rate limit|abuse detection", self.text, re.IGNORECASE)
         return _UNSTATED_WAIT if is_limit else None
 
+    def served_at(self) -> float | None:
+        """The time by GitHub's clock."""
+        date = parsedate_tz(self.headers.get("date", ""))
+        return mktime_tz(date) if date else None
+
+    def scarce_for(self, now: float) -> float:
+        """For how many seconds the requests that are left should be kept for people who are waiting."""
+        numbers = [self.headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
+        if not all(number.isdecimal() for number in numbers):
+            return 0
+        limit, remaining, reset = map(int, numbers)
+        return min(reset - (self.served_at() or now), _LONGEST_WAIT) if remaining <= limit * _RESERVE else 0
+
     def check(self, now: float) -> None:
         """Raise unless this is a success. Only the statuses known to change nothing count as refusals."""
         if self.status in (200, 201):
@@ -75,6 +90,13 @@ class Reply:
         except (ValueError, LookupError, TypeError):
             return ""
         return f" ({clip(words, 300)})" if words else ""
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[dict[str, Any]]
+    has_more: bool
+    served_at: float | None
 
 
 class Account(BaseModel):
@@ -110,6 +132,31 @@ class Listed(Filed):
     user: Account | None = None
     labels: list[Label | str] | None = None
     pull_request: dict[str, Any] | None = None
+    state_reason: str | None = None
+    closed_at: AwareDatetime | None = None
+
+
+class Pull(BaseModel):
+    merged_at: AwareDatetime | None = None
+
+
+class Updated(Filed):
+    """What the mirror needs of an issue or a pull request to place it."""
+
+    updated_at: AwareDatetime
+    body: str | None = None
+    pull_request: Pull | None = None
+
+
+class Published(Posted):
+    """A release."""
+
+    tag_name: str
+    name: str | None = None
+    body: str | None = None
+    draft: bool = False
+    prerelease: bool = False
+    published_at: AwareDatetime | None = None
 
 
 def read(shape: type[Shape], data: Any) -> Shape:
