@@ -8,7 +8,7 @@ from contextlib import suppress
 
 def listen() -> None:
     """Answer the enabled platforms until stopped by SIGTERM or Ctrl-C."""
-    from chaos.app import App
+    from chaos.app import App, listening
 
     app = App.load(service=True)
 
@@ -16,7 +16,7 @@ def listen() -> None:
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await app.listen(stop)
+        await listening.listen(app, stop)
 
     asyncio.run(run())
     with suppress(OSError, sqlite3.Error):  # The lines stay queued, and the next start writes them.

@@ -11,6 +11,7 @@ from chaos.domain.text import shorten
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
+from chaos.knowledge.leanings import Leanings
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.skills import Skills
 from chaos.sandbox.pool import Mounts
@@ -31,6 +32,7 @@ class Sources:
     archive: Archive
     repository: Repository | None
     skills: Skills
+    leanings: Leanings
 
     def gather(self, message: Message, turns: Sequence[Turn]) -> Evidence:
         query = shorten(message.material, QUERY_CHARACTERS)
@@ -42,7 +44,8 @@ class Sources:
         numbers = dict.fromkeys(_NAMED_ISSUE.findall(message.text)[:MAX_CANDIDATES])
         named = [IssueHit(issue, 1.0) for number in numbers if (issue := self.issues.get(number))]
         issues = [*named, *(hit for hit in found.issues if hit.issue.id not in numbers)][:MAX_CANDIDATES]
-        return Evidence(tuple(issues), found.memory, found.code, tuple(turns), self.skills.fitting(query))
+        skills, leanings = self.skills.fitting(query), self.leanings.of(shorten(message.material, QUERY_CHARACTERS))
+        return Evidence(tuple(issues), found.memory, found.code, tuple(turns), skills, leanings)
 
     def search(self, query: str, chat: str, source: str = "all") -> Evidence:
         return Evidence(

@@ -20,10 +20,12 @@ from chaos.domain.verdict import Draft, Proposal, Run, Verdict
 from chaos.sandbox.pipe import SandboxError
 from chaos.sandbox.pool import Mounts, Sandboxes
 from chaos.services.completions import ModelError
+from chaos.services.mcp_servers import McpServers
 from chaos.services.model import Model
 from chaos.workflows.checking import Case, Checker
 from chaos.workflows.dialogue import Dialogue, Limits
 from chaos.workflows.evidence import QUERY_CHARACTERS, Sources
+from chaos.workflows.outside_tools import outside_tools
 from chaos.workflows.prompt import opening
 from chaos.workflows.tools import Finish, triage_tools
 
@@ -47,6 +49,7 @@ class Triage:
     sources: Sources
     sandboxes: Sandboxes
     models: Sequence[Model]
+    servers: McpServers
     wording: Wording
     mask: Callable[[str], str]
 
@@ -55,6 +58,7 @@ class Triage:
         for model in self.models:
             _ = model.client
         self.sources.search("warm up", "nobody")
+        self.sources.leanings.of("warm up")
 
     async def judge(
         self, message: Message, turns: Sequence[Turn] = (), open_draft: Draft | None = None, keep: bool = True
@@ -104,7 +108,8 @@ class Triage:
         dialogue = Dialogue(
             model,
             opening(self.wording, case, found, with_images),
-            triage_tools(self.wording, lambda query, source: self.sources.search(query, chat, source)),
+            triage_tools(self.wording, lambda query, source: self.sources.search(query, chat, source))
+            | outside_tools(self.servers, case.message, self.mask),
             Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
             self.wording,
             self.mask,
@@ -126,6 +131,7 @@ class Triage:
             "route": "builtin",
             "text": shorten(case.message.material, QUERY_CHARACTERS),
             "earlier": bool(evidence.turns),
+            "leanings": evidence.leanings,
             "strong": STRONG,
             "plausible": PLAUSIBLE,
             "issues": [(hit.issue.id, hit.strength) for hit in evidence.issues],

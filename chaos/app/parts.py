@@ -1,6 +1,5 @@
-"""The one place that wires everything together. Each part is built when it is first asked for."""
+"""The parts of Chaos, each built when it is first asked for."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,19 +14,19 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.masking import Masker
 from chaos.domain.messages import Chat
-from chaos.domain.requests import State
 from chaos.domain.verdict import Draft, Verdict
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.labels import Labels
+from chaos.knowledge.leanings import Leanings
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.skills import Skills
-from chaos.platforms.protocol import Inbox, Platform, Summoner
 from chaos.platforms.views import Views
 from chaos.sandbox.pool import Sandboxes
 from chaos.sandbox.preflight import Launcher, preflight
 from chaos.services.github.client import GitHub
+from chaos.services.mcp_servers import McpServers
 from chaos.services.model import configured_models
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
@@ -40,12 +39,8 @@ from chaos.workflows.conversation import Conversations
 from chaos.workflows.drafting import Drafter
 from chaos.workflows.evidence import Sources
 from chaos.workflows.filing import Filing
-from chaos.workflows.gates import Gates
-from chaos.workflows.orchestrator import Orchestrator
 from chaos.workflows.reporting import Reporting
 from chaos.workflows.requests import Requests
-from chaos.workflows.service import Chore, serve, single_instance
-from chaos.workflows.summoning import Summoning
 from chaos.workflows.triage import Triage
 
 log = logging.getLogger(__name__)
@@ -185,10 +180,11 @@ class App:
                 stack.push_async_callback(model.close)
             sandboxes = Sandboxes(launcher)
             stack.push_async_callback(sandboxes.close)
-            sources = Sources(
-                self.issues, known, self.memory, self.archive, repository, Skills(self.home.skills, self.mask)
-            )
-            yield Triage(self.settings, sources, sandboxes, models, self.wording, self.mask)
+            servers = McpServers(self.settings, self.home, self.mask)
+            stack.push_async_callback(servers.close)
+            skills, leanings = Skills(self.home.skills, self.mask), Leanings(self.issues, self.home)
+            sources = Sources(self.issues, known, self.memory, self.archive, repository, skills, leanings)
+            yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask)
 
     @asynccontextmanager
     async def conversations(self) -> AsyncIterator[Conversations]:
@@ -196,51 +192,10 @@ class App:
         async with self.triage(self.repo_path or PACKAGE) as triage:
             if self.repo_path is None:
                 log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
-            yield self._conversations(triage)
+            if triage.models:
+                await triage.servers.refresh()
+            yield self.conversations_on(triage)
 
-    def _conversations(self, triage: Triage) -> Conversations:
+    def conversations_on(self, triage: Triage) -> Conversations:
         parts = self.requests, Reporting(self.requests), Choosing(self.requests)
         return Conversations(triage, *parts, self.database, self.messages, self.archive, self.mask)
-
-    async def listen(self, stop: asyncio.Event) -> None:
-        """Run the service until `stop` is set."""
-        with single_instance(self.home):
-            if self.repo_path is None:
-                log.warning("REPO_PATH is not set, so no code is searched or cited")
-            if not self.settings.can_file:
-                log.warning("no GitHub token or App is set, so filing an issue is not offered")
-            if "feishu" in self.settings.platforms and not self.settings.synergy_bot_open_id:
-                log.warning("SYNERGY_BOT_OPEN_ID is not set, so the summons is not offered")
-            async with self.triage(self.repo_path) as triage:
-                conversations = self._conversations(triage)
-                gates = Gates(self.settings, self.tally, self.messages, self.outbox, self.wording)
-                inbox = Orchestrator(conversations, gates, self.outbox, self.settings.concurrent_runs)
-                platforms = [self._platform(name, inbox) for name in dict.fromkeys(self.settings.platforms)]
-                summoning = Summoning(self.requests, {p.channel: p for p in platforms if isinstance(p, Summoner)})
-                summoning.recover()
-                await serve(inbox, platforms, self._chores(triage, summoning), stop)
-
-    def _platform(self, name: str, inbox: Inbox) -> Platform:
-        if name == "feishu":
-            from chaos.platforms.feishu.adapter import Feishu
-            from chaos.store.notes import Notes
-
-            return Feishu(self.settings, inbox, self.outbox, self.ledger, Notes(self.database), self.views)
-        from chaos.platforms.qq.bridge import Bridge
-
-        address = self.settings.qq_bridge_host, self.settings.qq_bridge_port
-        return Bridge(inbox, self.outbox, address, self.bridge_token)
-
-    def _chores(self, triage: Triage, summoning: Summoning) -> list[Chore]:
-        repository, reached = triage.sources.repository, self.requests.reached
-        return [
-            Chore("warming up", triage.warm_up),
-            Chore("archiving", self.archive.flush, every=0.5),
-            Chore("expiring keys", self.tally.expire, every=3600),
-            Chore("filing", self.filing.file_confirmed, every=5, woken_by=reached[State.CREATING_ISSUE]),
-            Chore("reconciling", self.filing.reconcile, every=1),
-            Chore("summoning", summoning.send_confirmed, every=60, woken_by=reached[State.SUMMONING]),
-            Chore("expiring requests", self.requests.expire, every=3600),
-            *([Chore("reading labels", self.labels.refresh, every=3600)] if self.settings.can_file else []),
-            *([Chore("following the repository", repository.refresh, every=30)] if repository else []),
-        ]

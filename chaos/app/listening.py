@@ -1,0 +1,75 @@
+"""Put the service together: its platforms and its chores."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+
+from chaos.app.parts import App
+from chaos.domain.requests import State
+from chaos.platforms.protocol import Inbox, Platform, Summoner
+from chaos.store.notes import Notes
+from chaos.workflows.gates import Gates
+from chaos.workflows.orchestrator import Orchestrator
+from chaos.workflows.service import Chore, serve, single_instance
+from chaos.workflows.summoning import Summoning
+from chaos.workflows.triage import Triage
+
+log = logging.getLogger(__name__)
+
+HOUR = 3600
+
+
+async def listen(app: App, stop: asyncio.Event) -> None:
+    """Run the service until `stop` is set."""
+    with single_instance(app.home):
+        _warn_of_what_is_off(app)
+        async with app.triage(app.repo_path) as triage:
+            gates = Gates(app.settings, app.tally, app.messages, app.outbox, app.wording)
+            inbox = Orchestrator(app.conversations_on(triage), gates, app.outbox, app.settings.concurrent_runs)
+            platforms = [_platform(app, name, inbox) for name in dict.fromkeys(app.settings.platforms)]
+            summoning = Summoning(app.requests, {p.channel: p for p in platforms if isinstance(p, Summoner)})
+            summoning.recover()
+            chores = [*_upkeep(app, triage), *_requests(app, summoning), *_knowledge(app, triage)]
+            await serve(inbox, platforms, chores, stop)
+
+
+def _warn_of_what_is_off(app: App) -> None:
+    if app.repo_path is None:
+        log.warning("REPO_PATH is not set, so no code is searched or cited")
+    if not app.settings.can_file:
+        log.warning("no GitHub token or App is set, so filing an issue is not offered")
+    if "feishu" in app.settings.platforms and not app.settings.synergy_bot_open_id:
+        log.warning("SYNERGY_BOT_OPEN_ID is not set, so the summons is not offered")
+
+
+def _platform(app: App, name: str, inbox: Inbox) -> Platform:
+    if name == "feishu":
+        from chaos.platforms.feishu.adapter import Feishu
+
+        return Feishu(app.settings, inbox, app.outbox, app.ledger, Notes(app.database), app.views)
+    from chaos.platforms.qq.bridge import Bridge
+
+    return Bridge(inbox, app.outbox, (app.settings.qq_bridge_host, app.settings.qq_bridge_port), app.bridge_token)
+
+
+def _upkeep(app: App, triage: Triage) -> Iterator[Chore]:
+    yield Chore("warming up", triage.warm_up)
+    yield Chore("archiving", app.archive.flush, every=0.5)
+    yield Chore("expiring keys", app.tally.expire, every=HOUR)
+
+
+def _requests(app: App, summoning: Summoning) -> Iterator[Chore]:
+    reached = app.requests.reached
+    yield Chore("filing", app.filing.file_confirmed, every=5, woken_by=reached[State.CREATING_ISSUE])
+    yield Chore("reconciling", app.filing.reconcile, every=1)
+    yield Chore("summoning", summoning.send_confirmed, every=60, woken_by=reached[State.SUMMONING])
+    yield Chore("expiring requests", app.requests.expire, every=HOUR)
+    if app.settings.can_file:
+        yield Chore("reading labels", app.labels.refresh, every=HOUR)
+
+
+def _knowledge(app: App, triage: Triage) -> Iterator[Chore]:
+    sources, interval = triage.sources, app.settings.sync_interval_seconds
+    yield Chore("listing outside tools", triage.servers.refresh, every=interval)
+    if sources.repository:
+        yield Chore("following the repository", sources.repository.refresh, every=min(30, interval))
