@@ -84,7 +84,9 @@ def test_a_folder_import_passes_over_what_is_hidden_linked_or_private(memory, wr
     (tmp_path / "home/linked").symlink_to(tmp_path / "outside")
     good = write("home/good.txt", "hello")
     outcomes = list(import_documents([tmp_path / "home", private], memory))
-    assert [(outcome.path, outcome.count) for outcome in outcomes] == [(good, 1), (private, 0)]
+    assert [(each.path, each.count) for each in outcomes if not each.passed_over] == [(good, 1), (private, 0)]
+    passed_over = {outcome.path.name for outcome in outcomes if outcome.passed_over}
+    assert passed_over == {".hidden.md", ".git", "code.py", "link.md", "linked", "memory"}
     assert texts(memory, "canary") == []
 
 
@@ -99,7 +101,8 @@ def test_each_bad_file_gets_its_reason_and_stops_nothing(memory, write, tmp_path
         write("photo.png", "x"): ".md",
         write("code/main.py", "x").parent: "no file to import",
     }
-    *bad, good = import_documents([*reasons, write("good.md", "hello")], memory)
+    outcomes = import_documents([*reasons, write("good.md", "hello")], memory)
+    *bad, good = (outcome for outcome in outcomes if not outcome.passed_over)
     assert [outcome.path for outcome in bad if reasons[outcome.path] in outcome.error] == list(reasons)
     assert (good.count, good.error) == (1, "")
 
