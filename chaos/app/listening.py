@@ -73,3 +73,9 @@ def _knowledge(app: App, triage: Triage) -> Iterator[Chore]:
     yield Chore("listing outside tools", triage.servers.refresh, every=interval)
     if sources.repository:
         yield Chore("following the repository", sources.repository.refresh, every=min(30, interval))
+    if sources.repository and app.settings.repo_branch:
+        yield Chore("fetching the branch", sources.repository.fetch, every=interval)
+    if app.settings.target_repo:
+        yield Chore("mirroring issues", app.mirror.sync, every=interval)
+    if sources.palace.enabled:
+        yield Chore("mining memory", sources.palace.refresh, every=60)

@@ -21,6 +21,8 @@ from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.labels import Labels
 from chaos.knowledge.leanings import Leanings
 from chaos.knowledge.memory.library import Memory
+from chaos.knowledge.mirror import Mirror
+from chaos.knowledge.palace import Palace
 from chaos.knowledge.skills import Skills
 from chaos.platforms.views import Views
 from chaos.sandbox.pool import Sandboxes
@@ -123,6 +125,10 @@ class App:
         return GitHub(self.settings, self.home)
 
     @cached_property
+    def mirror(self) -> Mirror:
+        return Mirror(self.github, self.database, self.issues, self.mask, self.settings.target_repo or "")
+
+    @cached_property
     def labels(self) -> Labels:
         return Labels(lambda: self.github.labels())
 
@@ -164,13 +170,16 @@ class App:
             raise ChaosError(f"REPO_PATH is {path}, which {'is not a folder' if path.exists() else 'does not exist'}.")
         return None
 
+    def _open_repository(self, source: Path) -> Repository:
+        return Repository(source, self.home, self.mask, self.settings.repo_branch if source == self.repo_path else None)
+
     @asynccontextmanager
     async def triage(self, source: Path | None) -> AsyncIterator[Triage]:
         """Run preflight, bring the snapshot of `source` up to date, and hold the sandboxes and model clients."""
         launcher = self.launcher
         known = KnownIssues(self.issues, self.home)
         async with AsyncExitStack() as stack:
-            repository = self._repository = Repository(source, self.home, self.mask) if source else None
+            repository = self._repository = self._open_repository(source) if source else None
             if repository:
                 stack.callback(repository.close)
                 log.info("reading the repository")
@@ -183,7 +192,9 @@ class App:
             servers = McpServers(self.settings, self.home, self.mask)
             stack.push_async_callback(servers.close)
             skills, leanings = Skills(self.home.skills, self.mask), Leanings(self.issues, self.home)
-            sources = Sources(self.issues, known, self.memory, self.archive, repository, skills, leanings)
+            palace = Palace(self.settings, self.home, self.mask)
+            stack.callback(palace.close)
+            sources = Sources(self.issues, known, self.memory, self.archive, repository, skills, leanings, palace)
             yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask)
 
     @asynccontextmanager
@@ -192,6 +203,7 @@ class App:
         async with self.triage(self.repo_path or PACKAGE) as triage:
             if self.repo_path is None:
                 log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
+            triage.sources.palace.refresh()
             if triage.models:
                 await triage.servers.refresh()
             yield self.conversations_on(triage)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chaos.agent.intent import classify
-from chaos.domain.evidence import MAX_CANDIDATES, Evidence, IssueHit
+from chaos.domain.evidence import MAX_CANDIDATES, STRONG, Evidence, IssueHit, MemoryHit
 from chaos.domain.messages import Message, Turn
 from chaos.domain.text import shorten
 from chaos.knowledge.archive import Archive
@@ -13,6 +13,7 @@ from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.leanings import Leanings
 from chaos.knowledge.memory.library import Memory
+from chaos.knowledge.palace import Palace
 from chaos.knowledge.skills import Skills
 from chaos.sandbox.pool import Mounts
 from chaos.store.issues import IssueTable
@@ -33,6 +34,7 @@ class Sources:
     repository: Repository | None
     skills: Skills
     leanings: Leanings
+    palace: Palace
 
     def gather(self, message: Message, turns: Sequence[Turn]) -> Evidence:
         query = shorten(message.material, QUERY_CHARACTERS)
@@ -50,9 +52,17 @@ class Sources:
     def search(self, query: str, chat: str, source: str = "all") -> Evidence:
         return Evidence(
             issues=tuple(self.known.search(query)) if source in ("all", "issues") else (),
-            memory=tuple(self.memory.search(query, chat)) if source in ("all", "memory") else (),
+            memory=self._recall(query, chat) if source in ("all", "memory") else (),
             code=tuple(self.repository.search(query)) if self.repository and source in ("all", "code") else (),
         )
+
+    def _recall(self, query: str, chat: str) -> tuple[MemoryHit, ...]:
+        """MemPalace takes seconds, so it is asked only when words have found nothing worth naming."""
+        hits = self.memory.search(query, chat)
+        if self.palace.enabled and not any(hit.strength >= STRONG for hit in hits):
+            by_meaning = self.palace.search(query, self.memory)
+            hits = [*by_meaning, *(hit for hit in hits if all(hit.text != other.text for other in by_meaning))]
+        return tuple(hits)
 
     def mounts(self, chat: str, keep: bool = True) -> Mounts:
         """What a chat's sandbox may read. A chat that is not kept has no folders of its own."""

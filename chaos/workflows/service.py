@@ -67,7 +67,7 @@ async def _keep_doing(chore: Chore) -> None:
             await (chore.work() if inspect.iscoroutinefunction(chore.work) else asyncio.to_thread(chore.work))
         except Exception:  # A chore that fails costs a log line, never the service.
             log.exception("a chore failed", extra={"chore": chore.name})
-            await asyncio.sleep(PAUSE_AFTER_FAILURE_SECONDS)
+            await asyncio.sleep(min(PAUSE_AFTER_FAILURE_SECONDS, 4 * (chore.every or 0)))
         if chore.every is None:
             return
         with suppress(TimeoutError):

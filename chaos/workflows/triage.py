@@ -57,7 +57,8 @@ class Triage:
         """Load the model's SDK and the indexes, so that the first message does not wait for them. It blocks."""
         for model in self.models:
             _ = model.client
-        self.sources.search("warm up", "nobody")
+        self.sources.known.search("warm up")
+        self.sources.memory.search("warm up", "nobody")
         self.sources.leanings.of("warm up")
 
     async def judge(
