@@ -5,6 +5,7 @@ at any point. An older version of an issue never replaces a newer one, so a lagg
 """
 
 import logging
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -40,7 +41,7 @@ class Synced:
     released: int = 0
     """Issues whose fix was found in a release."""
     is_complete: bool = True
-    """False when a rate limit cut it short. The next sync goes on from there."""
+    """False when a rate limit or `stop` cut it short. The next sync goes on from there."""
     warning: str = ""
 
 
@@ -52,6 +53,7 @@ class Mirror:
     ) -> None:
         self._github, self._db, self._issues, self._mask = github, database, issues, mask
         self._repository = repository.lower()
+        self._stopping = threading.Event()
         self._releases = ReleaseTable(database)
         self._marks = Bookmarks(database, "mirror:")
         self._versions = Bookmarks(database, "mirror:issue:")  # Each mirrored issue's `updated_at`.
@@ -64,6 +66,8 @@ class Mirror:
             self._adopt()
             try:
                 self._sync_issues(changed)
+                if self._stopping.is_set():
+                    return Synced(len(changed), is_complete=False)
                 releases = self._sync_releases()
             except GitHubError as error:
                 if error.cause != "rate_limit":
@@ -73,6 +77,10 @@ class Mirror:
                 released = self._find_released()
                 self._marks.put("caught_up", "yes")
         return Synced(len(changed), releases or 0, released, warning=_NO_RELEASES if releases is None else "")
+
+    def stop(self) -> None:
+        """End a running sync after its present page, since a first one can take minutes."""
+        self._stopping.set()
 
     @property
     def has_caught_up(self) -> bool:
@@ -115,6 +123,8 @@ class Mirror:
                     raise ChaosError("Another Chaos process on this home has a different TARGET_REPO. Restart it.")
                 changed.update(str(record["number"]) for record in changes.items if self._take(record))
                 self._marks.put("since", str(changes.resume))
+            if self._stopping.is_set():
+                return
 
     def _take(self, record: dict[str, Any]) -> bool:
         """Store an issue, or what a pull request closes. True if an issue changed."""

@@ -10,7 +10,7 @@ import re
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,6 +43,7 @@ class Branch:
         self._folder = home.state / "branch" / _digest(str(self._source))
         self._tree = self._folder / "tree"
         self._ref = f"refs/fetched/{_digest(name)}"
+        self._fetching: subprocess.Popen[bytes] | None = None
 
     def fetch(self) -> None:
         origin = origin_of(self._source)
@@ -55,6 +56,11 @@ class Branch:
             options = "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"
             self._git("fetch", *options, "origin", f"+refs/heads/{self._name}:{self._ref}", origin=origin)
             (self._folder / _digest(self._name)).touch()
+
+    def interrupt(self) -> None:
+        """End a fetch that another thread is waiting for."""
+        if process := self._fetching:
+            _kill(process)
 
     @contextmanager
     def listing(self) -> Iterator[Listing]:
@@ -99,13 +105,16 @@ class Branch:
             stderr=subprocess.PIPE,
             start_new_session=True,
         ) as process:
+            if origin:
+                self._fetching = process
             try:
                 output, complaint = process.communicate(timeout=TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
                 raise self._failure(f"git did not finish in {TIMEOUT_SECONDS:.0f} s") from None
             finally:
-                if process.returncode is None:
-                    os.killpg(process.pid, signal.SIGKILL)
+                _kill(process)
+        if process.returncode < 0:
+            raise self._failure("git was stopped")
         if process.returncode:
             said = self._mask(_without_credentials(complaint.decode(errors="replace"), origin))
             raise self._failure(f"git says “{clip(' '.join(well_formed(said).split()), 400)}”")
@@ -113,6 +122,12 @@ class Branch:
 
     def _failure(self, reason: str) -> ChaosError:
         return ChaosError(f"REPO_BRANCH ({self._name}) cannot be followed: {reason}.")
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _environment(origin: str) -> dict[str, str]:

@@ -97,6 +97,8 @@ class Repository:
         return text.removesuffix("\n").count("\n") + 1 if text else 0
 
     def close(self) -> None:
+        if self._branch:
+            self._branch.interrupt()
         with self._lock:
             self._release(before=float("inf"))
             # The index closes, and frees its snapshot, as soon as the last search has left it.

@@ -64,8 +64,8 @@ def origin_of(root: Path) -> str:
     if top is None or _tracked(root) is None:
         return ""
     address = _git(top, root, "config", "--default=", "--get", "remote.origin.url").strip()
-    # As for git, an address is a path unless a colon comes before any slash.
-    return address if not address or re.match(r"[^/]+:", address) else str(top / os.path.expanduser(address))
+    # A relative path is relative to the checkout. To git, a colon before any slash marks a host.
+    return address if not address or re.match(r"~|[^/]+:", address) else str(top / address)
 
 
 def read_file(root: Path, path: str) -> bytes:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from chaos.services.github.api import Api
+from chaos.services.github.errors import Inconclusive
 from chaos.services.github.replies import Page, Updated, read
 
 LAG_SECONDS = 3600
@@ -40,6 +41,8 @@ class ChangeReader:
             # Only page numbers lead through a crowd of changes in one second: repeat until none has slipped by.
             if count > 1 and len(seen) > known:
                 continue
+            if not last.items and seen:
+                raise Inconclusive("GitHub's list of issues broke off. The next sync goes on from there.")
             if not last.items:
                 return
             self._since = max(self._since, *map(_updated_at, last.items))
