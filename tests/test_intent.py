@@ -1,6 +1,6 @@
 import pytest
 
-from chaos.agent.intent import INTENTS, classify, scores
+from chaos.agent.intent import INTENTS, classify, classify_with, scores
 
 SAID = {
     "bug": [
@@ -118,3 +118,28 @@ def test_a_forms_instructions_are_not_read():
 )
 def test_the_longest_message_is_scored(unit):
     assert tuple(scores(unit * (200_000 // len(unit)), earlier=True)) == INTENTS
+
+
+REPORT = "The export fails. " + "The sheet has a column for each month and a row for each shop. " * 4
+ASKING = {"bug": 0.2, "feature": 0.2, "question": 0.6}
+
+
+def test_a_trackers_leaning_overrules_the_cues_in_a_report_but_not_in_a_short_message():
+    assert classify(REPORT) == "bug"
+    assert classify_with(ASKING, REPORT) == "question"
+    assert classify_with(ASKING, "The export fails.") == "bug"
+
+
+def test_a_leaning_decides_a_short_message_that_has_no_cue():
+    assert classify_with({"bug": 0.6, "question": 0.4}, "the sidebar has been purple since this morning") == "bug"
+
+
+@pytest.mark.parametrize(("text", "intent"), [(text, i) for i in INTENTS[2:] for text in SAID[i]])
+def test_a_tracker_cannot_overrule_an_intent_that_it_has_no_examples_of(text, intent):
+    assert classify_with({"bug": 1.0, "feature": 0.0}, text) == intent
+
+
+def test_a_faint_leaning_does_not_settle_a_tie():
+    text = "A crash. What is this"
+    assert scores(text)["bug"] == scores(text)["question"]
+    assert classify_with({"bug": 0.33, "feature": 0.33, "question": 0.34}, text) == classify(text)

@@ -6,7 +6,7 @@ It chooses what is worth saying; the host words the choice in the person's langu
 import re
 from typing import Any
 
-from .intent import classify
+from .intent import classify_with
 
 TITLE_CHARACTERS = 80
 
@@ -24,7 +24,7 @@ _SYSTEM = re.compile(
 
 def reason(job: dict[str, Any]) -> dict[str, Any]:
     text = job["text"]
-    intent = classify(text, job["earlier"])
+    intent = classify_with(dict(job.get("leanings", ())), text, job["earlier"])
 
     def worth_naming(kind: str, most: int, bar: str = "strong") -> list[str]:
         return [key for key, strength in job[kind] if strength >= job[bar]][:most]

@@ -1,6 +1,8 @@
 """Tell what a message wants, by weighing the cues in it. No model is involved."""
 
+import math
 import re
+from collections.abc import Mapping
 
 from . import cues
 
@@ -14,6 +16,9 @@ _BODY_SHARE = 0.4
 _SHORT = 12
 _SLIGHT = 4
 _ASIDE = 1.5
+# A tracker teaches about reports, and people chat in other words, so its say grows until a message is this long.
+_REPORT = 48
+_LEANING_WEIGHT = 16
 
 _HAN = r"[\u3400-\u9fff]"
 _LOG_LINE = (
@@ -29,6 +34,20 @@ def classify(text: str, earlier: bool = False) -> str:
     """The likeliest intent. `earlier` says that the conversation has earlier turns."""
     found = scores(text, earlier)
     return max(INTENTS, key=found.__getitem__)
+
+
+def classify_with(leanings: Mapping[str, float], text: str, earlier: bool = False) -> str:
+    """The likeliest intent, given also the probabilities that were learned from a tracker's labels."""
+    found = scores(text, earlier)
+    by_rule = max(INTENTS, key=found.__getitem__)
+    # A tracker knows nothing of follow-ups or chatter, nor of questions if it has none, so it cannot overrule those.
+    if by_rule not in leanings:
+        return by_rule
+    weight = _LEANING_WEIGHT * min(1.0, _size(text[:_BODY_LENGTH]) / _REPORT)
+    best = max(leanings.values())
+    # Rounded, so that a leaning too faint to mean anything does not settle a tie between cues.
+    against = {intent: round(weight * math.log(best / max(share, 1e-9))) for intent, share in leanings.items()}
+    return max((intent for intent in INTENTS if intent in against), key=lambda intent: found[intent] - against[intent])
 
 
 def scores(text: str, earlier: bool = False) -> dict[str, float]:

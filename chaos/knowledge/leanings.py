@@ -12,9 +12,8 @@ import numpy as np
 import orjson
 
 from chaos.config.home import Home
-from chaos.knowledge import terms
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.classifier import FEATURE, Classifier, features, train
+from chaos.knowledge.classifier import Classifier, features, train
 from chaos.store.issues import IssueTable
 
 log = logging.getLogger(__name__)
@@ -24,8 +23,8 @@ MOST_EXAMPLES = 800
 """Both for each intent."""
 # The share of the examples that must come, go or change their label before training again is worth a wait.
 _MATERIAL_CHANGE = 0.1
-# Raise the first number when the layout, the meaning of labels or anything in `classifier` changes.
-_FORMAT = [1, terms.VERSION]
+# Raise this when the layout, the meaning of labels or anything in `classifier` changes.
+_FORMAT = 3
 
 _PREFIX = r"(?:(?:issue type|type|kind|category|issue|is|t|c|类型|类别|分类) )?"
 _MEANINGS = {
@@ -110,8 +109,7 @@ def _differ(before: dict[str, str], now: dict[str, str]) -> bool:
 
 
 def _save(lesson: _Lesson, path: Path) -> None:
-    classes, table = (lesson.classifier.classes, lesson.classifier.table.tobytes()) if lesson.classifier else ((), b"")
-    data = orjson.dumps([_FORMAT, lesson.readings, classes]) + b"\n" + table
+    data = orjson.dumps([_FORMAT, lesson], option=orjson.OPT_SERIALIZE_NUMPY)
     try:
         write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
     except OSError as error:
@@ -124,11 +122,10 @@ def _load(path: Path) -> _Lesson:
         data = path.read_bytes()
     except OSError:
         return _Lesson()
-    head, _, table = data[4:].partition(b"\n")
-    if not table or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+    if not data[4:] or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
         return _Lesson()
-    version, *saved = orjson.loads(head)
-    if version != _FORMAT:
+    version, lesson = orjson.loads(data[4:])
+    if version != _FORMAT or not (saved := lesson["classifier"]):
         return _Lesson()
-    readings, classes = saved
-    return _Lesson(readings, Classifier(tuple(classes), np.frombuffer(table, FEATURE)))
+    arrays = np.array(saved["codes"], np.uint32), np.array(saved["rarity"]), np.array(saved["weights"])
+    return _Lesson(lesson["readings"], Classifier(tuple(saved["classes"]), *arrays))
