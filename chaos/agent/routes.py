@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import builtin, loop
+from . import builtin, fixes, loop
 from .files import Files
 from .pipe import Host
 
@@ -10,4 +10,6 @@ from .pipe import Host
 def run(job: dict[str, Any], host: Host, folders: dict[str, str]) -> dict[str, Any]:
     if job["route"] == "builtin":
         return builtin.reason(job)
+    if job["route"] == "fixes":
+        return fixes.propose(job["turns"])
     return loop.run(host, Files(folders))

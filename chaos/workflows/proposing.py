@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from chaos.domain.errors import ChaosError
 from chaos.domain.verdict import Run
 from chaos.sandbox.pool import Mounts
-from chaos.services.completions import ModelError
+from chaos.services.completions import MODERATED, ModelError
 from chaos.workflows.dialogue import Dialogue, Limits, Tool
 from chaos.workflows.triage import Triage
 
@@ -41,7 +41,7 @@ async def propose(triage: Triage, mounts: Mounts, prompt: str, material: str, sh
             continue
         except (ModelError, TimeoutError) as error:
             # Text that a provider refuses would be refused on every later attempt too.
-            if not (isinstance(error, ModelError) and (error.blames_input or "moderat" in str(error))):
+            if not (isinstance(error, ModelError) and (error.blames_input or MODERATED in str(error))):
                 faults.append(f"{model.name}: {str(error) or 'no answer before the deadline'}")
     if faults:
         raise OutageError(triage.mask(f"No model answered ({'; '.join(faults)})."))

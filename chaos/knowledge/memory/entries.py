@@ -10,6 +10,11 @@ from chaos.domain.evidence import Trust
 
 MAX_FILE_BYTES = 100 * 1024 * 1024
 
+GROUP, PRIVATE, REMEMBERED = "group", "private", "remembered"
+
+LEARNED = "learned-"
+"""Starts the name of a learned file. A chat's full text and its shared copy have the same name."""
+
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _TRUST: dict[str, Trust] = {"trusted": "trusted", "unverified": "unverified"}
@@ -22,11 +27,17 @@ class Entry:
     source: str
     date: str
     trust: Trust
+    origin: str = ""
+    """`GROUP`, `PRIVATE` or `REMEMBERED`. Empty for a document, imported or written by hand, which is never tidied."""
+    people: tuple[str, ...] = ()
+    """The names and ids in the text that must go before it is shared."""
 
 
 def render(entry: Entry) -> str:
     fields = {"title": entry.title, "source": entry.source, "date": entry.date, "trust": entry.trust}
-    return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)}---\n\n{entry.text}\n"
+    optional = {name: value for name, value in (("origin", entry.origin), ("people", list(entry.people))) if value}
+    head = yaml.safe_dump({**fields, **optional}, allow_unicode=True, sort_keys=False, width=1000)
+    return f"---\n{head}---\n\n{entry.text}\n"
 
 
 def parse(content: str, name: str) -> Entry:
@@ -36,7 +47,16 @@ def parse(content: str, name: str) -> Entry:
     if trust is None:
         raise ChaosError("Its `trust` must be `trusted` or `unverified`.")
     title, source, date = (text_field(fields, key) for key in ("title", "source", "date"))
-    return Entry(title, text.strip("\n"), source or name, date, trust)
+    origin, people = text_field(fields, "origin"), fields.get("people") or []
+    return Entry(
+        title,
+        text.strip("\n"),
+        source or name,
+        date,
+        trust,
+        origin if origin in (GROUP, PRIVATE, REMEMBERED) else "",
+        tuple(map(str, people if isinstance(people, list) else [people])),
+    )
 
 
 def text_field(fields: dict[str, object], key: str) -> str:

@@ -1,39 +1,53 @@
 """Memory as one chat may see it: the shared entries and its own."""
 
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import STRONG, MemoryHit
+from chaos.domain.text import well_formed
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.memory.entries import Entry, render
-from chaos.knowledge.memory.shelf import Shelf
+from chaos.knowledge.memory.entries import LEARNED, Entry, render
+from chaos.knowledge.memory.journal import Journal
+from chaos.knowledge.memory.shelf import Shelf, markdown_files, read_entry
 from chaos.knowledge.ranking.search import Query
 
-# An unverified entry comes before a trusted one only when it fits clearly better.
+log = logging.getLogger(__name__)
+
+# Among guesses, an unverified entry comes before a trusted one only when it fits clearly better.
 _UNVERIFIED_DISCOUNT = 0.75
 _CANDIDATES = 20
 _OPEN_CHATS = 256
+_PLAIN = re.compile(r"\w[\w.-]*")
 
 
 class Memory:
     def __init__(self, home: Home, mask: Callable[[str], str]) -> None:
         self.home = home
         self.mask = mask
+        self.journal = Journal(home)
         self._shared = Shelf(home.memory, self._folder(None), mask, home.indexes / "memory.index")
         self._shelf_of = lru_cache(_OPEN_CHATS)(lambda chat: Shelf(home.memory, self._folder(chat), mask))
 
     def search(self, query: str, chat: str, limit: int = 5) -> list[MemoryHit]:
+        return self._search(query, [chat], limit)
+
+    def search_everywhere(self, query: str, limit: int = 10) -> list[MemoryHit]:
+        """For maintainers only: it looks into every chat's folder."""
+        return self._search(query, [chat for chat in self.scopes() if chat], limit)
+
+    def _search(self, query: str, chats: list[str], limit: int) -> list[MemoryHit]:
+        self.journal.recover()
         asked = Query(query)
-        hits = [
-            hit for shelf in (self._shelf_of(chat), self._shared) for hit in shelf.search(asked, limit + _CANDIDATES)
-        ]
+        own = [hit for chat in chats for hit in self._shelf_of(chat).search(asked, limit + _CANDIDATES)]
+        shared = self._shared.search(asked, limit + _CANDIDATES)
+        copies = {f"shared/{name}" for hit in own if (name := Path(hit.path).name).startswith(LEARNED)}
+        hits = own + [hit for hit in shared if hit.trust == "trusted" or hit.path not in copies]
         distinct: dict[tuple[str, str], MemoryHit] = {}
         for hit in sorted(hits, key=_standing, reverse=True):
             distinct.setdefault((hit.title, hit.text), hit)
@@ -45,14 +59,39 @@ class Memory:
 
     def put(self, name: str, entry: Entry, chat: str | None = None) -> Path:
         """Write an entry, masked, as `<name>.md` in a chat's folder or else the shared one, replacing any such file."""
-        path = self._prepare(chat) / f"{_plain(name)}.md"
+        path = self.path(name, chat)
+        with self.journal.locked():
+            write_atomically(path, self.encoded(entry))
+        (self._shared if chat is None else self._shelf_of(chat)).expire()
+        return path
+
+    def path(self, name: str, chat: str | None = None) -> Path:
+        return self._prepare(chat) / f"{_plain(name)}.md"
+
+    def encoded(self, entry: Entry) -> bytes:
         masked = replace(
             entry, title=self.mask(entry.title), text=self.mask(entry.text), source=self.mask(entry.source)
         )
-        with FileLock(private_folder(self.home.state) / "memory.lock", mode=0o600):
-            write_atomically(path, render(masked).encode())
-        (self._shared if chat is None else self._shelf_of(chat)).expire()
-        return path
+        return render(masked).encode()
+
+    def scopes(self) -> list[str | None]:
+        """None for shared memory, then each chat that has a folder."""
+        chats = (self.home.memory / "chats").glob("*/")
+        return [None, *sorted(folder.name for folder in chats if _PLAIN.fullmatch(folder.name))]
+
+    def files(self, chat: str | None) -> list[Path]:
+        self.journal.recover()
+        return [Path(file) for file in markdown_files(self.home.memory, self._folder(chat))]
+
+    def read(self, path: Path) -> Entry | None:
+        """A file's entry, masked. A broken file is logged."""
+        try:
+            entry = read_entry(path)
+        except (ChaosError, OSError) as error:
+            log.warning("The memory file %s is skipped. %s", path.relative_to(self.home.memory), error)
+            return None
+        title, text, source = (self.mask(well_formed(part)) for part in (entry.title, entry.text, entry.source))
+        return replace(entry, title=title, text=text, source=source)
 
     def _folder(self, chat: str | None) -> Path:
         return self.home.memory / "shared" if chat is None else self.home.memory / "chats" / _plain(chat)
@@ -68,10 +107,12 @@ class Memory:
 
 
 def _plain(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]*", name):
+    if not _PLAIN.fullmatch(name):
         raise ChaosError(f"{name!r} cannot name a file or folder in memory.")
     return name
 
 
-def _standing(hit: MemoryHit) -> tuple[bool, float]:
-    return hit.strength >= STRONG, hit.strength * (1.0 if hit.trust == "trusted" else _UNVERIFIED_DISCOUNT)
+def _standing(hit: MemoryHit) -> tuple[bool, bool, float]:
+    """A trusted entry that is worth naming comes before every unverified one."""
+    strong, trusted = hit.strength >= STRONG, hit.trust == "trusted"
+    return strong, strong and trusted, hit.strength * (1.0 if trusted else _UNVERIFIED_DISCOUNT)

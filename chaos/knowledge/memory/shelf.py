@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 # A file edited in place leaves its folder's time unchanged, and looking at every file costs more than a search.
 RESCAN_SECONDS = 1.0
+_MOST_RANKED = 500
 
 Stamp = tuple[int, int, int]
 
@@ -42,7 +43,10 @@ class Shelf:
     def search(self, query: Query, limit: int) -> list[MemoryHit]:
         with self._lock:
             index, known = self._current_index(), self._passages
-        return [replace(known[match.name], strength=match.strength) for match in rank(index, query, limit)]
+        matches = rank(index, query, _MOST_RANKED)
+        # Many rumours on one subject must not crowd out its one trusted entry.
+        trusted = [match for match in matches[limit:] if known[match.name].trust == "trusted"]
+        return [replace(known[match.name], strength=match.strength) for match in matches[:limit] + trusted[:limit]]
 
     def expire(self) -> None:
         with self._lock:
@@ -60,10 +64,9 @@ class Shelf:
     def _rescan(self) -> bool:
         """Read the files that changed, and say whether any did. A broken one is remembered as empty."""
         before = self._files
-        linked = self._folder.is_symlink() or (self._folder.parent != self._root and self._folder.parent.is_symlink())
         self._files = {
             path: before[path] if path in before and before[path][0] == stamp else (stamp, self._read(Path(path)))
-            for path in ([] if linked else sorted(_markdown_files(str(self._folder))))
+            for path in markdown_files(self._root, self._folder)
             if (stamp := _stamp(path))
         }
         return self._files != before
@@ -81,7 +84,7 @@ class Shelf:
     def _read(self, path: Path) -> list[MemoryHit]:
         name = well_formed(path.relative_to(self._root).as_posix())
         try:
-            entry = entries.parse(well_formed(decode(_read_regular_file(path), "It")), well_formed(path.name))
+            entry = read_entry(path)
         except (ChaosError, OSError) as error:
             log.warning("The memory file %s is skipped. %s", name, error)
             return []
@@ -113,13 +116,22 @@ def _stamp(path: Path | str) -> Stamp | None:
     return status.st_ino, status.st_size, status.st_ctime_ns
 
 
+def markdown_files(root: Path, folder: Path) -> list[str]:
+    linked = folder.is_symlink() or (folder.parent != root and folder.parent.is_symlink())
+    return [] if linked else sorted(_markdown_files(str(folder)))
+
+
+def read_entry(path: Path) -> entries.Entry:
+    return entries.parse(well_formed(decode(read_regular_file(path), "It")), well_formed(path.name))
+
+
 def _markdown_files(folder: str) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         yield from (f"{parent}/{name}" for name in files if name.lower().endswith(".md") and not name.startswith("."))
 
 
-def _read_regular_file(path: Path) -> bytes:
+def read_regular_file(path: Path) -> bytes:
     status = path.lstat()
     if not stat.S_ISREG(status.st_mode):
         raise ChaosError("It is a link or a special file. Put a copy here instead.")

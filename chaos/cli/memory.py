@@ -1,0 +1,149 @@
+"""The commands with which a maintainer inspects, corrects and tidies memory."""
+
+import asyncio
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from chaos.app import App
+    from chaos.knowledge.memory.curation import Curation, Item
+    from chaos.knowledge.memory.overlaps import Note
+    from chaos.workflows.consolidating import Plan
+
+commands = typer.Typer(help="Inspect what Chaos knows, and approve or forget it.", no_args_is_help=True)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id, as `list` and `search` show it.")]
+
+
+def _curation() -> "Curation":
+    from chaos.app import App
+    from chaos.knowledge.memory.curation import Curation
+
+    return Curation(App.load().memory)
+
+
+def _say(text: str, stderr: bool = False) -> None:
+    from chaos.cli.output import console
+
+    console(stderr).print(text)
+
+
+def _line(item: "Item") -> str:
+    entry = item.entry
+    return f"{item.id}  {entry.trust:10}  {entry.date:10}  {item.chat or 'shared'}  {entry.title or entry.source}"
+
+
+@commands.command("list")
+def list_entries(
+    unverified: Annotated[bool, typer.Option("--unverified", help="Only entries that await approval.")] = False,
+) -> None:
+    """List entries, newest first."""
+    items = [item for item in _curation().entries() if not unverified or item.entry.trust == "unverified"]
+    _say("\n".join(map(_line, items)) or "No entries.", stderr=not items)
+
+
+@commands.command()
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="WORDS...", help="A question, or words from an entry.")],
+) -> None:
+    """Search shared memory and every chat's."""
+    from chaos.app import App
+    from chaos.domain.text import clip
+    from chaos.knowledge.memory.curation import id_of
+
+    hits = App.load().memory.search_everywhere(" ".join(query))
+    for hit in hits:
+        scope = hit.path.removeprefix("chats/").partition("/")[0]
+        _say(f"{id_of(hit.path)}  {hit.trust:10}  {scope}  {hit.title}\n    {clip(' '.join(hit.text.split()), 200)}")
+    if not hits:
+        _say("No matches.", stderr=True)
+
+
+@commands.command()
+def show(entry_id: Id) -> None:
+    """Show an entry in full."""
+    item = _curation().get(entry_id)
+    entry = item.entry
+    facts = {"Entry": item.id, "Trust": entry.trust, "Scope": item.chat or "shared", "Source": entry.source}
+    for label, text in {**facts, "Date": entry.date}.items():
+        _say(f"{label + ':':8}{text}")
+    _say("\n" + f"{entry.title}\n\n{entry.text}".strip())
+
+
+@commands.command()
+def approve(entry_id: Id) -> None:
+    """Trust an entry. One from a group is then shared, with its links and commands."""
+    item = _curation().approve(entry_id)
+    _say(f"{item.id} is trusted, and {f'stays in {item.chat}' if item.chat else 'shared with every chat'}.")
+
+
+@commands.command()
+def forget(entry_id: Id) -> None:
+    """Delete an entry for good."""
+    _curation().forget(entry_id)
+    _say(f"{entry_id.strip().lower()} is forgotten.")
+
+
+def consolidate(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and distil nothing.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring back what the last tidying removed.")] = False,
+) -> None:
+    """Distil pending conversations, then merge duplicates, retire what is superseded and flag contradictions."""
+    from chaos.app import App
+
+    if dry_run and undo:
+        raise typer.BadParameter("give either --dry-run or --undo")
+    app = App.load()
+    if undo:
+        _say("\n".join(f"restored  {name}" for name in app.memory.journal.undo()))
+        return
+    plan = asyncio.run(_consolidate(app, dry_run))
+    _report(app, plan, dry_run)
+    if plan.outage:
+        _say(f"error: {plan.outage} Memory was tidied by rule alone, and learning waits. Run it again later.", True)
+        raise typer.Exit(1)
+
+
+async def _consolidate(app: "App", dry_run: bool) -> "Plan":
+    from chaos.cli.output import console
+    from chaos.workflows.consolidating import Consolidating
+    from chaos.workflows.distilling import Distilling
+    from chaos.workflows.proposing import OutageError
+
+    async with app.triage(None) as triage:
+        distilling, consolidating = Distilling(triage, app.database, app.ledger), Consolidating(triage)
+        outage, notes = "", console(stderr=True)
+        _say(f"Conversations to distil: {await distilling.pending()}")
+        if not dry_run:
+            try:
+                with notes.status("Distilling…"):
+                    learned = await distilling.distil_all()
+                _say(f"Entries learned: {learned}")
+            except OutageError as error:
+                outage = str(error)
+        with notes.status("Comparing entries…"):
+            plan = await consolidating.plan(outage)
+        if not dry_run:
+            consolidating.apply(plan)
+        return plan
+
+
+def _report(app: "App", plan: "Plan", dry_run: bool) -> None:
+    from chaos.domain.text import clip, well_formed
+    from chaos.knowledge.memory.curation import id_of
+
+    def described(note: "Note") -> str:
+        path = well_formed(note.path.relative_to(app.home.memory).as_posix())
+        scope, text = path.removeprefix("chats/").partition("/")[0], " ".join(note.entry.text.split())
+        return f"{id_of(path)}  {note.entry.trust}  {scope}  {note.entry.title}: {clip(text, 160)}"
+
+    links = {"merged": "into", "retired": "for", "contradiction": "with"}
+    for found in (*plan.removals, *plan.contradictions):
+        _say(f"\n{found.kind:>13}  {described(found.note)}\n{links[found.kind]:>13}  {described(found.other)}")
+    if not plan.removals:
+        _say("\nNothing to merge or retire.")
+    elif dry_run:
+        _say("\nThis was a dry run: nothing was changed.")
+    else:
+        _say(f"\nFiles removed: {len(plan.removals)}. `chaos consolidate --undo` brings them back.")
