@@ -112,17 +112,20 @@ class Palace:
             return
         notes = {name: text for file in files for name, text in self._notes_of(file).items()}
         present = {note.name for note in private_folder(self._notes).glob("*.md")}
+        stale = self._folder / "stale"  # A file, so that a failed pruning is tried again.
         for name in present - notes.keys():
-            (self._folder / "stale").touch(0o600)
+            stale.touch(0o600)
             (self._notes / name).unlink()
         for name in notes.keys() - present:
             write_atomically(self._notes / name, notes[name].encode())
         if notes:
+            # MemPalace prunes a file only while another that it mined is still beside it.
+            write_atomically(self._notes / "anchor.txt", b"." * SHORTEST_NOTE)
             private_folder(self._palace)
             self._program.mine(self._notes)
-        if (self._folder / "stale").exists():
+        if stale.exists():
             self._program.prune(self._notes)
-            (self._folder / "stale").unlink()
+            stale.unlink()
         write_atomically(self._mined, state.encode())
 
     def _shared_files(self) -> list[Path]:
