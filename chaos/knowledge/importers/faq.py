@@ -133,5 +133,7 @@ def _unnamed_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
     questions, answers = _matching(first, _QUESTION), _matching(first, _ANSWER)
     if not (questions or answers):
         return _Columns(used[0], used[1], index=index), body
+    if set(used) & {*_matching(first, _CATEGORY), *_matching(first, _INDEX)}:
+        raise NotAnFaq(f"Row {body[0][0]} names no {'answer' if questions else 'question'} column. Add one.")
     question, answer = reversed(used) if used[1] in questions or used[0] in answers else used
     return _Columns(question, answer, index=index, header=first), body[1:]
