@@ -23,6 +23,7 @@ from chaos.domain.requests import Event, RefusedError, State
 from chaos.domain.verdict import Report, Verdict
 from chaos.workflows.choosing import Choosing
 from chaos.workflows.filing import Filing
+from chaos.workflows.following import Following
 from chaos.workflows.reporting import Reporting
 from chaos.workflows.summoning import Summoning
 
@@ -79,7 +80,7 @@ class Requests(RuleBasedStateMachine):
             self.app.database.close()
         self.app = app = App(Home(Path(self.folder.name)), Settings())
         self.requests = replace(app.requests, can_file=True, can_summon=lambda chat: True)
-        self.choosing = Choosing(self.requests)
+        self.choosing = Choosing(self.requests, 100)
         self.filing = Filing(self.requests, self.outside, app.issues, app.home.state / "github.lock", 0)
         self.summoning = Summoning(self.requests, {"feishu": self.outside})
         self.summoning.recover()
@@ -100,7 +101,7 @@ class Requests(RuleBasedStateMachine):
         message = self.message("it crashes")
         report = Report("bug", "en", "It crashes", (f"detail {len(self.shown)} of {self.app.outbox.counts()}",))
         reporting, verdict = (
-            Reporting(self.requests),
+            Reporting(self.requests, Following(self.requests, self.app.issues)),
             Verdict("bug", "", "model", report=report, is_new=True, amends=amends),
         )
         if request := reporting.settle(message, verdict, reporting.subject_of(message))[1]:

@@ -3,11 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Iterator
+from functools import partial
 
 from chaos.app.parts import App
 from chaos.domain.requests import State
 from chaos.platforms.protocol import Inbox, Platform, Summoner
 from chaos.store.notes import Notes
+from chaos.workflows.announcing import Announcing
+from chaos.workflows.distilling import Distilling
 from chaos.workflows.gates import Gates
 from chaos.workflows.orchestrator import Orchestrator
 from chaos.workflows.service import Chore, serve, single_instance
@@ -29,8 +32,12 @@ async def listen(app: App, stop: asyncio.Event) -> None:
             platforms = [_platform(app, name, inbox) for name in dict.fromkeys(app.settings.platforms)]
             summoning = Summoning(app.requests, {p.channel: p for p in platforms if isinstance(p, Summoner)})
             summoning.recover()
-            chores = [*_upkeep(app, triage), *_requests(app, summoning), *_knowledge(app, triage)]
-            await serve(inbox, platforms, chores, stop)
+            chores = [*_upkeep(app, triage), *_requests(app, triage, summoning), *_knowledge(app, triage)]
+            try:
+                await serve(inbox, platforms, chores, stop)
+            finally:
+                if app.settings.target_repo:
+                    app.mirror.stop()
 
 
 def _warn_of_what_is_off(app: App) -> None:
@@ -58,10 +65,12 @@ def _upkeep(app: App, triage: Triage) -> Iterator[Chore]:
     yield Chore("expiring keys", app.tally.expire, every=HOUR)
 
 
-def _requests(app: App, summoning: Summoning) -> Iterator[Chore]:
-    reached = app.requests.reached
-    yield Chore("filing", app.filing.file_confirmed, every=5, woken_by=reached[State.CREATING_ISSUE])
-    yield Chore("reconciling", app.filing.reconcile, every=1)
+def _requests(app: App, triage: Triage, summoning: Summoning) -> Iterator[Chore]:
+    reached, filing = app.requests.reached, app.filing(triage)
+    yield Chore("filing", filing.file_confirmed, every=5, woken_by=reached[State.CREATING_ISSUE])
+    yield Chore("reconciling", filing.reconcile, every=1)
+    yield Chore("joining", app.joining.join_confirmed, every=5, woken_by=reached[State.JOINING])
+    yield Chore("announcing", Announcing(app.database, app.ledger, app.outbox, app.wording).announce, every=1)
     yield Chore("summoning", summoning.send_confirmed, every=60, woken_by=reached[State.SUMMONING])
     yield Chore("expiring requests", app.requests.expire, every=HOUR)
     if app.settings.can_file:
@@ -71,11 +80,18 @@ def _requests(app: App, summoning: Summoning) -> Iterator[Chore]:
 def _knowledge(app: App, triage: Triage) -> Iterator[Chore]:
     sources, interval = triage.sources, app.settings.sync_interval_seconds
     yield Chore("listing outside tools", triage.servers.refresh, every=interval)
+    distilling = Distilling(triage, app.database, app.ledger)
+    yield Chore("distilling", distilling.distil_quiet, every=min(30, app.settings.memory_quiet_seconds))
     if sources.repository:
         yield Chore("following the repository", sources.repository.refresh, every=min(30, interval))
     if sources.repository and app.settings.repo_branch:
         yield Chore("fetching the branch", sources.repository.fetch, every=interval)
     if app.settings.target_repo:
-        yield Chore("mirroring issues", app.mirror.sync, every=interval)
+        yield Chore("mirroring issues", partial(_sync, app), every=interval)
     if sources.palace.enabled:
         yield Chore("mining memory", sources.palace.refresh, every=60)
+
+
+def _sync(app: App) -> None:
+    if warning := app.mirror.sync().warning:
+        log.warning("the issue mirror is incomplete", extra={"reason": warning})

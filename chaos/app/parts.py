@@ -13,7 +13,7 @@ from chaos.config.tokens import generated_token
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.masking import Masker
-from chaos.domain.messages import Chat
+from chaos.domain.messages import Message
 from chaos.domain.verdict import Draft, Verdict
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
@@ -35,12 +35,16 @@ from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
+from chaos.store.subscriptions import Subscriptions
 from chaos.store.tally import Tally
 from chaos.workflows.choosing import Choosing
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.drafting import Drafter
 from chaos.workflows.evidence import Sources
 from chaos.workflows.filing import Filing
+from chaos.workflows.following import Following
+from chaos.workflows.joining import Joining
+from chaos.workflows.matching import Matching
 from chaos.workflows.reporting import Reporting
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
@@ -145,17 +149,34 @@ class App:
 
     @cached_property
     def requests(self) -> Requests:
-        parts = self.database, self.ledger, self.outbox, self.drafter, self.views
+        parts = self.database, self.ledger, self.outbox, self.subscriptions, self.issues, self.drafter, self.views
         return Requests(*parts, self.settings.can_file, self._can_summon)
 
-    def _can_summon(self, chat: Chat) -> bool:
-        return bool(self.settings.synergy_bot_open_id) and (chat.platform, chat.type) == ("feishu", "group")
+    def _can_summon(self, message: Message) -> bool:
+        settings, chat = self.settings, message.chat
+        is_allowed = not settings.summoners or message.sender in (*settings.summoners, *settings.maintainers)
+        return bool(settings.synergy_bot_open_id) and (chat.platform, chat.type) == ("feishu", "group") and is_allowed
 
     @cached_property
-    def filing(self) -> Filing:
+    def subscriptions(self) -> Subscriptions:
+        return Subscriptions(self.database)
+
+    @cached_property
+    def joining(self) -> Joining:
         writer = self.github if self.settings.can_file else None
-        lock = self.home.state / "github.lock"
-        return Filing(self.requests, writer, self.issues, lock, self.settings.sync_interval_seconds)
+        return Joining(self.requests, writer, self.issues, self.home.state / "github.lock")
+
+    def filing(self, triage: Triage | None = None) -> Filing:
+        """Without `triage` it cannot look for a new match, and is only for settling what is in doubt."""
+        matching = Matching(triage, self.requests, self._catch_up) if triage else None
+        joining, pause = self.joining, self.settings.sync_interval_seconds
+        return Filing(
+            self.requests, joining.github, self.issues, joining.lock, pause, matching.new_match if matching else None
+        )
+
+    def _catch_up(self) -> None:
+        if self.mirror.has_caught_up:  # A first sync may take minutes.
+            self.mirror.sync()
 
     def draft_of(self, verdict: Verdict) -> Draft | None:
         return self.drafter.draft(verdict.report) if verdict.report and verdict.is_new else None
@@ -194,7 +215,9 @@ class App:
             skills, leanings = Skills(self.home.skills, self.mask), Leanings(self.issues, self.home)
             palace = Palace(self.settings, self.home, self.mask)
             stack.callback(palace.close)
-            sources = Sources(self.issues, known, self.memory, self.archive, repository, skills, leanings, palace)
+            sources = Sources(
+                self.issues, known, self.memory, self.archive, repository, skills, leanings, palace, self.subscriptions
+            )
             yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask)
 
     @asynccontextmanager
@@ -203,11 +226,16 @@ class App:
         async with self.triage(self.repo_path or PACKAGE) as triage:
             if self.repo_path is None:
                 log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
-            triage.sources.palace.refresh()
             if triage.models:
+                triage.sources.palace.refresh()
                 await triage.servers.refresh()
             yield self.conversations_on(triage)
 
     def conversations_on(self, triage: Triage) -> Conversations:
-        parts = self.requests, Reporting(self.requests), Choosing(self.requests)
+        following = Following(self.requests, self.issues)
+        parts = (
+            self.requests,
+            Reporting(self.requests, following),
+            Choosing(self.requests, self.settings.person_daily_issues),
+        )
         return Conversations(triage, *parts, self.database, self.messages, self.archive, self.mask)

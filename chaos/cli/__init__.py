@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chaos.cli import chat, knowledge, plugin, requests, service, setup, sync, triage
+from chaos.cli import chat, knowledge, memory, plugin, requests, service, setup, sync, triage
 from chaos.domain.errors import ChaosError
 
 
@@ -18,9 +18,19 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for command in (service.listen, triage.once, chat.chat, triage.replay, setup.init, setup.doctor, sync.sync):
+    for command in (
+        service.listen,
+        triage.once,
+        chat.chat,
+        triage.replay,
+        setup.init,
+        setup.doctor,
+        sync.sync,
+        memory.consolidate,
+    ):
         program.command()(command)
     program.command("import")(knowledge.import_files)
+    program.add_typer(memory.commands, name="memory")
     program.add_typer(requests.commands, name="requests")
     program.add_typer(plugin.commands, name="plugin")
     return program

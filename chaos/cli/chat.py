@@ -10,6 +10,7 @@ from chaos.domain.errors import ChaosError
 
 if TYPE_CHECKING:
     from chaos.app import App
+    from chaos.domain.messages import Message
     from chaos.workflows.conversation import Conversations
 
 
@@ -28,7 +29,7 @@ def chat(chat: ChatOption = "local") -> None:
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
         try:
-            with notes.status("Reading the repository…"):
+            with notes.status("Bringing the indexes up to date…"):
                 conversations = runner.run(stack.enter_async_context(app.conversations()))
                 if app.settings.can_file:
                     app.labels.refresh()
@@ -57,7 +58,7 @@ async def _take_turn(app: "App", conversations: "Conversations", line: str, chat
     with console(stderr=True).status("Looking into it…"):
         seq, message = conversations.take_typed(typed(line, chat_id))
         verdict, _ = await conversations.respond(seq, message)
-        await app.filing.see_to(app.requests.of(message))
+        await _carry_out(app, conversations, message)
     while items := await app.outbox.lease("terminal", 0, message.conversation):
         for item in items:
             if verdict and item.kind == "answer":
@@ -68,3 +69,15 @@ async def _take_turn(app: "App", conversations: "Conversations", line: str, chat
                 console().print(f"{item.text}\n")
             app.outbox.settle(item.id, "sent")
     app.archive.flush()
+
+
+async def _carry_out(app: "App", conversations: "Conversations", message: "Message") -> None:
+    """What the service does in the background, done at once for this terminal's own requests."""
+    filing = app.filing(conversations.triage)
+    for request in app.requests.of(message):
+        if request.state == "joining":
+            await app.joining.join(request.id)
+        if request.state == "creating_issue":
+            await filing.file(request.id)
+        if (current := app.ledger.named(request.id)).state == "issue_unknown":
+            await filing.look_for(current)

@@ -86,5 +86,5 @@ def resolve(
     if (issue is not None) == abandon:
         raise typer.BadParameter("give either --issue NUMBER or --abandon")
     app = App.load_existing()
-    request = asyncio.run(app.filing.resolve(app.ledger.named(name), issue, "command line"))
+    request = asyncio.run(app.filing().resolve(app.ledger.named(name), issue, "command line"))
     console().print(f"{request.id} is now {request.state}. {request.issue_url}".strip())

@@ -32,7 +32,7 @@ def once(
     app = App.load()
 
     async def run() -> "Verdict":
-        with console(stderr=True).status("Reading the repository…") as status:
+        with console(stderr=True).status("Bringing the indexes up to date…") as status:
             async with app.conversations() as conversations:
                 status.update("Looking into it…")
                 return await conversations.answer(typed(text, chat or "local", alone=not chat))

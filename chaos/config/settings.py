@@ -140,6 +140,10 @@ class Settings(BaseModel):
     )
     message_max_age_seconds: Seconds = Field(600, description="A message that arrives later than this is not answered.")
     person_hourly_messages: Count = Field(120, description="Messages from one person in a clock hour.")
+    person_daily_issues: Count = Field(10, description="Issues that one person may file in 24 hours.")
+    summoners: Addresses = Field(
+        (), description="Who may summon the development bot, beside maintainers. Unset, anyone."
+    )
     daily_messages: Count = Field(20_000, description="Messages from everyone in a day (UTC).")
     concurrent_runs: Count = Field(16, description="Messages worked on at once. One chat gets three quarters at most.")
 

@@ -13,6 +13,7 @@ from enum import StrEnum, auto
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.outgoing import Origin
+from chaos.domain.standing import Standing
 from chaos.domain.text import Language
 from chaos.domain.verdict import Draft, Report
 
@@ -126,6 +127,12 @@ class Request:
     """Why the request is where it is, as the key of a reply."""
     issue_id: str = ""
     issue_url: str = ""
+    match: Standing | None = None
+    """The known problem that this may be. While there is one, the choice is whether it is the same."""
+    comment: str = ""
+    """What joining would publish. Empty when the report adds nothing."""
+    considered: tuple[str, ...] = ()
+    """The topics that have been looked at for this report, and are not proposed again."""
 
     @property
     def language(self) -> Language:
@@ -138,6 +145,8 @@ class Request:
             return Event.SUMMON, Event.END
         if self.state != State.OFFERED:
             return ()
+        if self.match:
+            return Event.SAME, Event.DIFFERENT, Event.CANCEL
         offered = {Event.SUMMON: self.can_summon, Event.CREATE_ISSUE: self.can_file, Event.CANCEL: True}
         return tuple(event for event, available in offered.items() if available)
 

@@ -49,6 +49,11 @@ class Report:
     commit: str = ""
     related: tuple[str, ...] = ()
 
+    @property
+    def gist(self) -> str:
+        """Enough of it to recognise the same problem by."""
+        return "\n".join([self.title, *self.words])[:600]
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -67,10 +72,13 @@ class Verdict:
     report: Report | None = None
     """What this message alone says. It is something to file only when `is_new`."""
     is_new: bool = False
+    match: Issue | None = None
+    """The known issue that is probably the same problem. Only the reporter can confirm that."""
     has_own_title: bool = False
     """A model wrote the report's title, which is otherwise just the message's first sentence."""
     amends: bool | None = None
     """A model's word on whether the message adds to the sender's draft."""
+    unanswered: bool = False
     withheld: bool = False
     """The report looks like a vulnerability, and must get no public option."""
 
@@ -89,6 +97,8 @@ class Run:
     cached_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+    unanswered: bool = False
+    """A question to which Chaos had to say that it does not know."""
 
     @property
     def tokens(self) -> int:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from chaos.config.wording import Wording
 from chaos.domain.requests import Request, State
+from chaos.domain.standing import Standing
+from chaos.domain.text import Language
 from chaos.domain.verdict import Draft
 
 
@@ -15,19 +17,30 @@ class Views:
 
     def status(self, request: Request) -> str:
         """Where the request stands, and why."""
-        values = {"request": request, "repository": self.repository, "repository_url": self.repository_url}
         keys = [f"reason_{request.reason}"] if request.reason else []
-        # Why a draft was withheld has just been said in the answer.
-        keys += [] if keys and request.state == State.WITHHELD else [f"state_{request.state}"]
-        return "\n".join(self.wording.say(request.language, key, **values) for key in keys)
+        if request.state == State.OFFERED and request.match:
+            keys.append("state_matched")
+        elif not (keys and request.state == State.WITHHELD):  # Why it was withheld has just been said in the answer.
+            keys.append(f"state_{request.state}")
+        news = self.standing(request.match, request.language) if request.match else ""
+        values = {"request": request, "repository": self.repository, "repository_url": self.repository_url}
+        return "\n".join(self.wording.say(request.language, key, news=news, **values) for key in keys)
+
+    def standing(self, standing: Standing, language: Language) -> str:
+        return self.wording.say(language, f"standing_{standing.stage}", standing=standing)
 
     def shown(self, request: Request) -> Draft | None:
         """The text that a choice would publish or has published. A withheld or dropped draft is taken off show."""
-        return None if request.state in (State.WITHHELD, State.CANCELLED, State.EXPIRED) else request.draft
+        if request.state in (State.WITHHELD, State.CANCELLED, State.EXPIRED):
+            return None
+        if request.match:
+            heading = self.wording.say(request.language, "comment_heading", request=request)
+            return Draft(heading, request.comment) if request.comment else None
+        return request.draft
 
     def wanted(self, request: Request) -> str:
         """The question for what the draft lacks."""
-        if request.state != State.OFFERED:
+        if request.state != State.OFFERED or request.match:
             return ""
         return self.wording.say(request.language, "wanted", missing=request.missing, request=request)
 

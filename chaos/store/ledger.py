@@ -116,6 +116,18 @@ class Ledger:
         sql = "SELECT id FROM requests WHERE chat = ? AND reporter = ? ORDER BY rowid DESC LIMIT ?"
         return [row["id"] for row in self._db.rows(sql, chat, reporter, most)]
 
+    def filed_by(self, platform: str, reporter: str, since: float) -> int:
+        """How many issues a person has, or may have, filed from any of a platform's chats."""
+        return int(
+            self._db.value(
+                "SELECT count(DISTINCT id) FROM requests JOIN changes ON request = id"
+                " WHERE chat GLOB ? AND reporter = ?"
+                " AND requests.state IN (?, ?, ?) AND event = ? AND at > ?",
+                *(f"{platform}-*", reporter, State.CREATING_ISSUE, State.ISSUE_UNKNOWN, State.ISSUE_CREATED),
+                *(Event.CREATE_ISSUE, since),
+            )
+        )
+
     def id_by_code(self, chat: str, code: str, since: float = 0) -> str | None:
         sql = "SELECT id FROM requests WHERE chat = ? AND code = ? AND created_at >= ? ORDER BY rowid DESC LIMIT 1"
         found: str | None = self._db.value(sql, chat, code, since)

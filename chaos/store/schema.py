@@ -90,6 +90,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             name TEXT PRIMARY KEY,
             value TEXT NOT NULL
         ) WITHOUT ROWID""",
+        """CREATE TABLE subscriptions (
+            topic TEXT NOT NULL,
+            conversation TEXT NOT NULL,
+            reporter TEXT NOT NULL,
+            chat TEXT NOT NULL,
+            origin TEXT NOT NULL,
+            language TEXT NOT NULL,
+            gist TEXT NOT NULL,
+            told TEXT NOT NULL,
+            created_at REAL NOT NULL,
+            active INTEGER NOT NULL,
+            PRIMARY KEY (topic, conversation, reporter)
+        )""",
+        "CREATE INDEX subscriptions_by_chat ON subscriptions (chat, created_at)",
+        "CREATE INDEX subscriptions_by_time ON subscriptions (created_at)",
         """CREATE TABLE archive_queue (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             file TEXT NOT NULL,

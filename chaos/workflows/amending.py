@@ -18,8 +18,12 @@ _GIVES_A_FIELD = re.compile(
     r"|(?:(?:steps )?to reproduce|(?:i )?expected|(?:i )?forgot|correction|more details?)\b|1[.)、] ?\D)"
 )
 _POINTS_BACK = re.compile(r"(?i)^\W*(?:(?:sorry|actually|also|oh|btw)\W+)*(?:it|this|that|only)\b|^\W*(?:只有|只在|它)")
-_ASKS = re.compile(r"#\d|(?:[?？吗没]|\bany (?:news|updates?))\W*$")
+_ASKS = re.compile(r"(?:[?？吗没]|\bany (?:news|updates?))\W*$")
 _NEW_TITLE = re.compile(r"(?i)^\W*(?:title ?:|标题(?:改成|改为|是)?[:：]?)\s*(\S.{3,119})$")
+
+
+def is_asking(text: str) -> bool:
+    return bool(_ASKS.search(text[-2000:]))
 
 
 def adds_to(report: Report, message: Message, verdict: Verdict, points_at_it: bool) -> bool:
@@ -29,7 +33,7 @@ def adds_to(report: Report, message: Message, verdict: Verdict, points_at_it: bo
         return verdict.amends
     if not text or message.text in report.words or _GIVES_A_FIELD.match(text):
         return True
-    if verdict.intent == "chatter" or _ASKS.search(text):
+    if verdict.intent == "chatter" or is_asking(text) or re.search(r"#\d", text):
         return False
     if points_at_it or verdict.intent == "follow_up":
         return True

@@ -10,7 +10,7 @@ from chaos.agent.builtin import title_of
 from chaos.agent.intent import classify
 from chaos.config.wording import Wording
 from chaos.domain.citations import Citations
-from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, CodeHit, Evidence, Issue
+from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, STRONG, CodeHit, Evidence, Issue
 from chaos.domain.messages import Message
 from chaos.domain.text import Language, clip, shorten
 from chaos.domain.verdict import Draft, Intent, Mode, Proposal, Report, Verdict
@@ -45,7 +45,7 @@ class Checker:
         verdict = self._verdict(proposal, intent, "model")
         reply = self._checked(proposal.reply, REPLY_CHARACTERS)
         if verdict.intent == "question" and not (proposal.supported and (self.seen or self.case.evidence.turns)):
-            reply += "\n\n" + self._say("unsupported")
+            return replace(verdict, reply=f"{reply}\n\n{self._say('unsupported')}", unanswered=True)
         return replace(verdict, reply=reply)
 
     def builtin_verdict(self, proposal: Proposal, outage: bool) -> Verdict:
@@ -58,14 +58,16 @@ class Checker:
             guess=next((hit for hit in self.case.evidence.memory if hit.strength >= PLAUSIBLE), None),
             code=self._code(proposal.code),
         )
+        unanswered = verdict.intent == "question" and not proposal.memory
         note = self._say("model_down" if outage else "no_model")
-        return replace(verdict, reply=self.mask(f"{reply}\n\n{note}"))
+        return replace(verdict, reply=self.mask(f"{reply}\n\n{note}"), unanswered=unanswered)
 
     def _verdict(self, proposal: Proposal, intent: Intent, mode: Mode) -> Verdict:
         evidence = self.case.evidence
         issues, code = self._issues([proposal.duplicate_of, *proposal.related]), self._code(proposal.code)
         withheld = proposal.security or looks_like_vulnerability(shorten(self.case.message.material, QUERY_CHARACTERS))
         intent = "bug" if withheld else intent
+        strong = [hit.issue for hit in evidence.issues if hit.strength >= STRONG]
         # A model has read the candidates, so its choices lead; the rules only confirm the search's own order.
         chosen_issues, chosen_code = (issues, code) if mode == "model" else ([], [])
         ranked_issues = dict.fromkeys([*chosen_issues, *(hit.issue for hit in evidence.issues)])
@@ -78,6 +80,7 @@ class Checker:
             code=tuple(ranked_code)[:MAX_CANDIDATES],
             report=self._report(proposal, intent, issues, code),
             is_new=intent in ("bug", "feature") and not (withheld or self._issues([proposal.duplicate_of])),
+            match=next(iter([*self._issues([proposal.duplicate_of]), *strong]), None),
             has_own_title=mode == "model" and bool(proposal.title),
             amends=proposal.amends,
             withheld=withheld,

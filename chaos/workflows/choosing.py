@@ -1,6 +1,8 @@
 """A reporter's choices, typed or clicked. This is the only way to a confirmation: no model output leads here."""
 
+import time
 from dataclasses import dataclass
+from typing import Any
 
 from chaos.domain.choices import Click, TypedChoice, near_miss, typed_choice
 from chaos.domain.messages import Message
@@ -14,6 +16,7 @@ from chaos.workflows.requests import Requests
 @dataclass(frozen=True)
 class Choosing:
     requests: Requests
+    daily_issues: int
 
     def is_open_choice(self, message: Message) -> bool:
         return bool(typed_choice(message.text)) and any(r.state in OPEN for r in self.requests.of(message))
@@ -63,6 +66,8 @@ class Choosing:
                 return Toast(False, requests.say(request, "old_revision"))
             if click.event not in request.choices:
                 return Toast(False, requests.views.status(request))
+            if self._is_over_limit(request, click.event):
+                return Toast(False, requests.say(request, "issue_limit"))
             moved = self._apply(request, click.event)
             requests.show(moved)
         return Toast(True, requests.views.status(moved))
@@ -84,7 +89,10 @@ class Choosing:
         if not request.choices:
             requests.show(request, answering=message)
         elif event not in request.choices:
-            self._tell(message, "not_a_choice", [request], request=request)
+            commands = requests.views.commands(request, with_code=True)
+            self._tell(message, "not_a_choice", [request], request=request, commands=commands)
+        elif self._is_over_limit(request, event):
+            self._tell(message, "issue_limit", [request])
         elif self._is_unseen(request, event, received_at):
             self._tell(message, "old_revision", [request])
             if not requests.outbox.is_showing(request.id, request.revision):
@@ -100,8 +108,18 @@ class Choosing:
         publishes = request.state == State.OFFERED and event != Event.CANCEL
         return publishes and self.requests.outbox.delivered_revision(request.id, received_at) != request.revision
 
+    def _is_over_limit(self, request: Request, event: Event) -> bool:
+        filed = self.requests.ledger.filed_by(request.origin.chat.platform, request.reporter, time.time() - 24 * 3600)
+        return event == Event.CREATE_ISSUE and filed >= self.daily_issues
+
     def _apply(self, request: Request, event: Event) -> Request:
-        return self.requests.move_quietly(request, event, f"{request.origin.chat.platform}:{request.reporter}")
+        changes: dict[str, Any] = {}
+        if event == Event.DIFFERENT and request.match:
+            considered = (*request.considered, request.match.topic)
+            changes = {"match": None, "comment": "", "considered": considered, "revision": request.revision + 1}
+        return self.requests.move_quietly(
+            request, event, f"{request.origin.chat.platform}:{request.reporter}", **changes
+        )
 
     def _tell(self, message: Message, key: str, requests: list[Request], **values: object) -> None:
         language = requests[0].language if requests else message.language

@@ -59,6 +59,9 @@ class Conversations:
         """Triage and keep a message typed at the terminal, sending nothing and starting no request."""
         seq, message = self.take_typed(message)
         verdict, run = await self._judge(message, None)
+        following = self.reporting.following
+        if verdict.intent == "follow_up" and (issue := following.issue_meant(message, verdict, None)):
+            verdict = following.with_news(verdict, issue)
         self._keep(seq, message, verdict.intent, verdict.reply, run)
         self.archive.flush()
         return verdict

@@ -14,13 +14,17 @@ from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.leanings import Leanings
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.palace import Palace
+from chaos.knowledge.ranking.wording import likeness
 from chaos.knowledge.skills import Skills
 from chaos.sandbox.pool import Mounts
 from chaos.store.issues import IssueTable
+from chaos.store.subscriptions import Subscriptions
 
 QUERY_CHARACTERS = 20_000
+ALIKE = 0.3
+"""The likeness at which a report is proposed as the same as a recent one. The bar is low: outages come in bursts."""
 
-_NAMED_ISSUE = re.compile(r"(?:#|/issues/|\bissue ?)(\d{1,12})\b", re.ASCII | re.IGNORECASE)
+NAMED_ISSUE = re.compile(r"(?:#|/issues/|\bissue ?)(\d{1,12})\b", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Sources:
     skills: Skills
     leanings: Leanings
     palace: Palace
+    subscriptions: Subscriptions
 
     def gather(self, message: Message, turns: Sequence[Turn]) -> Evidence:
         query = shorten(message.material, QUERY_CHARACTERS)
@@ -43,7 +48,7 @@ class Sources:
             subject = next((turn for turn in reversed(turns) if turn.intent not in ("follow_up", "chatter")), turns[0])
             query = f"{shorten(subject.text, QUERY_CHARACTERS)}\n{query}"
         found = self.search(query, message.chat.key)
-        numbers = dict.fromkeys(_NAMED_ISSUE.findall(message.text)[:MAX_CANDIDATES])
+        numbers = dict.fromkeys(NAMED_ISSUE.findall(message.text)[:MAX_CANDIDATES])
         named = [IssueHit(issue, 1.0) for number in numbers if (issue := self.issues.get(number))]
         issues = [*named, *(hit for hit in found.issues if hit.issue.id not in numbers)][:MAX_CANDIDATES]
         skills, leanings = self.skills.fitting(query), self.leanings.of(shorten(message.material, QUERY_CHARACTERS))
@@ -51,10 +56,27 @@ class Sources:
 
     def search(self, query: str, chat: str, source: str = "all") -> Evidence:
         return Evidence(
-            issues=tuple(self.known.search(query)) if source in ("all", "issues") else (),
+            issues=tuple(self.similar_issues(query)) if source in ("all", "issues") else (),
             memory=self._recall(query, chat) if source in ("all", "memory") else (),
             code=tuple(self.repository.search(query)) if self.repository and source in ("all", "code") else (),
         )
+
+    def similar_issues(self, query: str) -> list[IssueHit]:
+        """The search's hits, and whatever people have reported lately, which a model may recognise in other words."""
+        hits = self.known.search(query)
+        found = {hit.issue.id: hit.strength for hit in hits}
+        recent = []
+        for topic, gists in self.subscriptions.recent_gists().items():
+            if issue := self.issues.get(topic):
+                alike = max(likeness(query[:600], gist) for gist in gists)
+                recent.append(IssueHit(issue, max(STRONG + alike / 2 if alike >= ALIKE else 0, found.get(topic, 0))))
+        recent = sorted(recent, key=lambda hit: -hit.strength)[:4]
+        others = [hit for hit in hits if all(hit.issue.id != each.issue.id for each in recent)]
+        # Within the first eight, which are all that a model is shown.
+        ranked = sorted(
+            [*others[:4], *recent], key=lambda hit: -hit.strength if hit in recent and hit.strength >= STRONG else 0
+        )
+        return [*ranked, *others[4:]][:MAX_CANDIDATES]
 
     def _recall(self, query: str, chat: str) -> tuple[MemoryHit, ...]:
         """MemPalace takes seconds, so it is asked only when words have found nothing worth naming."""

@@ -1,41 +1,47 @@
-"""File confirmed requests on GitHub, at most once, and settle those in doubt.
-
-The write lock is held, across processes, from before an attempt is recorded until its result is. So whoever holds it
-and finds an attempt without a result knows that its maker died, and that the issue may or may not exist.
-"""
+"""File confirmed requests on GitHub, at most once, and settle those in doubt."""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
-
-from filelock import FileLock, Timeout
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
 from chaos.domain.requests import Event, RefusedError, Request, State
+from chaos.domain.standing import Standing
 from chaos.store.issues import IssueTable
 from chaos.workflows.requests import Requests
+from chaos.workflows.write_lock import writing
 
 log = logging.getLogger(__name__)
 
 FIRST_LOOK_SECONDS = 1.0
 
 
+Matcher = Callable[[Request], Awaitable[Standing | None]]
+
+
 class Writer(Protocol):
     def prepare(self) -> NotCreated | None: ...
     def create_issue(self, title: str, body: str, labels: Sequence[str]) -> Outcome: ...
+    def comment(self, number: int, body: str) -> Outcome: ...
     def find_issue(self, marker: str, since: float) -> Created | None: ...
     def issue(self, number: int) -> Issue | None: ...
 
 
 class Filing:
     def __init__(
-        self, requests: Requests, github: Writer | None, issues: IssueTable, lock: Path, longest_pause: float
+        self,
+        requests: Requests,
+        github: Writer | None,
+        issues: IssueTable,
+        lock: Path,
+        longest_pause: float,
+        new_match: Matcher | None = None,
     ) -> None:
         self._requests = requests
         self._ledger = requests.ledger
@@ -43,25 +49,15 @@ class Filing:
         self._issues = issues
         self._lock = lock
         self._longest_pause = longest_pause
+        self._new_match = new_match
         self._next_look: dict[str, tuple[float, float]] = {}
 
     async def file_confirmed(self) -> None:
-        """The service's sweep. A terminal's confirmation is left to its command, unless that is long gone."""
-        for request in self._ledger.in_states([State.CREATING_ISSUE]):
-            is_old = time.time() - self._ledger.history(request.id)[-1].at > 120
-            if request.origin.chat.channel != "terminal" or is_old:
-                await self.file(request.id)
-
-    async def see_to(self, requests: Sequence[Request]) -> None:
-        """What the service does in the background, done at once for a terminal's own requests."""
-        for request in requests:
-            if request.state == State.CREATING_ISSUE:
-                await self.file(request.id)
-            if (current := self._ledger.named(request.id)).state == State.ISSUE_UNKNOWN:
-                await self.look_for(current)
+        for request in self._requests.confirmed(State.CREATING_ISSUE):
+            await self.file(request.id)
 
     async def file(self, request_id: str) -> None:
-        async with self._writing():
+        async with writing(self._lock):
             request = self._ledger.get(request_id)
             if request is None or request.state != State.CREATING_ISSUE:
                 return
@@ -69,6 +65,10 @@ class Filing:
                 self._conclude(request, InDoubt("Chaos stopped during the attempt"))
             elif self._github is None:
                 self._conclude(request, NotCreated("unconfigured"))
+            elif self._new_match and (match := await self._new_match(request)):
+                revised = self._requests.drafted(request.report, request.origin, request.reporter, match)
+                revised.update(revision=request.revision + 1, reason="filed_meanwhile")
+                self._requests.move(request, Event.MATCH_FOUND, "chaos", **revised)
             elif refusal := await asyncio.to_thread(self._github.prepare):
                 self._conclude(request, refusal)
             else:
@@ -136,17 +136,5 @@ class Filing:
         with self._requests.database.transaction():
             if self._issues.get(number) is None or event == Event.DONE:
                 self._issues.put([issue or Issue(number, draft.title, draft.body, "open", created.url, draft.labels)])
+            self._requests.subscriptions.add(request, Standing(number, "open"))
             return self._requests.move(request, event, actor, issue_id=number, issue_url=created.url)
-
-    @asynccontextmanager
-    async def _writing(self) -> AsyncIterator[None]:
-        lock = FileLock(self._lock, mode=0o600)
-        while True:
-            with suppress(Timeout):
-                lock.acquire(blocking=False)
-                break
-            await asyncio.sleep(0.05)
-        try:
-            yield
-        finally:
-            lock.release()

@@ -4,16 +4,20 @@ import re
 import time
 from dataclasses import dataclass, replace
 
+from chaos.domain.evidence import Issue
 from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
+from chaos.domain.standing import Standing, is_regression
 from chaos.domain.verdict import Report, Verdict
-from chaos.workflows.amending import adds_to, amended
+from chaos.workflows.amending import adds_to, amended, is_asking
+from chaos.workflows.following import Following, says_me_too
 from chaos.workflows.requests import Requests
 
 RECENT_SECONDS = 3600
 
 _DROPPED = (State.CANCELLED, State.EXPIRED, State.ABANDONED)
-_UNSETTLED = (State.OFFERED, State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
+_CONFIRMED = (State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
+_UNSETTLED = (State.OFFERED, *_CONFIRMED)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Subject:
 @dataclass(frozen=True)
 class Reporting:
     requests: Requests
+    following: Following
 
     def subject_of(self, message: Message) -> Subject:
         """The request that a message quotes, or else its conversation's latest, while that is unsettled or recent."""
@@ -61,7 +66,36 @@ class Reporting:
             return self._amend(request, amended(request.report, report, verdict), message, verdict)
         if verdict.withheld:
             return self._withhold(request, report, message, verdict)
-        return verdict, self.requests.start(message, report) if verdict.is_new else None
+        if verdict.intent == "follow_up":
+            return self._follow_up(request, report, message, verdict)
+        if verdict.intent not in ("bug", "feature"):
+            return verdict, None
+        return verdict, self._offer(report, message, verdict, verdict.match)
+
+    def _offer(self, report: Report, message: Message, verdict: Verdict, issue: Issue | None) -> Request | None:
+        requests, considered = self.requests, tuple(each.id for each in verdict.related)
+        match = Standing.of(issue) if issue else requests.unfinished_twin(report, _CONFIRMED)
+        if match and is_regression(match, message.text, report.version):
+            title = requests.views.wording.say(report.language, "regression_title", title=match.title)
+            related = tuple(dict.fromkeys([match.topic, *report.related]))
+            report = replace(report, intent="bug", title=title, related=related)
+            return requests.start(message, report, considered=(*considered, match.topic), reason="regression")
+        return requests.start(message, report, considered=considered, match=match)
+
+    def _follow_up(
+        self, request: Request | None, report: Report, message: Message, verdict: Verdict
+    ) -> tuple[Verdict, Request | None]:
+        following = self.following
+        issue = following.issue_meant(message, verdict, request)
+        if issue is None:
+            is_unsettled = request is not None and request.state in _CONFIRMED
+            return replace(
+                verdict, reply=self.requests.views.status(request)
+            ) if request and is_unsettled else verdict, None
+        has_it_too = says_me_too(message.text) and not following.is_subscribed(message, issue)
+        is_back = not is_asking(message.text) and is_regression(Standing.of(issue), message.text, report.version)
+        offer = self._offer(replace(report, intent="bug"), message, verdict, issue) if has_it_too or is_back else None
+        return following.with_news(verdict, issue), offer
 
     def _amend(
         self, request: Request, report: Report, message: Message, verdict: Verdict
@@ -70,11 +104,15 @@ class Reporting:
         if verdict.withheld or request.state == State.WITHHELD:
             return self._withhold(request, report, message, verdict)
         verdict = replace(verdict, intent="follow_up", is_new=False)
+        if request.issue_id and request.state != State.OFFERED:
+            verdict, offer = self._follow_up(request, verdict.report or report, message, verdict)
+            note = "" if offer else requests.say(request, "already_linked")
+            return replace(verdict, reply=f"{verdict.reply}\n{note}".strip()), offer
         if request.state != State.OFFERED:
             return replace(verdict, reply=requests.say(request, "too_late_to_amend")), None
         if verdict.mode == "builtin":
             verdict = replace(verdict, reply=requests.say(request, "noted"))
-        revised = requests.drafted(report, message)
+        revised = requests.drafted(report, request.origin, request.reporter, request.match)
         return verdict, requests.move_quietly(
             request, Event.AMEND, message.sender, revision=request.revision + 1, **revised
         )

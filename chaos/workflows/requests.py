@@ -5,20 +5,25 @@ import logging
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chaos.domain.choices import CODE, CODE_ALPHABET
-from chaos.domain.messages import Chat, Message
+from chaos.domain.messages import Message
 from chaos.domain.outgoing import Kind, Origin, Outgoing
 from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, Request, State
+from chaos.domain.standing import PENDING, Standing
 from chaos.domain.verdict import Report
+from chaos.knowledge.ranking.wording import likeness
 from chaos.platforms.views import Views
 from chaos.store.database import Database
+from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.outbox import Outbox
+from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.drafting import Drafter
+from chaos.workflows.evidence import ALIKE
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +33,12 @@ class Requests:
     database: Database
     ledger: Ledger
     outbox: Outbox
+    subscriptions: Subscriptions
+    issues: IssueTable
     drafter: Drafter
     views: Views
     can_file: bool
-    can_summon: Callable[[Chat], bool]
+    can_summon: Callable[[Message], bool]
     reached: dict[State, asyncio.Event] = field(default_factory=lambda: defaultdict(asyncio.Event))
     """Set when a request reaches the state, for the work that waits on it."""
 
@@ -43,6 +50,23 @@ class Requests:
         """The request, anyone's in this chat, whose draft a message quotes."""
         ids = [self.ledger.id_by_code(message.chat.key, code) for code in CODE.findall(message.quote[:200])]
         return next(iter(self.ledger.sound([name for name in ids if name])), None)
+
+    def confirmed(self, state: State) -> list[Request]:
+        """The service's work. A terminal's confirmation is left to its command, while that may live."""
+        return [
+            request
+            for request in self.ledger.in_states([state])
+            if request.origin.chat.channel != "terminal" or time.time() - self.ledger.history(request.id)[-1].at > 600
+        ]
+
+    def unfinished_twin(
+        self, report: Report, states: Sequence[State], considered: Sequence[str] = ()
+    ) -> Standing | None:
+        """A confirmed request, from any chat, that has no issue yet and may be the same problem."""
+        for other in self.ledger.in_states(states):
+            if (topic := PENDING + other.id) not in considered and likeness(report.gist, other.report.gist) >= ALIKE:
+                return Standing(topic, "pending")
+        return None
 
     def move(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
         with self.database.transaction():
@@ -72,9 +96,9 @@ class Requests:
         for request in self.ledger.in_states(OPEN, created_before=time.time() - LIFE_SECONDS):
             self.move(request, Event.EXPIRE, "chaos")
 
-    def start(self, message: Message, report: Report, state: State = State.OFFERED) -> Request | None:
+    def start(self, message: Message, report: Report, state: State = State.OFFERED, **fields: Any) -> Request | None:
         """The new request, not yet shown, or None when it would have no choice but to cancel."""
-        can_summon, withheld = self.can_summon(message.chat), state == State.WITHHELD
+        can_summon, withheld = self.can_summon(message), state == State.WITHHELD
         if not (withheld or self.can_file or can_summon):
             return None
         request = Request(
@@ -87,17 +111,35 @@ class Requests:
             state=state,
             can_file=self.can_file,
             can_summon=can_summon,
-            **self.drafted(report, message),
+            **self.drafted(report, Origin.of(message), message.sender_id, fields.pop("match", None)),
+            **fields,
         )
         self.ledger.add(request)
         if withheld:
             log.warning("a report was withheld as a possible vulnerability", extra={"request": request.id})
         return request
 
-    def drafted(self, report: Report, message: Message) -> dict[str, Any]:
-        ids = message.chat.id, message.chat.account, message.sender_id
-        private = () if message.chat.platform == "terminal" else tuple(filter(None, ids))
-        return {"report": report, "draft": self.drafter.draft(report, private), "missing": self.drafter.missing(report)}
+    def drafted(self, report: Report, origin: Origin, reporter: str, match: Standing | None) -> dict[str, Any]:
+        """The fields of a request that follow from its report."""
+        chat = origin.chat
+        private = () if chat.platform == "terminal" else tuple(filter(None, (chat.id, chat.account, reporter)))
+        comment = ""
+        if match and self.can_file and self._adds_to_issue(report, match):
+            # A comment follows no issue form, and the issue needs no pointers to itself.
+            plain = replace(self.drafter, snapshot=lambda: None)
+            comment = plain.draft(replace(report, related=(), code=()), private).body
+        draft, missing = self.drafter.draft(report, private), self.drafter.missing(report)
+        return {"report": report, "draft": draft, "missing": missing, "match": match, "comment": comment}
+
+    def _adds_to_issue(self, report: Report, match: Standing) -> bool:
+        """Other words for the same thing add nothing. A new version, system, log or way to reproduce it does."""
+        issue = self.issues.get(match.topic)
+        if issue is None or not issue.id.isdecimal():
+            return False
+        known = "\n".join([issue.title, issue.body, *self.subscriptions.recent_gists().get(issue.id, ())]).casefold()
+        facts = [report.version, report.system, *report.steps, *report.words[1:]]
+        facts += [text for text in report.words[:1] if len(text.encode()) > 300]
+        return any(fact.casefold() not in known for fact in facts)
 
     def _new_code(self, message: Message) -> str:
         """Letters and digits in turn, so that it spells no word and is not found in a quote by chance."""

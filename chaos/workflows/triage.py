@@ -81,6 +81,7 @@ class Triage:
             case = Case(message, language, evidence, open_draft)
             mounts = self.sources.mounts(message.chat.key, keep)
             verdict = await self._ask_models(case, mounts, run) or await self._ask_builtin(case, mounts, run)
+        run.unanswered = verdict.unanswered
         run.seconds = time.monotonic() - started
         return verdict, run
 

@@ -68,6 +68,18 @@ def share_found(text: str, other: str) -> float:
     return sum(map(substance, said & known)) / sum(map(substance, said)) if said else 0.0
 
 
+def likeness(text: str, other: str) -> float:
+    """How much of the shorter of two short reports the other repeats, from 0 to 1."""
+    one, two = _term_set(text), _term_set(other)
+    shared = sum(map(substance, one & two))
+    return shared / min(sum(map(substance, one)), sum(map(substance, two))) if shared > 0.75 else 0.0
+
+
+@lru_cache(maxsize=512)
+def _term_set(text: str) -> frozenset[str]:
+    return frozenset(topic_terms(text))
+
+
 @cache
 def _listed(words: str) -> frozenset[str]:
     return frozenset(terms(words))

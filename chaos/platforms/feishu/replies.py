@@ -46,6 +46,9 @@ class Replies:
     async def _reply(self, to: Origin, body: Body, key: str, in_thread: bool) -> None:
         reply = {"msg_type": body.type, "content": body.content, "reply_in_thread": in_thread, "uuid": key}
         route = f"im/v1/messages/{path(to.message_id)}/reply"
+        if not to.message_id:  # Nothing to reply to: a word to the maintainers' chat.
+            route, in_thread = "im/v1/messages?receive_id_type=chat_id", False
+            reply = {"receive_id": to.chat.id, "msg_type": body.type, "content": body.content, "uuid": key}
         try:
             await self._api.call("POST", route, reply, scope="im:message:send_as_bot")
         except RejectedError as error:
