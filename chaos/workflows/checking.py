@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import cast
 
 from chaos.agent.builtin import title_of
-from chaos.agent.intent import classify
+from chaos.agent.intent import classify_with
 from chaos.config.wording import Wording
 from chaos.domain.citations import Citations
 from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, STRONG, CodeHit, Evidence, Issue
@@ -88,7 +88,8 @@ class Checker:
 
     @cached_property
     def _intent_by_rule(self) -> Intent:
-        return cast(Intent, classify(self.case.message.material, bool(self.case.evidence.turns)))
+        evidence = self.case.evidence
+        return cast(Intent, classify_with(dict(evidence.leanings), self.case.message.material, bool(evidence.turns)))
 
     def _report(self, proposal: Proposal, intent: Intent, issues: list[Issue], code: list[CodeHit]) -> Report:
         message, repository = self.case.message, self.sources.repository
