@@ -20,6 +20,7 @@ from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.labels import Labels
 from chaos.knowledge.leanings import Leanings
+from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.mirror import Mirror
 from chaos.knowledge.palace import Palace
@@ -30,6 +31,7 @@ from chaos.sandbox.preflight import Launcher, preflight
 from chaos.services.github.client import GitHub
 from chaos.services.mcp_servers import McpServers
 from chaos.services.model import configured_models
+from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
@@ -38,13 +40,16 @@ from chaos.store.outbox import Outbox
 from chaos.store.subscriptions import Subscriptions
 from chaos.store.tally import Tally
 from chaos.workflows.choosing import Choosing
+from chaos.workflows.commands import Commands
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.drafting import Drafter
 from chaos.workflows.evidence import Sources
 from chaos.workflows.filing import Filing
 from chaos.workflows.following import Following
 from chaos.workflows.joining import Joining
+from chaos.workflows.maintainer_commands import MaintainerCommands
 from chaos.workflows.matching import Matching
+from chaos.workflows.questions import Questions
 from chaos.workflows.reporting import Reporting
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
@@ -231,11 +236,19 @@ class App:
                 await triage.servers.refresh()
             yield self.conversations_on(triage)
 
+    @cached_property
+    def commands(self) -> Commands:
+        settings, curation, pauses = self.settings, Curation(self.memory), Bookmarks(self.database, "paused:")
+        questions = Questions(self.database, self.outbox, self.wording, curation, settings.maintainers_chat)
+        maintainers = MaintainerCommands(settings, self.requests, self.filing(), curation, questions, pauses)
+        return Commands(self.requests, self.messages, maintainers)
+
     def conversations_on(self, triage: Triage) -> Conversations:
         following = Following(self.requests, self.issues)
         parts = (
             self.requests,
             Reporting(self.requests, following),
             Choosing(self.requests, self.settings.person_daily_issues),
+            self.commands,
         )
         return Conversations(triage, *parts, self.database, self.messages, self.archive, self.mask)

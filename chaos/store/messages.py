@@ -107,6 +107,20 @@ class MessageTable:
         said = [(MESSAGE.validate_json(row["message"]), row) for row in reversed(rows)]
         return [Turn(message.material, row["reply"], row["intent"], message.language) for message, row in said]
 
+    def latest_of(self, message: Message) -> int | None:
+        """The sender's last message that no rule settled: in this conversation, or else anywhere in this chat."""
+        for column, place in (("conversation", message.conversation), ("chat", message.chat.key)):
+            seq: int | None = self._db.value(
+                f"SELECT seq FROM messages JOIN runs USING (seq) WHERE {column} = ?"
+                " AND json_extract(message, '$.sender_id') = ? AND json_extract(run, '$.route') != 'rule'"
+                " ORDER BY seq DESC LIMIT 1",
+                place,
+                message.sender_id,
+            )
+            if seq:
+                return seq
+        return None
+
     def unarchived(self) -> list[tuple[int, str, str]]:
         return [tuple(row) for row in self._db.rows("SELECT id, file, line FROM archive_queue ORDER BY id")]
 

@@ -1,8 +1,8 @@
-"""A message's turn in its conversation: a choice is settled by rule, and anything else is triaged."""
+"""A message's turn in its conversation: a command or a choice is settled by rule, and anything else is triaged."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chaos.domain.messages import Message, check_text
 from chaos.domain.outgoing import Origin, Outgoing
@@ -12,7 +12,8 @@ from chaos.knowledge.archive import Archive
 from chaos.store.database import Database
 from chaos.store.messages import COMMAND, MessageTable
 from chaos.workflows.choosing import Choosing
-from chaos.workflows.reporting import Reporting
+from chaos.workflows.commands import Commands
+from chaos.workflows.reporting import Reporting, Subject
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
 
@@ -26,6 +27,7 @@ class Conversations:
     requests: Requests
     reporting: Reporting
     choosing: Choosing
+    commands: Commands
     database: Database
     messages: MessageTable
     archive: Archive
@@ -33,11 +35,14 @@ class Conversations:
 
     async def respond(self, seq: int, message: Message) -> tuple[Verdict | None, Run]:
         """Answer a stored message. The answer, its effects and all that is to be sent are one commit."""
+        finish = await self.commands.take_up(seq, message)
         with self.database.transaction():
-            if self.choosing.settles(message, self.messages.received_at(seq)):
+            if finish:
+                self.requests.outbox.add(Outgoing(Origin.of(message), "answer", finish()))
+            if finish or self.choosing.settles(message, self.messages.received_at(seq)):
                 self._keep(seq, message, COMMAND, "", run := Run())
                 return None, run
-        subject = self.reporting.subject_of(message)
+        message, subject = self._since_fresh_start(message)
         message = self.reporting.without_own_words(message)
         is_open = subject.request is not None and subject.request.state == State.OFFERED
         verdict, run = await self._judge(message, subject.request.draft if subject.request and is_open else None)
@@ -72,8 +77,16 @@ class Conversations:
         verdict, _ = await self.triage.judge(message.masked(self.mask), keep=False)
         return verdict
 
+    def _since_fresh_start(self, message: Message) -> tuple[Message, Subject]:
+        """A message and its subject, without what came before its sender started over, unless they quote it."""
+        subject, started = self.reporting.subject_of(message), self.commands.fresh_start(message).done_at
+        if subject.request and subject.request.created_at < started and not self.requests.quoted_in(message):
+            subject = Subject()
+        return replace(message, context="") if started else message, subject
+
     async def _judge(self, message: Message, draft: Draft | None) -> tuple[Verdict, Run]:
-        turns = self.messages.turns(message.conversation, time.time() - RECALL_SECONDS, RECALL_TURNS)
+        since = max(time.time() - RECALL_SECONDS, self.commands.fresh_start(message).asked_at)
+        turns = self.messages.turns(message.conversation, since, RECALL_TURNS)
         return await self.triage.judge(message, turns, draft)
 
     def _keep(self, seq: int, message: Message, intent: str, reply: str, run: Run) -> None:

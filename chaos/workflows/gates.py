@@ -34,23 +34,29 @@ class Gates:
     outbox: Outbox
     wording: Wording
 
-    def pass_through(self, message: Message, waiting: int, is_choice: bool) -> str | None:
+    def pass_through(
+        self, message: Message, waiting: int, *, is_choice: bool, is_maintainers_command: bool, is_paused: bool
+    ) -> str | None:
         """Count a message as admitted, or name the gate that stops it. Call it in the transaction that stores it.
 
         A choice on an open request is exempt from age and budgets: the person has been asked for it.
+        A maintainer's command is exempt from pauses and budgets: it is how a flood is dealt with.
         """
         settings = self.settings
-        if settings.allowed_chats and message.chat.address not in settings.allowed_chats:
+        allowed = (*settings.allowed_chats, settings.maintainers_chat if is_maintainers_command else None)
+        if settings.allowed_chats and message.chat.address not in allowed:
             return "not_allowed"
         if self.tally.has_seen(message):
             return "duplicate"
         if message.from_bot or self._is_echo(message):
             return "bot"
+        if is_paused and not is_maintainers_command:
+            return "paused"
         if not is_choice and time.time() - message.sent_at > settings.message_max_age_seconds:
             return "stale"
         if waiting >= MAX_WAITING:
             return "full"
-        if not is_choice and (spent := self._spend(message)):
+        if not (is_choice or is_maintainers_command) and (spent := self._spend(message)):
             return spent
         self.tally.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
         return None

@@ -36,6 +36,7 @@ class Orchestrator:
         self._conversations = conversations
         self._database = conversations.database
         self._messages = conversations.messages
+        self._commands = conversations.commands
         self._gates = gates
         self._outbox = outbox
         self._queue = FairQueue(slots)
@@ -49,8 +50,13 @@ class Orchestrator:
     async def admit(self, message: Message) -> Admission:
         message = await asyncio.to_thread(message.masked, self._conversations.mask)
         with self._database.transaction():
-            exempt = self._conversations.choosing.is_open_choice(message)
-            gate = self._gates.pass_through(message, len(self._queue), exempt)
+            gate = self._gates.pass_through(
+                message,
+                len(self._queue),
+                is_choice=self._conversations.choosing.is_open_choice(message),
+                is_maintainers_command=self._commands.is_from_maintainer(message),
+                is_paused=self._commands.maintainers.is_paused(message.chat.address),
+            )
             seq = 0 if gate else self._messages.add(message, "waiting")
         if gate:
             log.info("message not admitted", extra={"gate": gate, "chat": message.chat.address})
@@ -60,6 +66,9 @@ class Orchestrator:
         return "queued"
 
     def click(self, click: Click) -> Toast:
+        if self._commands.maintainers.is_paused(f"feishu:{click.chat_id}"):
+            said = (self._gates.wording.render(f"commands/{language}/paused_toast") for language in ("zh", "en"))
+            return Toast(False, " / ".join(said))
         return self._conversations.choosing.clicked(click)
 
     @asynccontextmanager

@@ -1,0 +1,158 @@
+"""The chat commands that only maintainers may give.
+
+A change to the database is made in the step that is committed with the answer. One that waits on files or on GitHub
+is made before it, and is safe to repeat after a crash. No reply holds text from another chat.
+"""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from chaos.config.settings import Settings
+from chaos.domain.commands import Command, answer_in, note_in
+from chaos.domain.errors import ChaosError
+from chaos.domain.messages import Message
+from chaos.domain.requests import Event, Request, State
+from chaos.knowledge.memory.curation import Curation
+from chaos.store.bookmarks import Bookmarks
+from chaos.workflows.filing import Filing
+from chaos.workflows.questions import Questions
+from chaos.workflows.requests import Requests
+
+_ADDRESS = re.compile(r"([A-Za-z0-9_]+) ?: ?(\S+)")
+_RESOLUTION = re.compile(r"(?i)([a-z\d]+)(?:(?: ?# ?| )(\d{1,9})| ?(?:abandon|放弃))")
+
+
+class Reply:
+    """A key of `templates/commands/`, and its values."""
+
+    def __init__(self, key: str, **values: object) -> None:
+        self.key = key
+        self.values = values
+
+
+Step = Callable[[], Reply]
+
+
+@dataclass(frozen=True)
+class MaintainerCommands:
+    settings: Settings
+    requests: Requests
+    filing: Filing
+    curation: Curation
+    questions: Questions
+    pauses: Bookmarks
+    """By chat address, the time at which it was paused."""
+
+    def include(self, message: Message) -> bool:
+        """By the platform's id alone: anyone can take a maintainer's name."""
+        return message.sender in self.settings.maintainers or message.chat.platform == "terminal"
+
+    def is_paused(self, address: str) -> bool:
+        return self.pauses.get(address) is not None
+
+    def may_cancel(self, command: Command, message: Message) -> bool:
+        """Whether a /cancel is a maintainer's command. Any other is a reporter's choice on their own request."""
+        name = command.word.lstrip("#").upper()
+        if len(name) > 4:  # An id, which a reporter's choice never has.
+            return True
+        if not self.include(message):
+            return False
+        if name:
+            return all(request.code != name for request in self.requests.of(message))
+        quoted = self.requests.quoted_in(message)
+        return quoted is not None and quoted.reporter != message.sender_id
+
+    async def begin(self, command: Command, message: Message) -> Step:
+        if not self.include(message):
+            return partial(Reply, "maintainers_only")
+        steps = {"pause": self._pause, "resume": self._pause, "cancel": self._cancel, "answer": self._answer}
+        if command.name in steps:
+            return partial(steps[command.name], command, message)
+        try:
+            if command.name == "resolve":
+                reply = await self._resolve(command, message)
+            else:
+                curate = self._remember if command.name == "remember" else self._judge_entry
+                reply = await asyncio.to_thread(curate, command, message)
+        except ChaosError as error:
+            reply = Reply("failed", error=error)
+        return lambda: reply
+
+    def _is_private(self, message: Message) -> bool:
+        return message.chat.type == "direct" or message.chat.address == self.settings.maintainers_chat
+
+    def _remember(self, command: Command, message: Message) -> Reply:
+        is_marked, note = note_in(command.argument)
+        if not (text := note or message.quote):
+            return Reply("how_to_remember")
+        shared = is_marked or not self._is_private(message)
+        entry_id = self.curation.remember(text, chat=None if shared else message.chat.key)
+        return Reply("remembered", id=entry_id, shared=shared, text=text)
+
+    def _judge_entry(self, command: Command, message: Message) -> Reply:
+        entry_id = command.word.lower()
+        try:
+            if command.name == "approve":
+                return Reply("approved", id=entry_id, shared=self.curation.approve(entry_id).chat is None)
+            self.curation.forget(entry_id)
+        except ChaosError:
+            return Reply("no_entry", name=command.name)
+        return Reply("forgotten", id=entry_id)
+
+    def _pause(self, command: Command, message: Message) -> Reply:
+        if named := _ADDRESS.fullmatch(command.word):
+            address = f"{named[1].lower()}:{named[2]}"
+        elif command.word or (command.name == "pause" and message.chat.type != "group"):
+            return Reply("which_chat", name=command.name)
+        else:
+            address = message.chat.address
+        values = {"address": address, "here": address == message.chat.address}
+        if command.name == "pause":
+            self.pauses.put(address, str(int(time.time())))
+            return Reply("paused", **values)
+        if not self.is_paused(address):
+            return Reply("not_paused", paused=list(self.pauses.all()) if self._is_private(message) else [], **values)
+        self.pauses.remove(address)
+        return Reply("resumed", **values)
+
+    def _cancel(self, command: Command, message: Message) -> Reply:
+        request = self._named(command.word.lstrip("#"), message) if command.word else self.requests.quoted_in(message)
+        if request is None:
+            return Reply("no_request")
+        if request.state != State.OFFERED:
+            return Reply("not_offered", code=request.code)
+        self.requests.move(request, Event.CANCEL, message.sender)
+        return Reply("cancelled", code=request.code)
+
+    async def _resolve(self, command: Command, message: Message) -> Reply:
+        if not (given := _RESOLUTION.fullmatch(command.word)):
+            return Reply("how_to_resolve")
+        if (request := self._named(given[1], message)) is None:
+            return Reply("no_request")
+        number = int(given[2]) if given[2] else None
+        wanted = (State.ABANDONED, "") if number is None else (State.ISSUE_CREATED, str(number))
+        if (request.state, request.issue_id) != wanted:
+            if request.state != State.ISSUE_UNKNOWN:
+                return Reply("not_in_doubt", code=request.code)
+            await self.filing.resolve(request, number, message.sender)
+        return Reply("resolved", code=request.code, number=number)
+
+    def _answer(self, command: Command, message: Message) -> Reply:
+        if not (given := answer_in(command.argument, message.quote)):
+            return Reply("how_to_answer")
+        try:
+            return Reply("answered" if self.questions.answer(*given) else "no_question", number=given[0])
+        except ChaosError as error:
+            return Reply("failed", error=error)
+
+    def _named(self, name: str, message: Message) -> Request | None:
+        """This chat's request with the code, or else the only one anywhere with that code or id."""
+        ledger = self.requests.ledger
+        try:
+            return ledger.named(ledger.id_by_code(message.chat.key, name.upper()) or name)
+        except ChaosError:
+            return None
