@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from chaos.app.parts import App
 from chaos.domain.requests import State
 from chaos.platforms.protocol import Inbox, Platform, Summoner
+from chaos.store.activity import Activity
 from chaos.store.notes import Notes
+from chaos.workflows import alerting, digest
 from chaos.workflows.announcing import Announcing
 from chaos.workflows.distilling import Distilling
 from chaos.workflows.gates import Gates
@@ -33,6 +35,7 @@ async def listen(app: App, stop: asyncio.Event) -> None:
             summoning = Summoning(app.requests, {p.channel: p for p in platforms if isinstance(p, Summoner)})
             summoning.recover()
             chores = [*_upkeep(app, triage), *_requests(app, triage, summoning), *_knowledge(app, triage)]
+            chores += _maintainers(app, triage, platforms)
             try:
                 await serve(inbox, platforms, chores, stop)
             finally:
@@ -75,6 +78,22 @@ def _requests(app: App, triage: Triage, summoning: Summoning) -> Iterator[Chore]
     yield Chore("expiring requests", app.requests.expire, every=HOUR)
     if app.settings.can_file:
         yield Chore("reading labels", app.labels.refresh, every=HOUR)
+
+
+def _maintainers(app: App, triage: Triage, platforms: Sequence[Platform]) -> Iterator[Chore]:
+    address, interval = app.settings.maintainers_chat, app.settings.digest_interval_seconds
+    if not (address and interval):
+        digest.switch_off(app.database)
+    if not address:
+        alerting.switch_off(app.database)
+        return
+    if (channel := "feishu" if address.startswith("feishu:") else "qq") not in app.settings.platforms:
+        log.warning(f"MAINTAINERS_CHAT needs {channel} in PLATFORMS, so nothing reaches it")
+    language, models = app.settings.maintainers_language, [model.name for model in triage.models]
+    chat = alerting.MaintainersChat(address, language, Activity(app.database), app.outbox, app.wording)
+    yield Chore("alerting", alerting.Alerting(app.database, chat, platforms, models).alert, every=1)
+    if interval:
+        yield Chore("sending the digest", digest.Schedule(app.database, chat, interval).send_due, every=1)
 
 
 def _knowledge(app: App, triage: Triage) -> Iterator[Chore]:

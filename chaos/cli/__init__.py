@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chaos.cli import chat, knowledge, memory, plugin, requests, service, setup, sync, triage
+from chaos.cli import chat, digest, knowledge, memory, plugin, requests, service, setup, sync, triage
 from chaos.domain.errors import ChaosError
 
 
@@ -26,6 +26,7 @@ def build() -> typer.Typer:
         setup.init,
         setup.doctor,
         sync.sync,
+        digest.digest,
         memory.consolidate,
     ):
         program.command()(command)

@@ -138,6 +138,12 @@ class Settings(BaseModel):
     maintainers_chat: Annotated[str, AfterValidator(_address)] | None = Field(
         None, description="A group for the maintainers, such as `qq:123`. What is said there stays there."
     )
+    maintainers_language: Annotated[Literal["zh", "en"], BeforeValidator(str.lower)] = Field(
+        "zh", description="The language of alerts and digests in that group: `zh` or `en`."
+    )
+    digest_interval_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = Field(
+        86400, description="How often that group gets a digest. `0` turns it off."
+    )
     message_max_age_seconds: Seconds = Field(600, description="A message that arrives later than this is not answered.")
     person_hourly_messages: Count = Field(120, description="Messages from one person in a clock hour.")
     person_daily_issues: Count = Field(10, description="Issues that one person may file in 24 hours.")

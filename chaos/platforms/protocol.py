@@ -30,6 +30,10 @@ class Inbox(Protocol):
 class Platform(Protocol):
     channel: str
 
+    @property
+    def healthy(self) -> bool:
+        """Whether a message sent to the bot would be heard now."""
+
     def running(self) -> AbstractAsyncContextManager[None]:
         """Receive messages, and deliver this channel's outbox, while inside."""
 

@@ -16,6 +16,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             reply TEXT
         )""",
         "CREATE INDEX messages_by_conversation ON messages (conversation, seq)",
+        "CREATE INDEX messages_by_chat ON messages (chat, seq)",
         "CREATE INDEX messages_waiting ON messages (seq) WHERE state = 'waiting'",
         """CREATE TABLE seen (
             chat TEXT NOT NULL,
@@ -33,6 +34,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             finished_at REAL NOT NULL,
             run TEXT NOT NULL
         )""",
+        """CREATE INDEX runs_by_time ON runs (
+            finished_at,
+            json_extract(run, '$.prompt_tokens'),
+            json_extract(run, '$.cached_tokens'),
+            json_extract(run, '$.completion_tokens')
+        )""",
+        "CREATE INDEX runs_unanswered ON runs (finished_at) WHERE json_extract(run, '$.unanswered')",
         """CREATE TABLE outbox (
             position INTEGER PRIMARY KEY AUTOINCREMENT,
             id TEXT NOT NULL UNIQUE,

@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import logging
 import sqlite3
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 32 * 1024 * 1024
 LONGEST_WAIT_SECONDS = 60
+BETWEEN_POLLS_SECONDS = 15
 
 
 def _refuse(status: int, reason: str) -> web.Response:
@@ -34,6 +36,12 @@ class Bridge:
         self._outbox = outbox
         self._address = address
         self._authorization = f"Bearer {token}".encode()
+        self._next_poll_by = 0.0
+
+    @property
+    def healthy(self) -> bool:
+        """Whether the plugin has polled lately."""
+        return time.monotonic() < self._next_poll_by
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -90,7 +98,9 @@ class Bridge:
         wait = request.query.get("wait", "0")
         if not wait.replace(".", "", 1).isdecimal():
             return _refuse(400, "wait: must be a number of seconds.")
-        items = await self._outbox.lease(self.channel, min(float(wait), LONGEST_WAIT_SECONDS))
+        seconds = min(float(wait), LONGEST_WAIT_SECONDS)
+        self._next_poll_by = time.monotonic() + seconds + BETWEEN_POLLS_SECONDS
+        items = await self._outbox.lease(self.channel, seconds)
         return web.json_response({"items": [render_item(item) for item in items]})
 
     async def _post_ack(self, request: web.Request) -> web.Response:
