@@ -39,7 +39,7 @@ create_astrbot_venv() {
         micromamba create --quiet --yes --prefix "$astrbot_venv" --override-channels --channel conda-forge python=3.12 pip
 }
 
-# AstrBot calls out when it starts, whatever its settings. Bubblewrap's new network has loopback and nothing else.
+# AstrBot and Chromium call out when they start. Bubblewrap's new network has loopback and nothing else.
 without_network() {
     have bwrap || die "the end-to-end tests need Linux and Bubblewrap. Run: apt-get install bubblewrap"
     bwrap --dev-bind / / --unshare-net --die-with-parent "$@"

@@ -90,6 +90,11 @@ apt_install() {
     return 1
 }
 
+# Playwright, which is among the pinned packages, drives the browser without ChromeDriver.
+set_up_chromium() {
+    have chromium || apt_install chromium </dev/null >&2 || die "the console's end-to-end tests need chromium on PATH."
+}
+
 venv_is_sound() {
     [[ ! -e $venv/creating ]] || return 1
     [[ ! -f $venv/checkout || $(<"$venv/checkout") == "$root" ]] || return 1
