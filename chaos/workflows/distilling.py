@@ -37,6 +37,7 @@ class Distilling:
     def __init__(self, triage: Triage, database: Database, ledger: Ledger) -> None:
         self._triage = triage
         self._table = Distillations(database)
+        self._database = database
         self._ledger = ledger
         self._memory = triage.sources.memory
         self._pending: dict[str, float] = {}
@@ -128,7 +129,8 @@ class Distilling:
         self._table.advance(stretch, proposed)
 
     def _write(self, conversation: str) -> int:
-        with self._memory.journal.locked():
+        # The database first, then memory, as a maintainer's answer takes them: the other order could deadlock.
+        with self._database.transaction(), self._memory.journal.locked():
             proposed = self._table.proposed(conversation)
             if proposed is None:
                 return 0
