@@ -29,7 +29,8 @@ class World(ExitStack):
         self.released = threading.Event()
         self.callback(self.released.set)
         self.chaos.settings.update({**self.feishu.settings, **self.github.settings, **self.model.settings})
-        self.service = Service(self.chaos, PLATFORMS="feishu,qq", PERSON_HOURLY_MESSAGES="1000", **settings)
+        limits = {"PERSON_HOURLY_MESSAGES": "1000", "PERSON_DAILY_ISSUES": "1000"}
+        self.service = Service(self.chaos, PLATFORMS="feishu,qq", **limits, **settings)
 
     def start(self, connected=True):
         before = self.service.log.count(CONNECTED)
@@ -45,10 +46,14 @@ class World(ExitStack):
 
     @contextmanager
     def case(self):
-        """One test's turn: a group of its own, no faults left over, and no malformed call or leaked key."""
+        """One test's turn: a group of its own, no issues or faults left over, and no malformed call or leaked key."""
         feishu, logged, mistakes = self.feishu, len(self.service.log), len(self.feishu.mistakes)
         feishu.chat = f"oc_{uuid.uuid4().hex}"
         self.released.clear()
+        # Else REPORT would be proposed as the same as an earlier test's.
+        self.github.issues.clear()
+        for table in ("subscriptions", "issues"):
+            self.service.rows(f"DELETE FROM {table}")
         yield self
         self.released.set()
         feishu.heal()

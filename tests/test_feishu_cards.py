@@ -20,7 +20,6 @@ def running(tmp_path_factory):
 
 @pytest.fixture
 def world(running):
-    running.github.issues.clear()
     running.github.posts = 0
     running.github.list_lags = False
     with running.case():

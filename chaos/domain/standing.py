@@ -12,10 +12,18 @@ PENDING = "request:"
 """Begins the topic of a problem that someone has confirmed but that has no issue yet."""
 
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
+_RUNS = re.compile(
+    r"(?i)(?:\b(?:up(?:dat|grad)ed to|on|in|using|running) v?|(?:升级|更新|升)[到至]了? ?v?|用的是? ?v?)(?=\d+\.)"
+)
 _AGAIN = re.compile(
-    r"(?i)\b(?:again|came back|is back|regress)|\bstill\b.{0,80}\b(?:updat|upgrad|latest)"
-    r"|\b(?:updated|upgraded)\b.{0,80}\bstill\b"
-    r"|又(?:出现|复现|来了|坏|不行)|(?:升级|更新|最新版).{0,20}(?:还是|仍然|依然|还在|还有)"
+    r"(?i)(?<!tried )(?<!try )(?<!trying )(?<!thanks )\bagain\b|(?:\b(?:came|come|is)|'s|’s) back\b|\bregress"
+    r"|\bstill\b.{0,80}\b(?:updat|upgrad|latest)|\b(?:updated|upgraded|latest)\b.{0,80}\bstill\b"
+    r"|又(?!好|能|可以|正常)|复发|(?:升级|更新|最新版).{0,20}(?:还是|仍然|依然|还在|还有)"
+)
+_PERSISTS = re.compile(r"(?i)\b(?:still|same|too|also)\b|还是|仍然|依然|还在|还有|也|一样")
+_WORKS = re.compile(
+    r"(?i)(?<!not )(?<!n't )(?<!never )(?<!longer )(?<!stopped )\b(?:works|working|fine) (?:again|now|for me|too)\b"
+    r"|\bback to normal\b|(?<![不没])(?:好|正常|可以|能用)了"
 )
 
 
@@ -45,10 +53,20 @@ def is_regression(standing: Standing, text: str, version: str) -> bool:
     """Whether a problem is seen after its fix. Versions decide where both are known; else the person's words do."""
     if standing.stage not in ("fixed", "released"):
         return False
+    runs = _RUNS.search(text[:1000])
+    version = version or (text[runs.end() :] if runs else "")
     theirs, fixed = _VERSION.search(version), _VERSION.search(standing.release)
     if theirs and fixed:
         return _numbers(theirs[0]) >= _numbers(fixed[0])
     return bool(_AGAIN.search(text[:1000]))
+
+
+def says_it_persists(text: str) -> bool:
+    """Whether a follow-up says that the problem is there. A question does not, and nor does "it works again"."""
+    stated = " ".join(
+        part for part in re.split(r"(?<=[?？!！,，。\n])|(?<=\. )", text[:1000]) if part[-1:] not in "?？"
+    )
+    return bool(_AGAIN.search(stated) or _PERSISTS.search(stated)) and not _WORKS.search(stated)
 
 
 def _numbers(version: str) -> list[int]:

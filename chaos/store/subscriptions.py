@@ -41,6 +41,13 @@ class Subscriptions:
     def active(self, only_pending: bool = False) -> list[Subscription]:
         return self._select("active AND topic GLOB ? ORDER BY created_at", f"{PENDING}*" if only_pending else "*")
 
+    def since(self, moment: float) -> list[Subscription]:
+        """Those who have unsubscribed included."""
+        return self._select("created_at > ? ORDER BY created_at DESC LIMIT 100", moment)
+
+    def latest(self) -> float:
+        return float(self._db.value("SELECT max(created_at) FROM subscriptions") or 0)
+
     def in_chat(self, chat: str, reporter: str | None = None) -> list[Subscription]:
         """Newest first."""
         where = "active AND chat = ? AND reporter = coalesce(?, reporter) ORDER BY created_at DESC LIMIT 50"

@@ -29,10 +29,11 @@ class Announcing:
         self._issues = IssueTable(database)
         self._releases = ReleaseTable(database)
         self._subscriptions = Subscriptions(database)
-        self._revision = -1
+        self._revision = (-1, 0.0)
 
     async def announce(self) -> None:
-        revision = self._issues.revision()
+        # An issue in doubt may have been closed before it was found, so a new subscriber can be behind already.
+        revision = self._issues.revision(), self._subscriptions.latest()
         audiences: dict[tuple[str, str], list[Subscription]] = defaultdict(list)
         for subscription in self._subscriptions.active(only_pending=revision == self._revision):
             audiences[subscription.topic, subscription.origin.conversation].append(subscription)

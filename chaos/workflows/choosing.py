@@ -1,5 +1,6 @@
 """A reporter's choices, typed or clicked. This is the only way to a confirmation: no model output leads here."""
 
+import re
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,13 @@ from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.requests import OPEN, Event, Request, State
 from chaos.platforms.protocol import Toast
 from chaos.store.ledger import DamagedRecordError
+from chaos.workflows.following import has_subject, says_me_too
 from chaos.workflows.requests import Requests
+
+_SAME_OR_NOT = re.compile(
+    r"(?i)\b(?:same|different|not it|that['’]?s (?:it|the one)|add (?:me|mine|my report))\b"
+    r"|同一个|一样|相同|不同|[就不]是这个"
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,9 @@ class Choosing:
         if choice := typed_choice(message.text):
             self.typed(message, choice, received_at)
             return True
-        if (hint := near_miss(message.text)) and (waiting := [r for r in self.requests.of(message) if r.state in OPEN]):
+        if (hint := near_miss(message.text) or self._answers_a_match(message)) and (
+            waiting := [r for r in self.requests.of(message) if r.state in OPEN]
+        ):
             commands = self.requests.views.commands(waiting[0], with_code=len(waiting) > 1)
             self._tell(message, hint, waiting, commands=commands)
             return True
@@ -72,6 +81,14 @@ class Choosing:
             requests.show(moved)
         return Toast(True, requests.views.status(moved))
 
+    def _answers_a_match(self, message: Message) -> str | None:
+        """The hint for "yes, the same" or "mine is different" with nothing more to it."""
+        rest, count = _SAME_OR_NOT.subn(" ", message.text[:300])
+        rest = re.sub(r"(?i)\b(?:yes|yeah|yep|nope|mine|think)\b", " ", rest)
+        is_bare = count and not (has_subject(rest) or re.search(r"\d", rest) or message.attachments)
+        is_asked = is_bare and any(r.match and r.state == State.OFFERED for r in self.requests.of(message)[:1])
+        return "how_to_choose" if is_asked else None
+
     def _meant(self, own: list[Request], message: Message, code: str) -> list[Request]:
         if code:
             return [request for request in own if request.code == code][:1]
@@ -114,7 +131,11 @@ class Choosing:
 
     def _apply(self, request: Request, event: Event) -> Request:
         changes: dict[str, Any] = {}
-        if event == Event.DIFFERENT and request.match:
+        said = "\n".join(request.report.words)
+        if event == Event.DIFFERENT and says_me_too(said) and not has_subject(said):
+            # Without its match, "same here" describes nothing.
+            event, changes = Event.CANCEL, {"reason": "undescribed"}
+        elif event == Event.DIFFERENT and request.match:
             considered = (*request.considered, request.match.topic)
             changes = {"match": None, "comment": "", "considered": considered, "revision": request.revision + 1}
         return self.requests.move_quietly(

@@ -2,20 +2,23 @@
 
 import asyncio
 import logging
+import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import STRONG
+from chaos.domain.evidence import PLAUSIBLE, STRONG, IssueHit
 from chaos.domain.messages import Message
-from chaos.domain.requests import Request, State
-from chaos.domain.standing import Standing
+from chaos.domain.requests import Event, Request, State
+from chaos.domain.standing import PENDING, Standing
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
 
 log = logging.getLogger(__name__)
 
 CATCH_UP_SECONDS = 10
+OUTAGE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,37 @@ class Matching:
             request.origin.chat, request.origin.message_id, request.reporter, "", text, request.created_at
         )
         hits = await asyncio.to_thread(sources.similar_issues, text)
-        fresh = [hit for hit in hits if hit.issue.id not in request.considered]
+        considered = self._considered(request)
+        fresh = [hit for hit in hits if hit.issue.id not in considered]
         if strong := next((hit for hit in fresh if hit.strength >= STRONG), None):
             return Standing.of(strong.issue)
         recent = sources.subscriptions.recent_gists()
-        if self.triage.models and any(hit.issue.id in recent for hit in fresh):
+        is_judged = False
+        if self.triage.models and any(hit.issue.id in recent or hit.strength >= PLAUSIBLE for hit in fresh):
             # Reports of one outage may share no word, or not even a language. Only a model can tell.
             verdict, _ = await self.triage.judge(message, keep=False)
-            if verdict.match and verdict.match.id not in request.considered:
+            if verdict.match and verdict.match.id not in considered:
                 return Standing.of(verdict.match)
-        return self.requests.unfinished_twin(report, [State.ISSUE_UNKNOWN], request.considered)
+            is_judged = verdict.mode == "model"
+        twin = self.requests.unfinished_twin(report, [State.ISSUE_UNKNOWN], request.considered)
+        return twin or (None if is_judged else self._outage(request, fresh))
+
+    def _considered(self, request: Request) -> set[str]:
+        """A request that was turned down is not proposed again as the issue that it became."""
+        pending = [topic.removeprefix(PENDING) for topic in request.considered if topic.startswith(PENDING)]
+        return {*request.considered, *(other.issue_id for other in self.requests.ledger.sound(pending))}
+
+    def _outage(self, request: Request, hits: list[IssueHit]) -> Standing | None:
+        """With no model to compare them, the reporter of a bug is asked, once, about the bug that others have now."""
+        ledger = self.requests.ledger
+        if request.report.intent != "bug" or any(row.event == Event.DIFFERENT for row in ledger.history(request.id)):
+            return None
+        reporters = Counter(
+            each.topic
+            for each in self.requests.subscriptions.since(time.time() - OUTAGE_SECONDS)
+            if each.reporter != request.reporter
+            for other in ledger.sound(ledger.ids_of(each.origin.chat.key, each.reporter))
+            if other.issue_id == each.topic and other.report.intent == "bug"
+        )
+        issues = [hit.issue for hit in hits if hit.issue.id in reporters and hit.issue.state == "open"]
+        return Standing.of(max(issues, key=lambda issue: reporters[issue.id])) if issues else None

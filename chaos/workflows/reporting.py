@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from chaos.domain.evidence import Issue
 from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
-from chaos.domain.standing import Standing, is_regression
+from chaos.domain.standing import Standing, is_regression, says_it_persists
 from chaos.domain.verdict import Report, Verdict
-from chaos.workflows.amending import adds_to, amended, is_asking
-from chaos.workflows.following import Following, says_me_too
+from chaos.workflows.amending import adds_to, amended
+from chaos.workflows.evidence import NAMED_ISSUE
+from chaos.workflows.following import Following, has_subject, says_me_too
 from chaos.workflows.requests import Requests
 
 RECENT_SECONDS = 3600
@@ -66,21 +67,33 @@ class Reporting:
             return self._amend(request, amended(request.report, report, verdict), message, verdict)
         if verdict.withheld:
             return self._withhold(request, report, message, verdict)
-        if verdict.intent == "follow_up":
+        is_only_a_number = NAMED_ISSUE.search(message.text) and not has_subject(message.text)
+        is_follow_up = verdict.intent == "follow_up" or (verdict.intent == "question" and is_only_a_number)
+        if is_follow_up or (verdict.intent == "bug" and self.following.is_about_own_fix(message, verdict, request)):
             return self._follow_up(request, report, message, verdict)
         if verdict.intent not in ("bug", "feature"):
             return verdict, None
         return verdict, self._offer(report, message, verdict, verdict.match)
 
     def _offer(self, report: Report, message: Message, verdict: Verdict, issue: Issue | None) -> Request | None:
-        requests, considered = self.requests, tuple(each.id for each in verdict.related)
+        requests, considered = self.requests, self._considered(verdict)
         match = Standing.of(issue) if issue else requests.unfinished_twin(report, _CONFIRMED)
         if match and is_regression(match, message.text, report.version):
+            # The issue that was opened when it first came back.
+            later = (each for each in verdict.related if each.state == "open" and each.title.endswith(match.title))
+            if successor := next(later, None):
+                return requests.start(message, report, considered=considered, match=Standing.of(successor))
             title = requests.views.wording.say(report.language, "regression_title", title=match.title)
             related = tuple(dict.fromkeys([match.topic, *report.related]))
             report = replace(report, intent="bug", title=title, related=related)
             return requests.start(message, report, considered=(*considered, match.topic), reason="regression")
         return requests.start(message, report, considered=considered, match=match)
+
+    def _considered(self, verdict: Verdict) -> tuple[str, ...]:
+        """A model has read every candidate. Rules cannot rule out a recent problem that is put in other words."""
+        recent = self.requests.subscriptions.recent_gists() if verdict.mode == "builtin" else {}
+        named = verdict.report.related if verdict.report else ()
+        return tuple(each.id for each in verdict.related if each.id in named or each.id not in recent)
 
     def _follow_up(
         self, request: Request | None, report: Report, message: Message, verdict: Verdict
@@ -88,14 +101,16 @@ class Reporting:
         following = self.following
         issue = following.issue_meant(message, verdict, request)
         if issue is None:
-            is_unsettled = request is not None and request.state in _CONFIRMED
-            return replace(
-                verdict, reply=self.requests.views.status(request)
-            ) if request and is_unsettled else verdict, None
+            if request and request.state in _CONFIRMED:
+                return replace(verdict, reply=self.requests.views.status(request)), None
+            return following.without_news(verdict, message), None
         has_it_too = says_me_too(message.text) and not following.is_subscribed(message, issue)
-        is_back = not is_asking(message.text) and is_regression(Standing.of(issue), message.text, report.version)
+        is_back = says_it_persists(message.text) and is_regression(Standing.of(issue), message.text, report.version)
         offer = self._offer(replace(report, intent="bug"), message, verdict, issue) if has_it_too or is_back else None
-        return following.with_news(verdict, issue), offer
+        if offer is None:
+            return following.with_news(verdict, issue), None
+        # The offer states where the issue stands.
+        return verdict if verdict.mode == "model" else replace(verdict, reply=self.requests.say(offer, "sorry")), offer
 
     def _amend(
         self, request: Request, report: Report, message: Message, verdict: Verdict
@@ -106,7 +121,8 @@ class Reporting:
         verdict = replace(verdict, intent="follow_up", is_new=False)
         if request.issue_id and request.state != State.OFFERED:
             verdict, offer = self._follow_up(request, verdict.report or report, message, verdict)
-            note = "" if offer else requests.say(request, "already_linked")
+            issue = requests.issues.get(request.issue_id)
+            note = requests.say(request, "already_linked") if not offer and issue and issue.state == "open" else ""
             return replace(verdict, reply=f"{verdict.reply}\n{note}".strip()), offer
         if request.state != State.OFFERED:
             return replace(verdict, reply=requests.say(request, "too_late_to_amend")), None

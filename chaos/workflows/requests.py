@@ -62,8 +62,8 @@ class Requests:
     def unfinished_twin(
         self, report: Report, states: Sequence[State], considered: Sequence[str] = ()
     ) -> Standing | None:
-        """A confirmed request, from any chat, that has no issue yet and may be the same problem."""
-        for other in self.ledger.in_states(states):
+        """A request, from any chat, that was sent to GitHub, has no issue yet and may be the same problem."""
+        for other in (each for each in self.ledger.in_states(states) if each.attempted_at is not None):
             if (topic := PENDING + other.id) not in considered and likeness(report.gist, other.report.gist) >= ALIKE:
                 return Standing(topic, "pending")
         return None
@@ -134,11 +134,11 @@ class Requests:
     def _adds_to_issue(self, report: Report, match: Standing) -> bool:
         """Other words for the same thing add nothing. A new version, system, log or way to reproduce it does."""
         issue = self.issues.get(match.topic)
-        if issue is None or not issue.id.isdecimal():
+        if issue is None or not issue.id.isdecimal() or match.stage == "released":
             return False
         known = "\n".join([issue.title, issue.body, *self.subscriptions.recent_gists().get(issue.id, ())]).casefold()
         facts = [report.version, report.system, *report.steps, *report.words[1:]]
-        facts += [text for text in report.words[:1] if len(text.encode()) > 300]
+        facts += [text for text in report.words[:1] if len(text.encode()) > 300 or text.count("\n") > 1]
         return any(fact.casefold() not in known for fact in facts)
 
     def _new_code(self, message: Message) -> str:

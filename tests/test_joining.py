@@ -1,0 +1,233 @@
+"""A report of a known problem joins it. Chaos runs inside the test, against the loopback GitHub."""
+
+import time
+import uuid
+from contextlib import asynccontextmanager
+
+import pytest
+
+from chaos.domain.messages import Chat, Message
+from chaos.workflows.announcing import Announcing
+from tests.service import Service, eventually
+
+TITLE = "Login fails with a blank page after entering the password"
+REPORT = "Login is broken, I get a blank page after entering my password"
+
+
+class Groups:
+    """Chaos without its platforms. Each call runs the chores once, and returns all that was said meanwhile."""
+
+    def __init__(self, app, triage):
+        self.app = app
+        self.conversations = app.conversations_on(triage)
+        self.filing = app.filing(triage)
+        self.announcing = Announcing(app.database, app.ledger, app.outbox, app.wording)
+        self.items = []
+
+    async def send(self, text, who="ann", chat="a", platform="qq", **fields):
+        message = Message(Chat(platform, "", "group", chat), uuid.uuid4().hex, who, who, text, time.time(), **fields)
+        await self.conversations.respond(*self.conversations.take_typed(message))
+
+    async def say(self, *arguments, **fields):
+        await self.send(*arguments, **fields)
+        return await self.hear()
+
+    async def sync(self):
+        self.app.mirror.sync()
+        return await self.hear()
+
+    async def hear(self):
+        await self.filing.file_confirmed()
+        await self.app.joining.join_confirmed()
+        await self.announcing.announce()
+        self.items = [item for channel in ("qq", "feishu") for item in await self.app.outbox.lease(channel, 0)]
+        for item in self.items:
+            self.app.outbox.settle(item.id, "sent")
+        return "\n".join(item.text for item in self.items)
+
+    @property
+    def subscribers(self):
+        return sorted((each.topic, each.reporter) for each in self.app.subscriptions.active())
+
+
+@asynccontextmanager
+async def groups_of(chaos, **settings):
+    app = chaos.app(**settings)
+    async with app.triage(app.repo_path) as triage:
+        groups = Groups(app, triage)
+        await groups.sync()
+        yield groups
+
+
+EIGHT = [
+    REPORT,
+    "Can't log in since the update, the page just goes white",
+    "登录不了，输完密码就白屏",
+    "sign-in shows an empty white screen after I type my password",
+    "更新以后登陆页面一片空白，进不去",
+    "login broken after the update, blank screen",
+    "升级后 login 白屏",
+    "今天登录一直白屏，有人一样吗",
+]
+LOOKALIKE = "The password reset email never arrives after I enter my login"
+DETAILS = f"{REPORT}, v2.1.0 on Windows 11. Mail someone@example.org, key ghp_{'a1B2' * 9}"
+
+
+@pytest.fixture
+async def groups(chaos, github):
+    async with groups_of(chaos) as running:
+        yield running
+
+
+@pytest.fixture
+async def known(github, groups):
+    github.add_issue(TITLE)
+    await groups.sync()
+
+
+async def test_without_a_model_eight_reports_are_one_issue_and_a_lookalike_is_another(github, groups):
+    people = [(f"p{n}", "abc"[n % 3]) for n in range(8)]
+    for text, person in zip(EIGHT[:4], people, strict=False):
+        assert "/same" not in await groups.say(text, *person)
+    for person in people[:4]:
+        await groups.send("/issue", *person)
+    assert (await groups.hear()).count("/same") == 3
+    for person in people[1:4]:
+        await groups.say("/same", *person)
+    for text, person in zip(EIGHT[4:], people[4:], strict=True):
+        if "/same" not in await groups.say(text, *person):
+            await groups.say("/issue", *person)
+        assert "issues/1" in await groups.say("/相同", *person)
+    assert (github.posts, groups.subscribers) == (1, [("1", who) for who, _ in people])
+
+    assert "/different" in await groups.say(LOOKALIKE)
+    assert LOOKALIKE in await groups.say("/different")
+    assert "Filed as #2" in await groups.say("/issue")
+
+
+@pytest.mark.parametrize("why", ["a feature", "an hour ago", "closed"])
+async def test_an_unrelated_bug_is_asked_only_about_a_present_outage(github, groups, why):
+    await groups.say("Please add a dark mode" if why == "a feature" else REPORT, "bo")
+    await groups.say("/issue", "bo")
+    if why == "closed":
+        github.close(1)
+    if why == "an hour ago":
+        groups.app.database.execute("UPDATE subscriptions SET created_at = created_at - 4000")
+    await groups.say("导出时崩溃")
+    assert "#2" in await groups.say("/issue")
+
+
+async def test_a_comment_is_masked_previewed_and_posted_once(github, groups, known):
+    shown = await groups.say(DETAILS)
+    assert github.posts == 0
+    await groups.send("/same")
+    assert "posted as a comment" in await groups.say("/same")
+    [comment] = github.comments
+    body = comment["body"].split("\n", 1)[1]
+    assert body in shown
+    assert "Windows 11" in body
+    assert not any(private in body for private in ("someone@", "ghp_"))
+    assert (github.posts, groups.subscribers) == (1, [("1", "ann")])
+
+
+async def test_a_report_that_adds_nothing_subscribes_and_posts_nothing(github, groups, known):
+    assert "Nothing is published" in await groups.say(REPORT)
+    for words in ("yes, same", "是同一个问题", "no, mine is different"):
+        assert "exact commands" in await groups.say(words)
+    await groups.say("/issue")
+    await groups.say("/same")
+    assert (github.posts, groups.subscribers) == (0, [("1", "ann")])
+
+
+@pytest.mark.parametrize(("fault", "heard"), [("stored_502", "didn't confirm"), (403, "couldn't post")])
+async def test_a_comment_that_fails_is_not_repeated_and_still_subscribes(github, groups, known, fault, heard):
+    github.will(fault)
+    await groups.say(DETAILS)
+    assert heard in await groups.say("/same")
+    await groups.say("/same")
+    assert (github.posts, groups.subscribers) == (1, [("1", "ann")])
+
+
+def test_a_comment_is_not_repeated_after_a_kill(chaos, github):
+    github.add_issue(TITLE)
+    with Service(chaos) as service:
+        eventually(lambda: service.rows("SELECT 1 FROM issues"))
+        service.offer(DETAILS)
+        github.will(lambda store: (store(), service.kill()))
+        service.post("/same")
+        eventually(lambda: service.process.poll() is not None)
+        service.start()
+        assert "following" in service.hears("didn't confirm your comment")
+        assert (github.posts, len(github.comments)) == (1, 1)
+
+
+async def test_an_issue_filed_on_github_meanwhile_is_proposed_before_filing(github, groups):
+    await groups.say(REPORT)
+    github.add_issue(TITLE)
+    assert TITLE in await groups.say("/issue")
+    assert github.posts == 0
+    await groups.say("/different")
+    assert "Filed as #2" in await groups.say("/issue")
+
+
+async def in_doubt(github, groups, fault):
+    github.will(fault)
+    github.list_lags = True
+    await groups.say(f"{REPORT}, seen at Initech", "bo", "b")
+    assert "don't know whether" in await groups.say("/issue", "bo", "b")
+
+
+@pytest.mark.parametrize("is_found", [True, False])
+async def test_a_match_with_a_request_in_doubt_shows_none_of_it_and_tells_how_it_ended(github, groups, is_found):
+    await in_doubt(github, groups, "stored_502" if is_found else "lost_502")
+    [other] = groups.app.ledger.in_states(["issue_unknown"])
+    said = await groups.say("login crashes to a blank page after the password") + await groups.say("/same")
+    assert "no link yet" in said
+    assert not any(part in said for part in ("Initech", "is broken", other.code, other.id))
+
+    github.list_lags = False
+    await (groups.filing.reconcile() if is_found else groups.filing.resolve(other, None, "maintainer"))
+    await groups.hear()
+    [news] = [item.text for item in groups.items if item.to.chat.id == "a"]
+    assert ("is now #1" if is_found else "not filed after all") in news
+    assert ("Initech" in news) == is_found
+    assert groups.subscribers == [("1", "ann"), ("1", "bo")] * is_found
+    assert (await groups.hear(), github.posts) == ("", 1)
+
+
+async def test_a_request_that_was_turned_down_is_not_proposed_again_as_an_issue(github, groups):
+    await in_doubt(github, groups, "stored_502")
+    await groups.say(REPORT)
+    await groups.say("/different")
+    github.list_lags = False
+    await groups.filing.reconcile()
+    assert "Filed as #2" in await groups.say("/issue")
+
+
+async def test_an_issue_that_was_closed_while_in_doubt_is_announced(github, groups):
+    await in_doubt(github, groups, "stored_502")
+    github.list_lags = False
+    github.close(1)
+    await groups.sync()
+    await groups.filing.reconcile()
+    assert "closed as fixed" in await groups.hear()
+
+
+async def test_the_daily_limit_stops_one_persons_issues_in_every_chat_but_not_joining(chaos, github):
+    async with groups_of(chaos, PERSON_DAILY_ISSUES="1") as groups:
+        await groups.say(REPORT)
+        await groups.say("/issue")
+        for who, heard in (("ann", "as many issues"), ("bo", "Filed as #2")):
+            await groups.say("Please add a dark mode", who, "b")
+            assert heard in await groups.say("/issue", who, "b")
+        await groups.say("Please add a dark mode", "ann", "c")
+        assert "following" in await groups.say("/same", "ann", "c")
+        assert github.posts == 2
+
+
+async def test_only_summoners_and_maintainers_may_summon(chaos, github):
+    people = {"SUMMONERS": "feishu:ou_ann", "MAINTAINERS": "feishu:ou_boss"}
+    async with groups_of(chaos, SYNERGY_BOT_OPEN_ID="ou_synergy", **people) as groups:
+        for who, may in (("ou_ann", True), ("ou_boss", True), ("ou_eve", False)):
+            assert ("/dev" in await groups.say(REPORT, who, platform="feishu")) == may
+            assert ("Calling" in await groups.say("/dev", who, platform="feishu")) == may
