@@ -105,7 +105,7 @@ async def test_without_a_model_eight_reports_are_one_issue_and_a_lookalike_is_an
     assert "Filed as #2" in await groups.say("/issue")
 
 
-@pytest.mark.parametrize("why", ["a feature", "an hour ago", "closed"])
+@pytest.mark.parametrize("why", ["a feature", "an hour ago", "closed", "comparable"])
 async def test_an_unrelated_bug_is_asked_only_about_a_present_outage(github, groups, why):
     await groups.say("Please add a dark mode" if why == "a feature" else REPORT, "bo")
     await groups.say("/issue", "bo")
@@ -113,7 +113,7 @@ async def test_an_unrelated_bug_is_asked_only_about_a_present_outage(github, gro
         github.close(1)
     if why == "an hour ago":
         groups.app.database.execute("UPDATE subscriptions SET created_at = created_at - 4000")
-    await groups.say("导出时崩溃")
+    await groups.say("Printing crashes" if why == "comparable" else "导出时崩溃")
     assert "#2" in await groups.say("/issue")
 
 

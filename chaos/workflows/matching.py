@@ -12,6 +12,7 @@ from chaos.domain.evidence import PLAUSIBLE, STRONG, IssueHit
 from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
 from chaos.domain.standing import PENDING, Standing
+from chaos.domain.text import language_of
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
 
@@ -72,5 +73,11 @@ class Matching:
             for other in ledger.sound(ledger.ids_of(each.origin.chat.key, each.reporter))
             if other.issue_id == each.topic and other.report.intent == "bug"
         )
-        issues = [hit.issue for hit in hits if hit.issue.id in reporters and hit.issue.state == "open"]
+        # One report in the same language that shares no word with this one is simply another bug.
+        issues = [
+            hit.issue
+            for hit in hits
+            if hit.issue.id in reporters and hit.issue.state == "open"
+            if reporters[hit.issue.id] > 1 or hit.strength > 0 or language_of(hit.issue.title) != request.language
+        ]
         return Standing.of(max(issues, key=lambda issue: reporters[issue.id])) if issues else None
