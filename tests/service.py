@@ -29,12 +29,15 @@ def eventually(condition, seconds=60):
 
 class Service:
     token = "bridge-token-canary"
+    console_token = "console-token-canary"
 
     def __init__(self, chaos, **settings):
         self.chaos = chaos
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.settings = {"PLATFORMS": "qq", "QQ_BRIDGE_PORT": str(self.port), "QQ_BRIDGE_TOKEN": self.token, **settings}
+        self.settings = {"CONSOLE_PORT": str(free_port()), "CONSOLE_TOKEN": self.console_token, **self.settings}
+        self.console_url = f"http://127.0.0.1:{self.settings['CONSOLE_PORT']}"
         self.items = []
         self._log = chaos.repo.parent / f"listen-{self.port}.log"
         self._log.touch()

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from chaos.app.console import serving
 from chaos.app.parts import App
 from chaos.domain.requests import State
 from chaos.platforms.protocol import Inbox, Platform, Summoner
@@ -37,7 +38,8 @@ async def listen(app: App, stop: asyncio.Event) -> None:
             chores = [*_upkeep(app, triage), *_requests(app, triage, summoning), *_knowledge(app, triage)]
             chores += _maintainers(app, triage, platforms)
             try:
-                await serve(inbox, platforms, chores, stop)
+                async with serving(app, triage, platforms):
+                    await serve(inbox, platforms, chores, stop)
             finally:
                 if app.settings.target_repo:
                     app.mirror.stop()

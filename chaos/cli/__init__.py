@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chaos.cli import chat, digest, knowledge, memory, plugin, requests, service, setup, sync, triage
+from chaos.cli import chat, console, digest, knowledge, memory, plugin, requests, service, setup, sync, triage
 from chaos.domain.errors import ChaosError
 
 
@@ -20,6 +20,7 @@ def build() -> typer.Typer:
     )
     for command in (
         service.listen,
+        console.console,
         triage.once,
         chat.chat,
         triage.replay,

@@ -131,6 +131,12 @@ class Settings(BaseModel):
     qq_bridge_port: Port = Field(18080, description="Its port.")
     qq_bridge_token: Key | None = Field(None, description="Its token. Unset, one is generated and kept in `state/`.")
 
+    console_host: str = Field("127.0.0.1", description="The address of the operator's web page.")
+    console_port: Port = Field(18081, description="Its port.")
+    console_token: Key | None = Field(
+        None, description="Its token. Unset, one is generated and kept in `state/console_token`."
+    )
+
     allowed_chats: Addresses = Field(
         (), description="The chats to answer, such as `qq:123,feishu:oc_abc`. Unset, every chat."
     )

@@ -17,6 +17,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX messages_by_conversation ON messages (conversation, seq)",
         "CREATE INDEX messages_by_chat ON messages (chat, seq)",
+        "CREATE INDEX messages_by_time ON messages (received_at, intent)",
         "CREATE INDEX messages_waiting ON messages (seq) WHERE state = 'waiting'",
         """CREATE TABLE seen (
             chat TEXT NOT NULL,
@@ -57,6 +58,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX outbox_due ON outbox (channel, due_at) WHERE state IN ('waiting', 'leased')",
         "CREATE INDEX outbox_by_conversation ON outbox (conversation)",
+        "CREATE INDEX outbox_by_time ON outbox (created_at, state)",
         "CREATE INDEX outbox_held ON outbox (conversation, position) WHERE state = 'waiting'",
         "CREATE INDEX outbox_by_request ON outbox (request) WHERE request IS NOT NULL",
         """CREATE TABLE requests (

@@ -1,0 +1,76 @@
+"""Put the console together, inside the service or alone."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+
+from aiohttp import web
+
+from chaos.app.parts import App
+from chaos.config.tokens import generated_token
+from chaos.console.health import Health
+from chaos.console.parts import Parts
+from chaos.console.server import application, running
+from chaos.console.sessions import Sessions
+from chaos.domain.errors import ChaosError
+from chaos.platforms.protocol import Platform
+from chaos.services.model import configured_models
+from chaos.store.database import Database
+from chaos.workflows.triage import Triage
+
+log = logging.getLogger(__name__)
+
+TOKEN_FILE = "console_token"
+
+
+async def serve_alone(app: App, stop: asyncio.Event) -> None:
+    """Serve until `stop` is set. It takes no lock and does no chore, so a `listen` may run beside it."""
+    async with AsyncExitStack() as stack:
+        triage, fault = None, ""
+        try:
+            triage = await stack.enter_async_context(app.triage(app.repo_path))
+        except ChaosError as error:  # An operator whose agent cannot run needs the other pages most.
+            fault = app.mask(str(error))
+            log.error("the agent cannot run, so the console cannot try messages", extra={"error": fault})
+        await stack.enter_async_context(serving(app, triage, (), fault))
+        if triage and triage.models:
+            await triage.servers.refresh()
+        log.info("ready")
+        await stop.wait()
+
+
+@asynccontextmanager
+async def serving(
+    app: App, triage: Triage | None, platforms: Sequence[Platform], fault: str = ""
+) -> AsyncIterator[web.Application]:
+    settings, filing = app.settings, app.filing()
+    host, port = settings.console_host, settings.console_port
+    token, token_place = _token(app)
+    with closing(Database(app.home.database)) as database:
+        known = dict.fromkeys(settings.platforms) | {platform.channel: platform for platform in platforms}
+        parts = Parts(
+            database=database,
+            health=Health(database, known, [model.name for model in configured_models(settings)]),
+            memory=app.memory,
+            filing=filing,
+            wording=app.wording,
+            draft_of=app.draft_of,
+            conversations=app.conversations_on(triage) if triage else None,
+            sandbox="failed" if triage is None else "on" if app.launcher.sandboxed else "off",
+            fault=fault,
+        )
+        site = application(parts, Sessions(token, port))
+        async with running(site, host, port):
+            address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+            log.info("the console is listening", extra={"address": address, "sign_in_with": token_place})
+            yield site
+
+
+def _token(app: App) -> tuple[str, str]:
+    """The token, and where the operator finds it."""
+    if app.settings.console_token:
+        return app.settings.console_token.get_secret_value(), "CONSOLE_TOKEN"
+    token = generated_token(app.home, TOKEN_FILE)
+    app.mask.learn(token)
+    return token, str(app.home.state / TOKEN_FILE)

@@ -1,0 +1,33 @@
+"""Read what a browser sends."""
+
+import re
+
+from aiohttp import web
+
+from chaos.domain.errors import ChaosError
+from chaos.domain.text import well_formed
+
+LONGEST_QUERY = 200
+
+
+async def field(request: web.Request, name: str) -> str:
+    try:
+        value = (await request.post()).get(name, "")
+    except (ValueError, LookupError):
+        raise web.HTTPBadRequest from None
+    return well_formed(value) if isinstance(value, str) else ""
+
+
+def query(request: web.Request, name: str) -> str:
+    return well_formed(request.query.get(name, "")).strip()[:LONGEST_QUERY]
+
+
+def number(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
+        raise ChaosError(f"{text[:40]!r} is not a whole number from 1 up.")
+    return int(text.lstrip("0"))
+
+
+def position(request: web.Request, name: str, default: int) -> int:
+    """Where a page of a list begins."""
+    return number(given) if (given := query(request, name)) else default

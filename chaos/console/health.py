@@ -1,0 +1,76 @@
+"""How Chaos is, as far as this process can tell."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from chaos.platforms.protocol import Platform
+from chaos.store.activity import Activity
+from chaos.store.bookmarks import Bookmarks
+from chaos.store.database import Database
+
+log = logging.getLogger(__name__)
+
+FIRST_POLL_SECONDS = 300
+PROBE_SECONDS = 2
+RUNS_LOOKED_AT = 200
+
+Hearing = Literal["up", "awaited", "down", "unknown"]
+
+
+class Health:
+    def __init__(self, database: Database, platforms: Mapping[str, Platform | None], models: Sequence[str]) -> None:
+        """A platform is None when this process does not run it."""
+        self._db = database
+        self._platforms = platforms
+        self._models = models
+        self._started = time.monotonic()
+        self._heard: set[str] = set()
+        self._probing = threading.Lock()
+        self._probe = float("-inf"), False
+
+    def platforms(self) -> dict[str, Hearing]:
+        return {name: self._hearing(name, platform) for name, platform in self._platforms.items()}
+
+    def _hearing(self, name: str, platform: Platform | None) -> Hearing:
+        if platform is None:
+            return "unknown"
+        if platform.healthy:
+            self._heard.add(name)
+            return "up"
+        # AstrBot calls Chaos, and is often started after it.
+        is_early = time.monotonic() - self._started < FIRST_POLL_SECONDS
+        return "awaited" if name == "qq" and is_early and name not in self._heard else "down"
+
+    def can_write(self) -> bool:
+        """Commit something. It blocks. Anyone may ask for the health check, so an answer serves for a moment."""
+        with self._probing:
+            if time.monotonic() - self._probe[0] >= PROBE_SECONDS:
+                written = self._write()
+                self._probe = time.monotonic(), written
+            return self._probe[1]
+
+    def _write(self) -> bool:
+        try:
+            Bookmarks(self._db, "health:").put("probed", str(time.time()))
+        except sqlite3.Error as error:
+            log.error("the store cannot write", extra={"error": error})
+            return False
+        return True
+
+    def models(self) -> dict[str, tuple[Literal["up", "down", "unknown"], str]]:
+        """How each model did when it was last asked, and its fault. Asking it now would cost tokens."""
+        runs = Activity(self._db).latest_reasoning(0, RUNS_LOOKED_AT)
+        return {name: _last_outcome(name, runs) for name in self._models}
+
+
+def _last_outcome(name: str, runs: Sequence[tuple[str, list[str]]]) -> tuple[Literal["up", "down", "unknown"], str]:
+    for answered_by, faults in runs:
+        if answered_by == name:
+            return "up", ""
+        if own := [fault for fault in faults if fault.startswith(f"{name}: ")]:
+            return "down", own[-1].removeprefix(f"{name}: ")
+    return "unknown", ""

@@ -1,0 +1,78 @@
+"""What machines ask for: the health check and Prometheus's metrics."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Iterator, Mapping
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from chaos.console.parts import Parts
+from chaos.domain.requests import State
+from chaos.store.outbox import Outbox
+from chaos.store.runs import Runs
+
+BATCH = 1000
+BUCKETS = (0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 420)
+
+
+class Monitoring(Collector):
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._runs = Runs(parts.database)
+        self._counting = threading.Lock()
+        self._counted_through = time.time()
+        self._registry = own = CollectorRegistry()
+        self._answers = Counter("chaos_runs", "Messages answered.", ["intent", "route"], registry=own)
+        self._tokens = Counter("chaos_tokens", "Tokens of runs. Prompt includes cached.", ["kind"], registry=own)
+        self._faults = Counter("chaos_model_faults", "Times that a model gave no verdict.", registry=own)
+        self._seconds = Histogram("chaos_run_seconds", "Time to reach a verdict.", buckets=BUCKETS, registry=own)
+        own.register(self)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/healthz", self._healthz), web.get("/metrics", self._metrics)]
+
+    async def _healthz(self, request: web.Request) -> web.Response:
+        health = self._parts.health
+        platforms = health.platforms().values()
+        if "down" in platforms or not await asyncio.to_thread(health.can_write):
+            return web.Response(status=503, text="failing\n")
+        return web.Response(text="console only\n" if "unknown" in platforms else "ok\n")
+
+    async def _metrics(self, request: web.Request) -> web.Response:
+        body = await asyncio.to_thread(self._scrape)
+        return web.Response(body=body, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
+    def _scrape(self) -> bytes:
+        """Each stored run is counted once, so that deleting old ones makes no counter fall."""
+        with self._counting:
+            while batch := self._runs.finished_after(self._counted_through, BATCH):
+                for _, intent, run in batch:
+                    self._answers.labels(intent, run.route).inc()
+                    self._tokens.labels("prompt").inc(max(run.prompt_tokens, 0))
+                    self._tokens.labels("cached").inc(max(run.cached_tokens, 0))
+                    self._tokens.labels("completion").inc(max(run.completion_tokens, 0))
+                    self._faults.inc(len(run.faults))
+                    self._seconds.observe(run.seconds)
+                self._counted_through = batch[-1].at
+            return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        health, sends = self._parts.health, Outbox(self._parts.database).counts()
+        known = {name: int(state == "up") for name, state in health.platforms().items() if state != "unknown"}
+        states: dict[str, int] = {str(state): 0 for state in State} | self._runs.request_states()
+        yield _gauge("chaos_platform_up", "Whether a platform would hear a message.", "platform", known)
+        yield _gauge("chaos_requests", "Requests.", "state", states)
+        yield _gauge("chaos_outbox_items", "The last week's outgoing items.", "state", sends)
+        yield GaugeMetricFamily("chaos_messages_waiting", "Messages that await an answer.", self._runs.waiting()[0])
+        yield GaugeMetricFamily("chaos_store_writable", "Whether the store can write.", int(health.can_write()))
+
+
+def _gauge(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Metric:
+    family = GaugeMetricFamily(name, meaning, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family

@@ -1,0 +1,60 @@
+"""Who is signed in. Sessions live in memory, so a cookie says nothing about the token and a restart ends them all."""
+
+import hmac
+import secrets
+import time
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from chaos.domain.verdict import Draft
+
+LIFE_SECONDS = 7 * 24 * 3600
+
+
+def same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+@dataclass
+class Session:
+    csrf: str = field(default_factory=secrets.token_urlsafe)
+    started: float = field(default_factory=time.time)
+    thread: str = field(default_factory=secrets.token_hex)
+    """Names its conversation in "Try it"."""
+    draft: Draft | None = None
+    """What the last message there would have been offered."""
+
+    @property
+    def is_live(self) -> bool:
+        return time.time() - self.started < LIFE_SECONDS
+
+
+class Sessions:
+    def __init__(self, token: str, port: int) -> None:
+        self._token = token
+        # Browsers share a host's cookies among its ports, and two consoles may run side by side.
+        self._cookie = f"chaos_session_{port}"
+        self._open: dict[str, Session] = {}
+        self.bearer = Session()
+        """The session of whoever sends the token itself."""
+
+    def of(self, request: web.Request) -> Session | None:
+        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self.bearer if self.accepts(given) else None
+        session = self._open.get(request.cookies.get(self._cookie, ""))
+        return session if session and session.is_live else None
+
+    def accepts(self, token: str) -> bool:
+        return same(token.strip(), self._token)
+
+    def begin(self, request: web.Request, response: web.Response) -> None:
+        key = secrets.token_urlsafe()
+        self._open = {key: Session()} | {other: session for other, session in self._open.items() if session.is_live}
+        secure = request.headers.get("X-Forwarded-Proto") == "https"
+        response.set_cookie(self._cookie, key, max_age=LIFE_SECONDS, httponly=True, samesite="Strict", secure=secure)
+
+    def end(self, request: web.Request, response: web.Response) -> None:
+        self._open.pop(request.cookies.get(self._cookie, ""), None)
+        response.del_cookie(self._cookie)

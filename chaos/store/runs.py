@@ -1,0 +1,126 @@
+"""Runs and the requests that they led to, read a page or a period at a time.
+
+A page begins before a key, not at an offset, so the last page costs what the first does and new rows shift nothing.
+"""
+
+import re
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import orjson
+from pydantic import TypeAdapter
+
+from chaos.domain.messages import Message
+from chaos.domain.verdict import Run
+from chaos.store.database import Database
+from chaos.store.messages import MESSAGE
+
+PAGE = 50
+NEWEST = 2**63 - 1
+MOST_WORDS = 10
+
+_RUN = TypeAdapter(Run)
+_RECORDS = "SELECT seq, message, received_at, state, intent, reply, run FROM messages LEFT JOIN runs USING (seq)"
+# Looking at the stored JSON first spares most rows from being parsed.
+_HOLDS = (
+    r"(reply LIKE ? ESCAPE '\' OR (message LIKE ? ESCAPE '\' AND"
+    r" json_extract(message, '$.text') || ' ' || json_extract(message, '$.quote') || ' '"
+    r" || json_extract(message, '$.sender_name') LIKE ? ESCAPE '\'))"
+)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: list[T]
+    older: int | None
+    """The key before which the next page begins, if there is one."""
+
+
+@dataclass(frozen=True)
+class Record:
+    seq: int
+    message: Message
+    received_at: float
+    state: str
+    intent: str
+    reply: str
+    run: Run | None
+    """None for a message that waits, or was set aside."""
+
+
+class Finished(NamedTuple):
+    at: float
+    intent: str
+    run: Run
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def page(self, before: int = NEWEST, words: str = "", intent: str = "", conversation: str = "") -> Page[Record]:
+        """Newest first. Each of `words` must stand in the text, the quote, the sender's name or the reply."""
+        tests = ["seq < ?"]
+        values: list[object] = [before]
+        for column, wanted in ("intent", intent), ("conversation", conversation):
+            if wanted:
+                tests.append(f"{column} = ?")
+                values.append(wanted)
+        for word in words.split()[:MOST_WORDS]:
+            tests.append(_HOLDS)
+            values += _like(word), _like(orjson.dumps(word).decode()[1:-1]), _like(word)
+        sql = f"{_RECORDS} WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
+        return _page(self._db.rows(sql, *values, PAGE + 1), _record)
+
+    def get(self, seq: int) -> Record | None:
+        return next(map(_record, self._db.rows(f"{_RECORDS} WHERE seq = ?", seq)), None)
+
+    def finished_after(self, moment: float, most: int) -> list[Finished]:
+        """Oldest first."""
+        sql = "SELECT finished_at, intent, run FROM runs JOIN messages USING (seq) WHERE finished_at > ?"
+        rows = self._db.rows(f"{sql} ORDER BY finished_at LIMIT ?", moment, most)
+        return [Finished(at, intent, _RUN.validate_json(run)) for at, intent, run in rows]
+
+    def intents(self, since: float, until: float) -> dict[str, int]:
+        """The answered messages of a period, by intent. Those set aside count under the empty one."""
+        sql = "SELECT intent, count(*) FROM messages WHERE received_at >= ? AND received_at < ? AND intent IS NOT NULL"
+        return {row[0]: row[1] for row in self._db.rows(f"{sql} GROUP BY +intent", since, until)}
+
+    def tokens(self, since: float, until: float) -> dict[str, int]:
+        """A period's tokens, in parts that add up."""
+        sums = ", ".join(f"total(json_extract(run, '$.{kind}_tokens'))" for kind in ("prompt", "cached", "completion"))
+        [row] = self._db.rows(f"SELECT {sums} FROM runs WHERE finished_at >= ? AND finished_at < ?", since, until)
+        prompt, cached, completion = map(int, row)
+        return {"uncached": max(prompt - cached, 0), "cached": cached, "completion": completion}
+
+    def waiting(self) -> tuple[int, float | None]:
+        """How many messages the service owes an answer, and when the oldest came."""
+        sql = "SELECT count(*), min(received_at) FROM messages INDEXED BY messages_waiting WHERE state = 'waiting'"
+        [(count, oldest)] = self._db.rows(sql)
+        return count, oldest
+
+    def request_ids(self, before: int = NEWEST, state: str = "") -> Page[str]:
+        test = "state = ?" if state else "? = ''"
+        sql = f"SELECT rowid, id FROM requests WHERE rowid < ? AND {test} ORDER BY rowid DESC LIMIT ?"
+        return _page(self._db.rows(sql, before, state, PAGE + 1), lambda row: row[1])
+
+    def request_states(self) -> dict[str, int]:
+        return {row[0]: row[1] for row in self._db.rows("SELECT state, count(*) FROM requests GROUP BY state")}
+
+
+def _page(rows: Sequence[sqlite3.Row], read: Callable[[sqlite3.Row], T]) -> Page[T]:
+    return Page([read(row) for row in rows[:PAGE]], rows[PAGE - 1][0] if len(rows) > PAGE else None)
+
+
+def _record(row: sqlite3.Row) -> Record:
+    seq, message, received_at, state, intent, reply, run = row
+    how = _RUN.validate_json(run) if run else None
+    return Record(seq, MESSAGE.validate_json(message), received_at, state, intent or "", reply or "", how)
+
+
+def _like(word: str) -> str:
+    return "%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%"
