@@ -1,0 +1,193 @@
+"""Measure Chaos beside AstrBot's own model pipeline, on one instant model. docs/benchmarks.md has the command."""
+
+import asyncio
+import itertools
+import json
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from pathlib import Path
+from statistics import mean, median, quantiles
+from tempfile import TemporaryDirectory
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.speed_subjects import Hear, Send, astrbot_alone, astrbot_with_plugin, bridge
+from benchmarks.speed_usage import adopt_orphans, usage, usage_at_rest
+from chaos.domain.text import estimate_tokens
+from tests.conftest import Installation
+from tests.e2e.astrbot import PROGRAM
+from tests.service import Service, eventually
+from tests.standins.feishu import FakeFeishu
+from tests.standins.model import FakeModel, finishes, says
+
+IN_SEQUENCE, ACTIVE_GROUPS = 100, 10
+AT_ONCE, GROUPS = 300, 30
+ROUNDS = 10
+
+TOPICS = (
+    "the plugin config", "the rate limit", "the Telegram adapter", "text to image", "the knowledge base",
+    "the wake prefix", "an MCP server", "the dashboard password", "the persona prompt", "streaming output",
+    "conversation history", "the provider's API key", "the whitelist",
+)  # fmt: skip
+CHINESE_TOPICS = (
+    "插件配置",
+    "速率限制",
+    "消息平台",
+    "文本转图像",
+    "知识库",
+    "唤醒前缀",
+    "人格设定",
+    "流式输出",
+    "白名单",
+)
+QUESTIONS = (
+    *(f"How do I change {topic} without restarting the bot?" for topic in TOPICS),
+    *(f"Where is {topic} saved, and what happens to it when I upgrade to a new version?" for topic in TOPICS),
+    *(f"请问{topic}在哪里设置？修改之后需要重启吗？" for topic in CHINESE_TOPICS),
+    *(f"升级到新版本以后，原来的{topic}要怎么迁移？" for topic in CHINESE_TOPICS),
+)
+
+Figures = dict[str, float]
+Subject = Callable[[Hear], AbstractAsyncContextManager[Send]]
+
+
+def instant_answer(request: dict[str, Any]) -> Any:
+    """It names the message, so that only an answer which came from the model is counted."""
+    number = re.findall(r"\(case (\d+)\)", json.dumps(request["messages"][-1]))[-1]
+    reply = f"Answer to case {number}. Open the settings page, change the value and save it."
+    is_chaos = any(tool["function"]["name"] == "finish" for tool in request.get("tools", ()))
+    return finishes(reply=reply) if is_chaos else says(reply)
+
+
+class Crowd:
+    """People who ask and wait."""
+
+    def __init__(self) -> None:
+        self._numbers = itertools.count(time.time_ns() // 10**6 % 10**8)
+        self._questions = itertools.cycle(QUESTIONS)
+        self._waiting: dict[int, asyncio.Event] = {}
+
+    def hear(self, text: str) -> None:
+        if found := re.search(r"Answer to case (\d+)", text):
+            self._waiting.pop(int(found[1])).set()
+
+    async def ask(self, send: Send, group: int) -> float:
+        number, started = next(self._numbers), time.perf_counter()
+        answered = self._waiting[number] = asyncio.Event()
+        async with asyncio.timeout(180):
+            await send(number, 1000 + group, f"{next(self._questions)} (case {number})")
+            await answered.wait()
+        return time.perf_counter() - started
+
+    async def round(self, send: Send) -> Figures:
+        for group in range(ACTIVE_GROUPS):
+            await self.ask(send, group)
+        before = usage()
+        waits = [await self.ask(send, turn % ACTIVE_GROUPS) for turn in range(IN_SEQUENCE)]
+        between, started = usage(), time.perf_counter()
+        await asyncio.gather(*(self.ask(send, turn % GROUPS) for turn in range(AT_ONCE)))
+        seconds, after = time.perf_counter() - started, await asyncio.to_thread(usage_at_rest)
+        return {
+            "In sequence: median (ms)": 1000 * median(waits),
+            "In sequence: 95th percentile (ms)": 1000 * quantiles(waits, n=20)[-1],
+            "In sequence: CPU a message (ms)": 1000 * (between.cpu_seconds - before.cpu_seconds) / IN_SEQUENCE,
+            "Burst: messages a second": AT_ONCE / seconds,
+            "Burst: CPU a message (ms)": 1000 * (after.cpu_seconds - between.cpu_seconds) / AT_ONCE,
+            "After the burst: resident memory (MiB)": after.resident_mib,
+            "After the burst: proportional memory (MiB)": after.proportional_mib,
+            "After the burst: processes": after.processes,
+            "After the burst: open files": after.open_files,
+        }
+
+
+async def measure(subject: Subject, model: FakeModel, rounds: int = 1) -> tuple[Figures, Figures]:
+    """The figures of the start and the first round, and those of the last round."""
+    crowd, before, started = Crowd(), usage(), time.perf_counter()
+    model.requests.clear()
+    async with subject(crowd.hear) as send:
+        figures = {"Start to ready (s)": time.perf_counter() - started}
+        idle = await asyncio.to_thread(usage_at_rest)
+        figures["Start: CPU until idle (s)"] = idle.cpu_seconds - before.cpu_seconds
+        figures["Idle: resident memory (MiB)"] = idle.resident_mib
+        figures |= (last := await crowd.round(send)) | prompts(model.requests)
+        for _ in range(rounds - 1):
+            model.requests.clear()
+            last = await crowd.round(send)
+    return figures, last
+
+
+def prompts(requests: list[dict[str, Any]]) -> Figures:
+    """A provider can cache the beginning that all requests share."""
+    texts = [json.dumps([each.get("tools"), each["messages"]], ensure_ascii=False) for each in requests]
+    tokens = mean(map(estimate_tokens, texts))
+    return {
+        "Model calls an answer": len(texts) / (ACTIVE_GROUPS + IN_SEQUENCE + AT_ONCE),
+        "Prompt tokens a call, estimated": tokens,
+        "Cacheable share (%)": 100 * estimate_tokens(os.path.commonprefix(texts)) / tokens,  # noqa: RUF071
+    }
+
+
+def start_up(service: Service, sign: str) -> Figures:
+    started = time.perf_counter()
+    with service:
+        eventually(lambda: sign in service.log)
+        seconds = time.perf_counter() - started
+        return {"Start to ready (s)": seconds, "Idle: resident memory (MiB)": usage_at_rest().resident_mib}
+
+
+def install(folder: Path, model: FakeModel) -> Installation:
+    """The product is AstrBot's own source: real code, with Chinese and English in it."""
+    chaos = Installation(folder)
+    source = next(PROGRAM.parent.parent.glob("lib/*/site-packages/astrbot"))
+    shutil.copytree(source, chaos.repo / "astrbot", ignore=shutil.ignore_patterns("__pycache__", "dist"))
+    chaos.commit()
+    chaos.settings.update(model.settings)
+    return chaos
+
+
+def show(columns: dict[str, Figures], ratio: tuple[str, str] | None = None) -> None:
+    if ratio:
+        above, below = (columns[name] for name in ratio)
+        columns = {**columns, " ÷ ".join(ratio): {row: above[row] / below[row] for row in above}}
+    print(f"\n| | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for row in columns[ratio[0]] if ratio else next(iter(columns.values())):
+        cells = (f"{each[row]:,.0f}" if each[row] >= 100 else f"{each[row]:.3g}" for each in columns.values())
+        print(f"| {row} | {' | '.join(cells)} |", flush=True)
+
+
+async def compare(folder: Path, model: FakeModel) -> None:
+    chaos = install(folder, model)
+    starts = {"First start, which indexes the source": start_up(Service(chaos), '"event":"ready"')}
+    alone, _ = await measure(partial(astrbot_alone, folder / "alone", f"{model.url}/v1"), model)
+    first, last = await measure(partial(bridge, Service(chaos)), model, ROUNDS)
+    both, _ = await measure(partial(astrbot_with_plugin, folder / "plugin", Service(chaos)), model)
+    show({"AstrBot": alone, "Chaos": first, "Chaos through AstrBot": both}, ("Chaos", "AstrBot"))
+    show({"Round 1": first, f"Round {ROUNDS}": last}, (f"Round {ROUNDS}", "Round 1"))
+    with FakeFeishu() as feishu:
+        service = Service(chaos, PLATFORMS="feishu,qq", **feishu.settings)
+        starts["Feishu and QQ, until Feishu is connected"] = start_up(service, "Feishu is connected")
+    show(starts)
+
+
+def main() -> None:
+    if not PROGRAM.exists():
+        sys.exit("AstrBot is not installed. Run scripts/test --e2e once.")
+    if Path("/proc/net/route").read_text().splitlines()[1:]:
+        sys.exit("AstrBot would call the internet from here. Use the command in docs/benchmarks.md.")
+    adopt_orphans()
+    load = os.getloadavg()[0]
+    with TemporaryDirectory() as folder, FakeModel() as model:
+        model.default = instant_answer
+        asyncio.run(compare(Path(folder), model))
+    print(f"\nLoad average on {os.cpu_count()} cores: {load:.1f} before, {os.getloadavg()[0]:.1f} after.")
+
+
+if __name__ == "__main__":
+    main()

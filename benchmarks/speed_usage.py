@@ -1,0 +1,58 @@
+"""What the processes below this one use, read from /proc."""
+
+import ctypes
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass
+class Usage:
+    cpu_seconds: float = 0
+    resident_mib: float = 0
+    proportional_mib: float = 0
+    open_files: int = 0
+    processes: int = 0
+
+
+def adopt_orphans() -> None:
+    """A sandbox that is killed then stays below this process, as a zombie, and so its CPU time is still counted."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def usage() -> Usage:
+    total = Usage()
+    for process in _below(Path("/proc/self")):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            state, *fields = (process / "stat").read_text().rpartition(")")[2].split()
+            total.cpu_seconds += sum(map(int, fields[10:14])) / os.sysconf("SC_CLK_TCK")
+            if state != "Z":
+                sizes = dict(line.split()[:2] for line in (process / "smaps_rollup").read_text().splitlines())
+                total.resident_mib += int(sizes["Rss:"]) / 1024
+                total.proportional_mib += int(sizes["Pss:"]) / 1024
+                total.open_files += len(list((process / "fd").iterdir()))
+                total.processes += 1
+    return total
+
+
+def usage_at_rest() -> Usage:
+    """Wait for a quiet second first, so that whatever is loaded in the background is counted."""
+    before = usage()
+    while True:
+        time.sleep(1)
+        if (now := usage()).cpu_seconds - before.cpu_seconds < 0.05:
+            return now
+        before = now
+
+
+def _below(process: Path) -> Iterator[Path]:
+    for thread in process.glob("task/*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            for child in thread.read_text().split():
+                yield Path("/proc", child)
+                yield from _below(Path("/proc", child))
