@@ -10,6 +10,7 @@ from aiohttp import web
 from chaos.app.parts import App
 from chaos.config.tokens import generated_token
 from chaos.console.health import Health
+from chaos.console.listing import Listing
 from chaos.console.parts import Parts
 from chaos.console.server import application, running
 from chaos.console.sessions import Sessions
@@ -53,6 +54,7 @@ async def serving(
             database=database,
             health=Health(database, known, [model.name for model in configured_models(settings)]),
             memory=app.memory,
+            listing=Listing(app.home, app.mask),
             filing=filing,
             wording=app.wording,
             draft_of=app.draft_of,

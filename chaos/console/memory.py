@@ -26,6 +26,7 @@ class MemoryPages:
     def __init__(self, parts: Parts, pages: Pages) -> None:
         self._pages = pages
         self._memory = parts.memory
+        self._listing = parts.listing
         self._curation = Curation(parts.memory)
 
     def routes(self) -> list[web.RouteDef]:
@@ -45,7 +46,7 @@ class MemoryPages:
         return self._pages.render(request, "memory", lines=shown, page=page, has_more=has_more, q=words, trust=trust)
 
     def _entries(self) -> list[Line]:
-        items = self._curation.entries()
+        items = self._listing.entries()
         return [Line(name, e.title, e.text, e.source, e.trust, chat is None) for name, e, chat in items]
 
     def _search(self, words: str) -> list[Line]:

@@ -11,7 +11,6 @@ from chaos.console.charts import stacked
 from chaos.console.pages import Pages
 from chaos.console.parts import Parts
 from chaos.domain.verdict import Intent
-from chaos.knowledge.memory.curation import Curation
 from chaos.store.activity import Activity
 from chaos.store.outbox import Outbox
 from chaos.store.runs import Runs
@@ -53,7 +52,7 @@ class Overview:
             "intents": self._runs.intents(now - WEEK, now),
             "sends": Outbox(database).counts(),
             "states": self._runs.request_states(),
-            "unverified": sum(item.entry.trust == "unverified" for item in Curation(self._parts.memory).entries()),
+            "unverified": sum(item.entry.trust == "unverified" for item in self._parts.listing.entries()),
         }
 
     def _charts(self) -> dict[str, object]:

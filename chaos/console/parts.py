@@ -6,6 +6,7 @@ from typing import Literal
 
 from chaos.config.wording import Wording
 from chaos.console.health import Health
+from chaos.console.listing import Listing
 from chaos.domain.verdict import Draft, Verdict
 from chaos.knowledge.memory.library import Memory
 from chaos.store.database import Database
@@ -19,6 +20,7 @@ class Parts:
     """A connection of the console's own, so that a long search keeps no message waiting."""
     health: Health
     memory: Memory
+    listing: Listing
     filing: Filing
     wording: Wording
     draft_of: Callable[[Verdict], Draft | None]

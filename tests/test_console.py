@@ -1,0 +1,229 @@
+"""The console of a real `listen` or `chaos console`, used as a browser and as a script would."""
+
+import html
+import re
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+import requests
+from prometheus_client.parser import text_string_to_metric_families
+
+from chaos.domain.evidence import Issue
+from chaos.domain.markdown import BREAK
+from chaos.knowledge.memory.curation import Curation, id_of
+from chaos.knowledge.memory.entries import Entry
+from chaos.platforms.terminal import typed
+from tests.conftest import ROOT
+from tests.service import Service, eventually, free_port
+from tests.standins.model import calls, fails, finishes
+
+REPORT = "export_csv crashes with ValueError: cannot export an empty table"
+# A call to alert() would have the report withheld as a vulnerability.
+SCRIPT = "\"'></textarea></title><script>go()</script>"
+
+
+class Client(requests.Session):
+    def __init__(self, url, token=Service.console_token):
+        super().__init__()
+        self.url, self.trust_env = url, False
+        self.headers["Authorization"] = f"Bearer {token}"
+
+    def request(self, method, path, **options):
+        return super().request(method, self.url + path, timeout=60, **options)
+
+    def page(self, path):
+        response = self.get(path)
+        assert response.status_code == 200, response.text
+        return response.text
+
+    def metrics(self):
+        families = text_string_to_metric_families(self.page("/metrics"))
+        return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+@pytest.fixture
+def service(chaos, github, model):
+    with Service(chaos) as running:
+        yield running
+
+
+@pytest.fixture
+def console(service):
+    with Client(service.console_url) as client:
+        yield client
+
+
+@contextmanager
+def alone(chaos, **settings):
+    """`chaos console` with a generated token: a client, and its log."""
+    port, log = free_port(), chaos.repo.parent / "console.log"
+    with log.open("w") as stream:
+        environment = chaos.environment(CONSOLE_PORT=str(port), **settings)
+        process = subprocess.Popen([sys.executable, ROOT / "bot.py", "console"], env=environment, stderr=stream)
+    try:
+        eventually(lambda: '"event":"ready"' in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        with Client(f"http://127.0.0.1:{port}", (chaos.home.state / "console_token").read_text()) as client:
+            yield client, log
+        process.terminate()
+        assert process.wait(30) == 0
+    finally:
+        process.kill()
+        process.wait()
+
+
+def learn(chaos, title, text):
+    chaos.app().memory.put("note", Entry(title, text, title, "2026-01-01", "unverified"))
+    return id_of("shared/note.md")
+
+
+def in_doubt(service, github, model, title):
+    github.will("stored_502")
+    github.list_lags = True
+    model.will(finishes("bug", "Noted.", title=title))
+    service.offer(f"{title} {REPORT}")
+    service.say("/issue")
+    return eventually(lambda: service.rows("SELECT id FROM requests WHERE state = 'issue_unknown'"))[0][0]
+
+
+def test_a_run_shows_how_its_answer_was_reached_and_is_counted_once(service, console, model):
+    assert "Nothing needs you" in console.page("/")
+    model.will(calls(("grep", {"pattern": "ValueError"})), finishes(reply="Add a row first."))
+    service.say("Why does export_csv refuse my table?")
+    service.say("thanks")
+
+    listed = console.page("/runs")
+    assert listed.index("thanks") < listed.index("refuse my table")
+    assert "thanks" not in console.page("/runs?q=ROW+refuse")
+    run = console.page("/runs/1")
+    for part in ("Add a row first.", "Model · first", "src/export.py:", "grep", "ValueError", "200 in (128 cached)"):
+        assert part in run
+    overview = console.page("/")
+    assert all(part in overview for part in ("Connected", "Last call answered", "Question · 1<", "Output · 20<"))
+    for _ in range(2):
+        metrics = console.metrics()
+        assert metrics["chaos_runs_total", "question", "model"] == metrics["chaos_platform_up", "qq"] == 1
+        assert metrics["chaos_tokens_total", "prompt"] == 200
+
+    model.default = fails(401, "bad key")
+    service.say("How do I sign in?")
+    assert "Last call failed" in console.page("/")
+    assert "bad key" in console.page("/runs/3")
+
+
+def test_trying_a_report_shows_its_draft_and_publishes_nothing(service, console, model, github):
+    model.will(finishes("bug", "That looks new.", title="Empty tables crash the export"))
+    page = console.post("/try", data={"text": REPORT}).text
+    assert all(part in page for part in (REPORT, "That looks new.", "Draft: Empty tables crash"))
+    assert "That looks new." in console.page(re.search(r'href="(/runs/\d+)"', page)[1])
+    console.post("/try", data={"text": "/issue"})
+    assert "That looks new." in model.everything_seen
+    assert service.rows("SELECT 1 FROM requests UNION SELECT 1 FROM outbox") == []
+    assert github.posts == 0
+
+    assert REPORT not in console.post("/try/new").text
+    assert "The message is empty" in console.post("/try", data={"text": " "}).text
+    too_long = console.post("/try", data={"text": "长" * 200_001})
+    assert (too_long.status_code, "长" * 200_001 in too_long.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("form", "state", "heard"),
+    [({"issue": " #1 "}, "issue_created", "issues/1"), ({"abandon": "1"}, "abandoned", "A maintainer checked")],
+)
+def test_a_request_in_doubt_is_resolved_once(service, console, github, model, form, state, heard):
+    path = f"/requests/{in_doubt(service, github, model, 'Export fails')}"
+    assert "Requests in doubt" in console.page("/")
+    assert path in console.page("/requests?state=issue_unknown")
+    for bad in ({}, {"issue": "one"}, {"issue": "99"}, {"issue": "1", "abandon": "1"}):
+        assert console.post(path, data=bad).status_code == 400
+
+    assert "is resolved" in console.post(path, data=form).text
+    service.hears(heard)
+    assert service.rows("SELECT state, actor FROM changes ORDER BY step DESC LIMIT 1") == [(state, "console")]
+    assert "Only one in doubt" in console.post(path, data=form).text
+    assert github.posts == 1
+
+    service.rows("UPDATE requests SET step = 0")
+    assert "Damaged" in console.page("/requests")
+    assert "damaged or illegal" in console.get(path).text
+
+
+def test_memory_is_searched_approved_edited_and_forgotten(chaos, console):
+    entry_id = learn(chaos, "Proxies", "Set the proxy under Network settings.")
+    path, curation = f"/memory/{entry_id}", Curation(chaos.app().memory)
+    assert "Memory entries to review" in console.page("/")
+    eventually(lambda: path in console.page("/memory?q=proxy+settings"))
+    assert path not in console.page("/memory?q=printer")
+
+    assert path in console.page("/memory?trust=unverified")
+    console.post(f"{path}/approve")
+    assert path not in console.page("/memory?trust=unverified")
+    console.post(path, data={"title": "代理", "text": "first\r\nsecond"})
+    assert "Typed in vain" in console.post(path, data={"title": "Typed in vain", "text": " "}).text
+    entry = curation.get(entry_id).entry
+    assert (entry.trust, entry.title, entry.text) == ("trusted", "代理", "first\nsecond")
+
+    assert "is forgotten" in console.post(f"{path}/forget").text
+    assert (curation.entries(), console.get(path).status_code) == ([], 404)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_script_tag_stays_text_on_every_page(chaos, service, console, github, model, language):
+    console.headers["Accept-Language"] = language
+    entry_id, request_id = learn(chaos, SCRIPT, SCRIPT), in_doubt(service, github, model, SCRIPT)
+    chaos.app().issues.put([Issue("7", SCRIPT, url="javascript:alert(1)")])
+    model.will(calls((SCRIPT, {"pattern": SCRIPT})), finishes(reply=SCRIPT, supported=False))
+    service.say(f"{SCRIPT} what is #7?", sender_id="2", sender_name=f"Li {SCRIPT}", quote=SCRIPT)
+
+    paths = ["/", "/runs", "/runs/1", "/runs/3", "/requests", f"/requests/{request_id}", "/memory"]
+    pages = [console.get(path) for path in (*paths, f"/memory/{entry_id}")]
+    pages += [console.get(path, params={"q": SCRIPT}) for path in ("/runs", "/memory")]
+    pages += [console.post("/try", data={"text": SCRIPT}), console.get("/runs", params={"before": SCRIPT})]
+    pages.append(console.post(f"/requests/{request_id}", data={"issue": SCRIPT}))
+    for page in pages:
+        text = page.text.replace(BREAK, "")  # A draft has its tags broken for GitHub, which must not be the only guard.
+        assert "&lt;script&gt;" in text, page.url
+        assert not re.search(r'<script|<style|\sstyle=|href="javascript', text), page.url
+        assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+        assert ("概览" in page.text) == (language == "zh")
+    assert SCRIPT in html.unescape(pages[3].text)
+
+
+def test_alone_it_works_beside_listen_and_claims_nothing_of_platforms(chaos, service, model):
+    service.say("How do I export?")
+    with alone(chaos, PLATFORMS="qq") as (console, log):
+        assert "How do I export?" in console.page("/runs")
+        assert "Only the console of chaos listen can tell" in console.page("/")
+        assert console.page("/healthz") == "console only\n"
+        assert ("chaos_platform_up", "qq") not in console.metrics()
+        assert "The answer." in console.post("/try", data={"text": "How do I sign in?"}).text
+        assert "The answer." in service.say("How do I import?")
+    token = chaos.home.state / "console_token"
+    assert str(token) in log.read_text()
+    assert token.read_text() not in log.read_text()
+
+
+def test_alone_it_recovers_no_work_and_runs_no_agent_without_a_sandbox(chaos):
+    messages = chaos.app().messages
+    messages.add(typed("left by a crash", "local"), "waiting")
+    with alone(chaos, RCM_SANDBOX_BIN="bwrap") as (console, _):
+        assert all(part in console.page("/") for part in ("1 waiting", "The agent cannot run"))
+        assert "left by a crash" in console.page("/runs/1")
+        refused = console.post("/try", data={"text": "hello?"})
+        assert (refused.status_code, "RCM_SANDBOX_BIN" in refused.text) == (400, True)
+    assert len(messages.waiting()) == 1
+
+
+@pytest.mark.parametrize("command", ["console", "listen"])
+def test_a_port_in_use_is_explained(chaos, command):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = chaos.run(command, **Service(chaos, CONSOLE_PORT=str(port)).settings)
+    assert done.returncode == 1
+    assert f"cannot listen on 127.0.0.1:{port}" in done.stderr
+    assert "CONSOLE_PORT" in done.stderr
+    assert "Traceback" not in done.stderr
