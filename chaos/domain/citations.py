@@ -16,11 +16,13 @@ _LINE_AFTER = (
 _PATH = r"[/\\]?[\w.@-]++(?:[/\\](?:[\w.@\u4e00-\u9fff-]{1,40}?(?=[/\\]|\.[a-z]))?[\w.@-]*+)*+"
 _CITATION = re.compile(
     rf"""\[(?P<label>[^\[\]\n]{{1,200}})\]\((?P<target>[^()\s]{{1,500}})\)
+    | (?<![\w/.~-])(?P<mark>_{{1,3}}|~~)(?P<marked>(?:[^\n_~]|(?<=[a-z\d])_(?=[a-z\d])){{1,500}}+)
+      (?P=mark)(?![\w/]|\.\w)
     | (?P<url>https?://[!#-'*-;=?-Z_a-z~]+(?<![.,;:!?]))
     | (?<![\w&/])(?<!step[ ])(?<!option[ ])(?<!color:[ ])
       (?:(?P<repository>[\w.-]{{1,60}}/[\w.-]{{1,100}})?\#|issues?[ ]\#?|GH-)(?P<issue>[1-9]\d{{0,11}})\b
     | (?:\blines?[ ](?P<before>\d{{1,9}})[ ](?:of|in)[ ](?P<opening>`)?)?
-      (?<![\w./\\~$%@:-])(?P<path>{_PATH})(?-x:{_LINE_AFTER})?""",
+      (?<![\w./\\~$%@-])(?<!:(?=[/\\]))(?P<path>{_PATH})(?-x:{_LINE_AFTER})?""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 _ISSUE_URL = re.compile(r"/(?:issues|pull)/(\d+)")
@@ -65,6 +67,8 @@ class Citations:
             if match["label"]:
                 label, target = self._check(match["label"], fenced), match["target"]
                 return f"[{label}]({target})" if self._check(target, fenced) == target else label
+            if match["mark"]:  # Markdown's emphasis, whose marks would otherwise read as part of a name.
+                return match["mark"] + self._check(match["marked"], fenced) + match["mark"]
             if match["url"]:
                 return match[0] if self._url_exists(match[0]) else self.placeholder
             if match["issue"]:
