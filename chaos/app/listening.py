@@ -16,6 +16,8 @@ from chaos.workflows.announcing import Announcing
 from chaos.workflows.distilling import Distilling
 from chaos.workflows.gates import Gates
 from chaos.workflows.orchestrator import Orchestrator
+from chaos.workflows.resuming import CatchingUp
+from chaos.workflows.retention import Retention
 from chaos.workflows.service import Chore, serve, single_instance
 from chaos.workflows.summoning import Summoning
 from chaos.workflows.triage import Triage
@@ -68,14 +70,18 @@ def _upkeep(app: App, triage: Triage) -> Iterator[Chore]:
     yield Chore("warming up", triage.warm_up)
     yield Chore("archiving", app.archive.flush, every=0.5)
     yield Chore("expiring keys", app.tally.expire, every=HOUR)
+    yield Chore("removing old records", Retention(app.settings, app.home, app.database).apply, every=HOUR)
 
 
 def _requests(app: App, triage: Triage, summoning: Summoning) -> Iterator[Chore]:
     reached, filing = app.requests.reached, app.filing(triage)
+    announcing = Announcing(app.database, app.ledger, app.outbox, app.wording)
+    restored = CatchingUp(app.joining, app.mirror if app.settings.target_repo else None)
+    yield Chore("catching up after a restore", restored.catch_up, every=60)
     yield Chore("filing", filing.file_confirmed, every=5, woken_by=reached[State.CREATING_ISSUE])
-    yield Chore("reconciling", filing.reconcile, every=1)
+    yield Chore("reconciling", restored.before(filing.reconcile), every=1)
     yield Chore("joining", app.joining.join_confirmed, every=5, woken_by=reached[State.JOINING])
-    yield Chore("announcing", Announcing(app.database, app.ledger, app.outbox, app.wording).announce, every=1)
+    yield Chore("announcing", restored.before(announcing.announce), every=1)
     yield Chore("summoning", summoning.send_confirmed, every=60, woken_by=reached[State.SUMMONING])
     yield Chore("expiring requests", app.requests.expire, every=HOUR)
     if app.settings.can_file:

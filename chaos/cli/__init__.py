@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chaos.cli import chat, console, digest, knowledge, memory, plugin, requests, service, setup, sync, triage
+from chaos.cli import chat, console, digest, knowledge, memory, plugin, requests, service, setup, sync, triage, upkeep
 from chaos.domain.errors import ChaosError
 
 
@@ -29,6 +29,9 @@ def build() -> typer.Typer:
         sync.sync,
         digest.digest,
         memory.consolidate,
+        upkeep.backup,
+        upkeep.restore,
+        upkeep.erase,
     ):
         program.command()(command)
     program.command("import")(knowledge.import_files)

@@ -60,6 +60,7 @@ Key = Annotated[SecretStr, AfterValidator(_key)]
 Paths = Annotated[tuple[str, ...], _split_on(os.pathsep)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(gt=0)]
+Days = Annotated[int, Field(ge=0, le=1_000_000)]
 Port = Annotated[int, Field(gt=0, lt=65536)]
 Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], _COMMAS]
 PlatformName = Annotated[Literal["feishu", "qq"], BeforeValidator(str.lower)]
@@ -169,6 +170,11 @@ class Settings(BaseModel):
     github_api_url: Url = Field("https://api.github.com", description="For GitHub Enterprise, ends in `/api/v3`.")
     github_timeout_seconds: Count = Field(15, description="How long to wait for GitHub's answer.")
     sync_interval_seconds: Seconds = Field(300, description="How often `listen` looks at GitHub.")
+
+    archive_retention_days: Days = Field(1095, description="How long the archive is kept. `0` is for ever.")
+    run_retention_days: Days = Field(
+        365, description="How long run records, their messages and sent replies are kept. `0` is for ever."
+    )
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] | None = Field(
         None, description="`debug`, `info`, `warning` or `error`. Unset, `info` for `listen`, else `warning`."

@@ -13,12 +13,14 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.requests import STARTS, WRITING, Event, RefusedError, Request, State, next_state
+from chaos.domain.requests import STARTS, TABLE, WRITING, Event, RefusedError, Request, State, next_state
 from chaos.store.database import Database
 
 log = logging.getLogger(__name__)
 
 START, ATTEMPT = "start", "attempt"
+
+UNSETTLED = tuple(state for state, moves in TABLE.items() if moves)
 
 _REQUEST = TypeAdapter(Request)
 
@@ -89,6 +91,14 @@ class Ledger:
         if request.state not in WRITING or request.attempted_at is not None:
             raise RefusedError(f"Request {request.id} may not be attempted.")
         return self._swap(request, replace(request, attempted_at=time.time()), ATTEMPT, "chaos")
+
+    def rewrite(self, request: Request) -> None:
+        """Replace a record's words and whose it is, for erasure. Its state and its history stay as they are."""
+        self._db.execute(
+            "UPDATE requests SET chat = ?, reporter = ?, record = ? WHERE id = ? AND step = ?",
+            *(request.origin.chat.key, request.reporter, _REQUEST.dump_json(request).decode()),
+            *(request.id, request.step),
+        )
 
     def in_states(self, states: Collection[State], created_before: float = float("inf")) -> list[Request]:
         """The sound requests in these states, oldest first. A damaged one is logged once and passed over."""

@@ -3,6 +3,7 @@
 A message is `waiting` (or `terminal`, while a command and not the service works on it), then `answered` or `set_aside`.
 """
 
+import hashlib
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -21,6 +22,11 @@ COMMAND = "command"
 """In place of an intent, for a message that was settled by rule. It is no turn of its conversation."""
 
 MESSAGE = TypeAdapter(Message)
+
+
+def pseudonym(person: str) -> str:
+    """Marks what is someone's, as `qq:123`, where their id is not to be shown, so that it can be erased."""
+    return hashlib.sha256(person.encode()).hexdigest()[:24]
 
 
 class MessageTable:
@@ -72,6 +78,7 @@ class MessageTable:
             "id": seq,
             "time": now.isoformat(timespec="milliseconds"),
             "conversation": message.conversation,
+            "person": pseudonym(message.sender),
             "sender": message.sender_name,
             "text": message.text,
             "quote": message.quote,
