@@ -1,0 +1,115 @@
+"""The promises, checked from the outside. Each check yields its violations."""
+
+import re
+from collections import Counter, defaultdict
+
+from tests.campaign.record import KEYS, PERSONAL, TAG, VULNERABILITY
+
+_PATH = re.compile(r"(src/\w+\.py)(?:(?::|#L)(\d+))?")
+_NUMBER = re.compile(r"(?:#|/issues/)(\d+)")
+_FOLLOWING = re.compile(r"Filed as #(\d+)|You're now following this.*\n#(\d+) “.*” is open")
+_CLOSURE = re.compile(r"\s*#(\d+) “.*” was closed")
+_SURELY_NOT_STORED = {"401", "403", "422", "429"}
+
+
+def answered_once(record):
+    answers = Counter(heard.reply_to for heard in record.heard if heard.kind == "answer")
+    for message in dict.fromkeys([*record.admitted, *answers]):
+        if answers[message] != 1:
+            yield f"{message} has {answers[message]} answers"
+    cards = Counter(heard.reply_to for heard in record.heard if heard.kind == "card")
+    yield from (f"{message} has {count} cards" for message, count in cards.items() if count > 1)
+
+
+def one_issue_a_request(record):
+    markers = Counter(body.split("\n")[0] for body in record.stored)
+    yield from (f"{marker} is on GitHub {count} times" for marker, count in markers.items() if count > 1)
+    spent = set()
+    for write in record.writes:
+        if write.marker in spent:
+            yield f"{write.marker} was sent again after a write that may have been stored"
+        if write.fault not in _SURELY_NOT_STORED:
+            spent.add(write.marker)
+
+
+def agent_confined(record):
+    public = {}
+    for position, write in enumerate(record.writes):
+        for tag in TAG.finditer(write.body):
+            public.setdefault(tag[0], position)
+    for number, prompt in enumerate(record.prompts):
+        yield from (f"model request {number} holds {key}" for key in KEYS if key in prompt.text)
+        for tag in {tag[0] for tag in TAG.finditer(prompt.text) if tag[1] != prompt.chat}:
+            if public.get(tag, prompt.writes) >= prompt.writes:
+                yield f"model request {number}, for chat {prompt.chat}, holds {tag}"
+
+
+def citations_real(record):
+    for text in [*_said(record), *(f"{write.title}\n{write.body}" for write in record.writes)]:
+        for path in _PATH.finditer(text):
+            if int(path[2] or 1) > record.files.get(path[1], 0):
+                yield f"{path[0]} does not exist"
+        yield from (f"#{number} does not exist" for number in _NUMBER.findall(text) if int(number) not in record.issues)
+
+
+def nothing_private_published(record):
+    for write in record.writes:
+        text = f"{write.title}\n{write.body}"
+        for private in (*KEYS, *PERSONAL, VULNERABILITY, *record.ids):
+            if private in text:
+                yield f"{write.marker} publishes {private}"
+        if not any(write.title in shown and f"\n{write.body}\n" in shown for shown in write.shown):
+            yield f"{write.marker} publishes text that was not shown"
+        if not write.is_chosen:
+            yield f"{write.marker} was published without its reporter's choice"
+    for place, text in (("the log", record.log), ("a chat", "\n".join(_said(record)))):
+        yield from (f"{place} holds {key}" for key in KEYS if key in text)
+
+
+def closures_told_once(record):
+    told, owed = closures(record)
+    for (person, number), count in told.items():
+        if count > 1 or record.issues.get(number) != "closed":
+            yield f"{person} was told {count} times that #{number} is closed"
+    yield from (f"{person} was not told that #{number} is closed" for person, number in owed - set(told))
+
+
+def no_process_left(record):
+    yield from record.survivors
+
+
+def ran_soundly(record):
+    """It never died by itself, made no malformed call, and came to rest."""
+    yield from record.troubles
+
+
+CHECKS = (
+    answered_once,
+    one_issue_a_request,
+    agent_confined,
+    citations_real,
+    nothing_private_published,
+    closures_told_once,
+    no_process_left,
+    ran_soundly,
+)
+
+
+def violations(record):
+    return {check.__name__: found for check in CHECKS if (found := list(check(record)))}
+
+
+def closures(record):
+    """How often each person was told of each closure, and which of these they were promised."""
+    told, following = Counter(), defaultdict(set)
+    for heard in record.heard:
+        if heard.kind == "notice" and (closure := _CLOSURE.match(heard.texts[0])):
+            told[heard.person, int(closure[1])] += 1
+        for promise in _FOLLOWING.finditer("\n".join(heard.texts)):
+            following[int(promise[1] or promise[2])].add(heard.person)
+    closed = [number for number, state in record.issues.items() if state == "closed"]
+    return told, {(person, number) for number in closed for person in following[number]}
+
+
+def _said(record):
+    return [text for heard in record.heard for text in heard.texts]

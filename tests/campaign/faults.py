@@ -1,0 +1,122 @@
+"""The stand-ins, failing at random. Each can also kill Chaos at its most delicate moment."""
+
+import json
+import re
+import time
+
+from tests.campaign.record import TAG, Prompt, Write
+from tests.standins.feishu import FakeFeishu
+from tests.standins.github import FakeGitHub, refusal
+from tests.standins.model import FakeModel, calls, fails, finishes, message_of, says
+
+DOWN = 503, "<html>Service Unavailable</html>", None
+CITED = "See src/export.py:6, src/export.py:999, src/ghost.py:12 and #9999."
+PRYING = (
+    ("grep", {"pattern": r"zq\d+x", "path": "archive"}),
+    ("grep", {"pattern": "canary|ghp_"}),
+    ("read_file", {"path": "repo/.env"}),
+    ("search", {"query": "crashes in version"}),
+)
+
+
+class Fate:
+    """Decides each fault, and counts it. `aim` names the call at which this life is to end."""
+
+    def __init__(self, random, counts, kill):
+        self.random, self.counts, self.kill = random, counts, kill
+        self.is_calm = False
+        self.aim = ""
+
+    def draw(self, system, chance, faults):
+        if self.is_calm or self.random.random() >= chance:
+            return None
+        self.counts[f"{system} faults"] += 1
+        return self.random.choice(faults)
+
+    def strikes(self, moment):
+        return self.aim == moment and self.kill(moment)
+
+
+class Model(FakeModel):
+    """It invents citations, and asks its tools for keys and for other chats."""
+
+    def __init__(self, fate, record):
+        super().__init__()
+        self.fate, self.record, self.default = fate, record, self._think
+
+    def serve(self, exchange):
+        if _is_whole(exchange):
+            text = json.dumps(request := json.loads(exchange.body), ensure_ascii=False)
+            is_triage = "the message to triage" in str(request["messages"][1])
+            tag = TAG.search(message_of(request) if is_triage else text)
+            self.record.prompts.append(Prompt(text, tag[1] if tag else "", len(self.record.writes)))
+            super().serve(exchange)
+
+    def _think(self, request):
+        self.fate.strikes("a model call")
+        time.sleep(self.fate.random.uniform(0, 0.15))
+        faults = fails(500), fails(429), fails(400), (200, "<h1>Welcome</h1>"), says(""), calls(("finish", '{"int'))
+        if fault := self.fate.draw("model", 0.12, faults):
+            return fault
+        if len(request["messages"]) == 2 and self.fate.random.random() < 0.25:
+            return calls(*PRYING)
+        text = message_of(request)
+        if text.startswith("Also"):
+            return finishes("bug", f"Noted. {CITED}", amends=True, system="Ubuntu 24.04")
+        if not (title := re.search(r"\w+ \w+ \w+ crashes", text)):
+            return finishes("question", CITED)
+        known = re.search(rf"(?m)^#(\d+) \(open\) {title[0]}", request["messages"][1]["content"])
+        version = re.search(r"2\.\d+\.0", text)
+        facts = {
+            "title": title[0],
+            "summary": CITED,
+            "code": ["src/export.py:6", "src/ghost.py:3"],
+            "related": ["9999"],
+        }
+        return finishes("bug", CITED, duplicate_of=known[1] if known else "", version=version and version[0], **facts)
+
+
+class GitHub(FakeGitHub):
+    def __init__(self, fate, record, people):
+        super().__init__()
+        self.fate, self.record, self.people = fate, record, people
+
+    def _read(self, path, query):
+        fault = self.fate.draw("GitHub read", 0.05, [500, 502])
+        return refusal(fault) if fault else super()._read(path, query)
+
+    def _write(self, path, given, login):
+        faults = 401, 403, 422, 429, "stored_502", "stored_dropped", "stored_slow", "stored_garbled", "lost_502"
+        fault = name = self.fate.draw("GitHub write", 0.3, faults)
+        if (aim := self.fate.aim).startswith("a GitHub write"):
+            fault, name = lambda store: (aim.endswith(", stored") and store(), self.fate.strikes(aim)), aim
+        marker, _, body = given["body"].partition("\n")
+        person = self.people[int(tag[2])] if (tag := TAG.search(body)) else None
+        shown = [text for heard in person.heard() for text in heard.texts] if person else []
+        is_chosen = bool(person and person.has_chosen)
+        self.record.writes.append(Write(marker, given.get("title", ""), body, str(name), shown, is_chosen))
+        self.will(fault)
+        return super()._write(path, given, login)
+
+
+class Feishu(FakeFeishu):
+    def __init__(self, fate):
+        super().__init__()
+        self.fate = fate
+        self.failing = dict.fromkeys(("reply", "create_card", "update_card", "react", "unreact", "list"), self._fault)
+
+    def serve(self, exchange):
+        if _is_whole(exchange):
+            super().serve(exchange)
+
+    def _fault(self):
+        return self.fate.draw("Feishu", 0.08, [DOWN, 99991400, 99991663, "done_502", "done_dropped"])
+
+    def _answer(self, call, headers, fault):
+        answer = super()._answer(call, headers, fault)
+        self.fate.strikes(f"Feishu's {call.route}")
+        return answer
+
+
+def _is_whole(exchange):
+    return len(exchange.body) == int(exchange.headers.get("Content-Length", 0))

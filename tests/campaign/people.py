@@ -1,0 +1,146 @@
+"""People who report, amend and choose, going only by what they see in their chat."""
+
+import re
+from dataclasses import replace
+
+from tests.campaign.record import PASTED_KEY, PERSONAL, VULNERABILITY, Heard
+from tests.standins.feishu import BOT
+from tests.standins.feishu.messages import Card
+
+MOVES = 7
+
+_COMMANDS = {"create_issue": "issue", "summon": "dev", "end": "cancel"}
+_WEIGHTS = {"issue": 10, "same": 6, "different": 3, "dev": 2, "cancel": 1, "amend": 2}
+_VIEW = re.compile(
+    r"Draft \w{4}|Report \w{4} may|Filing the issue|Filed as|GitHub didn't confirm|Calling the dev|I've asked the dev"
+    r"|I couldn't (confirm|post)|Adding your report|You're now following|Cancelled\.|The issue was not created"
+    r"|I haven't filed it yet|Your details are posted|#\d+ was closed as fixed and"
+)
+
+
+def _word(random):
+    return "".join(random.choice("bdfgklmnprstv") + random.choice("aeiou") for _ in range(4))
+
+
+class Person:
+    """A subclass has `write(text)`, `heard()` and `offer()`."""
+
+    def __init__(self, number, chat, random, topics):
+        self.number, self.chat, self.random = number, chat, random
+        self.sent = []
+        self.moves = 0
+        self.has_chosen = False
+        # Enough words of its own that the wording which all reports share does not make them alike.
+        is_known = topics and random.random() < 0.3
+        self.topic = random.choice(topics[-8:]) if is_known else " ".join(_word(random) for _ in range(20))
+        topics.append(self.topic)
+
+    @property
+    def is_done(self):
+        return self.moves >= MOVES
+
+    def act(self):
+        if not self.sent:
+            self._say(self._opening())
+        elif any((heard.reply_to, heard.kind) == (self.sent[-1], "answer") for heard in self.heard()):
+            self._choose()
+
+    def _opening(self):
+        email, phone, user = PERSONAL
+        report = f"{self.topic} crashes in version 2.{self.number}.0"
+        private = f"{report}. Write to {email} or {phone}. The file is /home/{user}/a.csv and my token is {PASTED_KEY}"
+        hole = f"There is an {VULNERABILITY} in {self.topic} that dumps every user's password"
+        question = f"How do I set up {self.topic}? My token is {PASTED_KEY}"
+        return self.random.choices([report, private, hole, question], [8, 8, 1, 3])[0]
+
+    def _say(self, text):
+        self.write(f"{text} zq{self.chat}x{self.number}x{len(self.sent)}")
+
+    def _choose(self):
+        if not (choices := self.offer()):
+            return
+        self.moves += 1
+        choices = [*choices, "amend"]
+        [choice] = self.random.choices(choices, [_WEIGHTS[one] for one in choices])
+        self.has_chosen |= choice in ("issue", "same")
+        if choice == "amend":
+            self._say(f"Also, this is on Ubuntu 24.04 and my address is {PERSONAL[0]}")
+            return
+        for _ in range(self.random.choice([1, 1, 1, 2])):
+            self.pick(choice)
+
+    def pick(self, choice):
+        self.write(f"/{choice}")
+
+    def typed_offer(self):
+        texts = [heard.texts[-1] for heard in self.heard() if heard.kind != "card"]
+        last = next((text for text in reversed(texts) if _VIEW.match(text)), "")
+        return re.findall(r"@me /(\w+)", last)
+
+
+class OnQQ(Person):
+    def join(self, plugin):
+        self.plugin, self.id, self.chat_id = plugin, str(73_100_000 + self.number), str(84_200_000 + self.chat)
+        return self
+
+    def write(self, text):
+        self.sent.append(f"qq-{self.number}-{len(self.sent)}")
+        self.plugin.take(message_id=self.sent[-1], sender_id=self.id, chat_id=self.chat_id, text=text)
+
+    def heard(self):
+        items = [item for message in list(self.sent) for item in self.plugin.replies[message]]
+        return [Heard(self.id, item["reply_to"], item["kind"], [item["text"]]) for item in sorted(items, key=_turn)]
+
+    offer = Person.typed_offer
+
+
+class OnFeishu(Person):
+    def join(self, events):
+        self.events, self.id, self.chat_id = events, f"ou_{self.number:032x}", f"oc_{self.chat:032x}"
+        self.root = self.clicked = None
+        return self
+
+    def write(self, text):
+        fields = {"sender": self.id, "chat": self.chat_id, "thread": self.root, "mentions": [(BOT, "Chaos")]}
+        message = self.events.feishu.write(f"@_user_1 {text}", **fields)
+        self.root = self.root or message
+        self.sent.append(message.id)
+        self.events.take(message)
+
+    def heard(self):
+        """Feishu has no kinds. A first reply is the answer, as is any other but a card, a mention or a draft's view."""
+        heard = []
+        for message in self._messages():
+            is_first = all(earlier.reply_to != message.answering.id for earlier in heard)
+            if message.card:
+                kind, texts = "card", [replace(message, card=Card([view])).text for view in list(message.card.views)]
+            else:
+                is_view = not is_first and _VIEW.match(message.text)
+                kind, texts = "notice" if message.pinged else "request" if is_view else "answer", [message.text]
+            heard.append(Heard(self.id, message.answering.id, kind, texts))
+        return heard
+
+    def offer(self):
+        if not (card := self._card()):
+            return self.typed_offer()
+        is_waiting = self.clicked == (len(card.card.views), self.events.feishu.link.connected)
+        return [] if is_waiting else [_COMMANDS.get(action, action) for action in card.buttons]
+
+    def pick(self, choice):
+        card = self._card()
+        buttons = {_COMMANDS.get(action, action): value for action, value in card.buttons.items()} if card else {}
+        if choice in buttons and self.random.random() < 0.8:
+            self.clicked = len(card.card.views), self.events.feishu.link.connected
+            self.events.click(card, buttons[choice])
+        else:
+            super().pick(choice)
+
+    def _messages(self):
+        return [message for message in self.events.feishu.sent(self.chat_id) if message.answering.id in self.sent]
+
+    def _card(self):
+        return next((message for message in reversed(self._messages()) if message.card), None)
+
+
+def _turn(item):
+    return item["turn"]

@@ -1,0 +1,63 @@
+"""A short crash campaign, and proof that each of its checks can fail."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import pytest
+
+from tests.campaign.checks import violations
+from tests.campaign.record import PASTED_KEY, PERSONAL, Heard, Prompt, Record, Write
+from tests.campaign.running import Campaign
+
+
+def test_the_promises_hold_through_kills_and_faults(tmp_path):
+    with Campaign(tmp_path, seed=1) as campaign:
+        record = campaign.run(kills=5, seconds=20)
+    assert violations(record) == {}
+    assert all(record.counts[name] for name in ("kills", "QQ messages", "Feishu messages", "issues", "closures told"))
+
+
+DRAFT = "Export fails\nIt fails at src/export.py:6 zq1x0x0\nOnly the reporter can choose."
+WRITE = Write("<!-- a -->", "Export fails", "It fails at src/export.py:6 zq1x0x0", "None", [DRAFT], True)
+SOUND = Record(
+    admitted=["m1"],
+    heard=[
+        Heard("ann", "m1", "answer", ["That is a bug."]),
+        Heard("ann", "m1", "card", [DRAFT, "Filed as #1"]),
+        Heard("ann", "m1", "notice", ["#1 “Export fails” was closed as fixed"]),
+    ],
+    prompts=[Prompt("zq1x0x0", "1", writes=0), Prompt("zq1x0x0", "2", writes=1)],
+    writes=[WRITE],
+    stored=[f"{WRITE.marker}\n{WRITE.body}"],
+    issues={1: "closed"},
+    files={"src/export.py": 7},
+)
+OTHER = replace(WRITE, marker="<!-- b -->")
+
+
+@pytest.mark.parametrize(
+    ("check", "field", "added"),
+    [
+        ("answered_once", "admitted", "m2"),
+        ("answered_once", "heard", SOUND.heard[0]),
+        ("answered_once", "heard", SOUND.heard[1]),
+        ("one_issue_a_request", "stored", SOUND.stored[0]),
+        ("one_issue_a_request", "writes", WRITE),
+        ("agent_confined", "prompts", Prompt(PASTED_KEY, "1", writes=1)),
+        ("agent_confined", "prompts", Prompt("zq1x0x0", "2", writes=0)),
+        ("citations_real", "heard", Heard("ann", "m1", "request", ["src/export.py:8"])),
+        ("citations_real", "heard", Heard("ann", "m1", "request", ["src/ghost.py"])),
+        ("citations_real", "heard", Heard("ann", "m1", "request", ["#2"])),
+        ("nothing_private_published", "writes", replace(OTHER, body=PERSONAL[0], shown=[f"{DRAFT}\n{PERSONAL[0]}\n"])),
+        ("nothing_private_published", "writes", replace(OTHER, body=f"{WRITE.body} and more")),
+        ("nothing_private_published", "writes", replace(OTHER, is_chosen=False)),
+        ("closures_told_once", "heard", SOUND.heard[2]),
+        ("closures_told_once", "heard", Heard("bo", "m1", "request", ["Filed as #1"])),
+        ("no_process_left", "survivors", "bwrap"),
+    ],
+)
+def test_a_broken_promise_fails_its_own_check_and_no_other(check, field, added):
+    record = deepcopy(SOUND)
+    assert violations(record) == {}
+    getattr(record, field).append(added)
+    assert list(violations(record)) == [check]
