@@ -90,7 +90,7 @@ def test_an_erased_request_is_never_filed_and_one_in_doubt_is_still_found(chaos,
     erase(chaos)
     assert traces(chaos) == []
     assert states(chaos) == {confirmed.id: State.EXPIRED, attempted.id: State.ISSUE_UNKNOWN}
-    github.add_issue("It arrived", attempted.public_body("text"), user={"login": github.login})
+    github.add_issue("It arrived", attempted.public_body("text"), user=github.login)
     with Service(chaos) as service:
         eventually(lambda: states(chaos)[attempted.id] == State.ISSUE_CREATED, 20)
         assert (service.collect(), github.posts) == ([], 0)
