@@ -231,3 +231,10 @@ async def test_only_summoners_and_maintainers_may_summon(chaos, github):
         for who, may in (("ou_ann", True), ("ou_boss", True), ("ou_eve", False)):
             assert ("/dev" in await groups.say(REPORT, who, platform="feishu")) == may
             assert ("Calling" in await groups.say("/dev", who, platform="feishu")) == may
+
+
+async def test_an_issue_that_was_deleted_is_not_joined(github, groups, known):
+    await groups.say(REPORT)
+    github.issues.clear()
+    assert "deleted or moved" in await groups.say("/same")
+    assert groups.subscribers == []

@@ -12,6 +12,7 @@ from chaos.domain.evidence import Issue
 from chaos.knowledge.importers.issues import import_issues
 from chaos.knowledge.issues import KnownIssues
 from chaos.knowledge.mirror import Mirror, Synced
+from chaos.store.releases import ReleaseTable
 from tests.conftest import ROOT
 from tests.standins.github import TOKEN, stamp
 
@@ -59,7 +60,8 @@ def test_open_and_closed_issues_arrive_masked_and_without_pull_requests(github, 
         "1", "导出失败", "my key is [secret]", "open", github.issues[0]["html_url"], ("bug",)
     )
     assert (table.get("2").state_reason, table.get("2").closed_at, table.count()) == ("not_planned", LONG_AGO, 2)
-    assert (mirror.release("v1").url, mirror.release("v2")) == (github.releases[0]["html_url"], None)
+    releases = ReleaseTable(table._db)
+    assert (releases.get("v1").url, releases.get("v2")) == (github.releases[0]["html_url"], None)
     assert mirror.has_caught_up
     assert TOKEN.encode() not in chaos.stored_bytes()
 
@@ -306,6 +308,6 @@ def test_an_import_keeps_how_and_when_an_issue_was_closed(table, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps([{"title": "x", **record} for record in records]))
     (tmp_path / "b.json").write_text(json.dumps({"id": 4, "title": "x", "closed_at": "last week"}))
     _, bad = import_issues([tmp_path / "a.json", tmp_path / "b.json"], table, str)
-    facts = [(issue.state_reason, issue.closed_at, issue.released_in) for issue in table.changed_since(0)]
+    facts = [(issue.state_reason, issue.closed_at, issue.released_in) for issue in map(table.get, table.revisions())]
     assert facts == [("not_planned", LONG_AGO, ""), ("", LONG_AGO, "v2"), ("", None, "")]
     assert "`closed_at`" in bad.error

@@ -169,7 +169,7 @@ class App:
     @cached_property
     def joining(self) -> Joining:
         writer = self.github if self.settings.can_file else None
-        return Joining(self.requests, writer, self.issues, self.home.state / "github.lock")
+        return Joining(self.requests, writer, self.issues, self.home.state / "github.lock", self.mirror.refresh_issue)
 
     def filing(self, triage: Triage | None = None) -> Filing:
         """Without `triage` it cannot look for a new match, and is only for settling what is in doubt."""

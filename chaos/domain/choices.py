@@ -21,10 +21,13 @@ _EVENTS = {word: event for event, words in _WORDS.items() for word in words}
 _TYPED = re.compile(rf"(?:@\S+\s+)?/\s?({'|'.join(_EVENTS)})\s*#?([a-z]\d[a-z]\d)?[\s.。!]*")
 _ALMOST = re.compile(
     rf"(?:@\S+\s+)?/\s?(?:{'|'.join(_EVENTS)})(?!/).{{0,12}}"
-    r"|(?:(?:yes|yeah|ok|okay|sure|no|please|go ahead|do it|file it|submit(?: it)?|cancel(?: it)?|never ?mind|my mistake"
-    r"|thanks|好的?|是的?|可以|行|确认|提交|取消|算了|不用了?|不提了|帮我|谢谢|吧|一下|[123])[\s,.!，。]*){1,4}"
+    r"|(?:(?:yes|yeah|ok|okay|sure|no|please|go ahead|do it|file it|submit(?: it)?|cancel(?: it)?|never ?mind"
+    r"|my mistake|thanks|好的?|是的?|可以|行|确认|提交|取消|算了|不用了?|不提了|帮我|谢谢|吧|一下|[123])[\s,.!，。]*){1,4}"
 )
-_REMOVAL = re.compile(r"\b(?:remove|delete|take out)\b.{0,80}\bdraft\b|草稿.{0,40}(?:删|去掉)|(?:删|去掉).{0,40}草稿")
+_REMOVAL = re.compile(
+    r"\b(?:remove|delete|take)\b.{0,80}\b(?:from|out of) (?:the|my|this) draft\W*$"
+    r"|(?:从草稿|把草稿[里中]).{0,40}(?:删|去掉)"
+)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _WORKS = re.compile(
     r"(?i)(?<!not )(?<!n't )(?<!never )(?<!longer )(?<!stopped )\b(?:works|working|fine) (?:again|now|for me|too)\b"
     r"|\bback to normal\b|(?<![不没])(?:好|正常|可以|能用)了"
 )
+_HAD_THE_FIX = re.compile(r"(?i)updat|upgrad|latest|(?:came|is) back|regress|升级|更新|最新版|又出现|又复现")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def is_regression(standing: Standing, text: str, version: str) -> bool:
     theirs, fixed = _VERSION.search(version), _VERSION.search(standing.release)
     if theirs and fixed:
         return _numbers(theirs[0]) >= _numbers(fixed[0])
-    return bool(_AGAIN.search(text[:1000]))
+    # With no release known, "it fails again" is most likely the fix not having reached them.
+    return bool(_AGAIN.search(text[:1000]) and (standing.stage == "released" or _HAD_THE_FIX.search(text[:1000])))
 
 
 def says_it_persists(text: str) -> bool:

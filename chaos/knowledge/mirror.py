@@ -25,6 +25,7 @@ from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
 from chaos.store.releases import Release, ReleaseTable
+from chaos.store.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
 
@@ -87,9 +88,6 @@ class Mirror:
         """Whether a sync of this repository ever ran to its end. Until then, what arrives is history and not news."""
         return self._is_adopted() and self._marks.get("caught_up") is not None
 
-    def release(self, tag: str) -> Release | None:
-        return self._releases.get(tag) if self._is_adopted() else None
-
     def refresh_issue(self, number: int) -> Issue | None:
         """One issue as it is now. None for a pull request, and for an issue that is gone, which leaves the mirror."""
         self._adopt()
@@ -112,6 +110,8 @@ class Mirror:
         with self._db.transaction():
             if not self._is_adopted():
                 self._issues.remove(self._versions.all())
+                if self._marks.get("repository"):
+                    Subscriptions(self._db).clear()
                 self._releases.clear()
                 self._marks.clear()
                 self._marks.put("repository", self._repository)

@@ -8,6 +8,8 @@ from chaos.domain.standing import Standing
 from chaos.domain.text import Language
 from chaos.domain.verdict import Draft
 
+_SAYS_IT_ALL = ("draft_withdrawn", "issue_gone")
+
 
 @dataclass(frozen=True)
 class Views:
@@ -20,7 +22,7 @@ class Views:
         keys = [f"reason_{request.reason}"] if request.reason else []
         if request.state == State.OFFERED and request.match:
             keys.append("state_matched")
-        elif not (keys and request.state == State.WITHHELD):  # Why it was withheld has just been said in the answer.
+        elif request.reason not in _SAYS_IT_ALL:
             keys.append(f"state_{request.state}")
         news = self.standing(request.match, request.language) if request.match else ""
         values = {"request": request, "repository": self.repository, "repository_url": self.repository_url}

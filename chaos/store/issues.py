@@ -48,10 +48,6 @@ class IssueTable:
         """Each issue's id and the revision that last changed it."""
         return {row["id"]: row["revision"] for row in self._db.rows("SELECT id, revision FROM issues ORDER BY rowid")}
 
-    def changed_since(self, revision: int) -> list[Issue]:
-        rows = self._db.rows("SELECT issue FROM issues WHERE revision > ? ORDER BY rowid", revision)
-        return [_ISSUE.validate_json(row["issue"]) for row in rows]
-
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM issues"))
 

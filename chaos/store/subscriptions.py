@@ -70,6 +70,9 @@ class Subscriptions:
         where = "active AND chat = ? AND reporter = ? AND topic = coalesce(?, topic)"
         return self._db.execute(f"UPDATE subscriptions SET active = 0 WHERE {where}", chat, reporter, topic)
 
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM subscriptions")
+
     def _select(self, where: str, *values: object) -> list[Subscription]:
         sql = f"SELECT topic, reporter, origin, language, told, created_at FROM subscriptions WHERE {where}"
         return [Subscription(r[0], r[1], _ORIGIN.validate_json(r[2]), *r[3:]) for r in self._db.rows(sql, *values)]

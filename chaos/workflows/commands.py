@@ -10,6 +10,7 @@ from chaos.domain.messages import Message
 from chaos.domain.requests import Request, State
 from chaos.domain.standing import PENDING, Standing
 from chaos.domain.text import Language
+from chaos.store.activity import WRONG
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.messages import MessageTable
 from chaos.workflows.maintainer_commands import MaintainerCommands, Reply, Step
@@ -36,7 +37,7 @@ class Commands:
         self._requests = requests
         self._messages = messages
         self._fresh = Bookmarks(requests.database, "fresh:")
-        self._wrong = Bookmarks(requests.database, "wrong:")
+        self._wrong = Bookmarks(requests.database, WRONG)
 
     def is_from_maintainer(self, message: Message) -> bool:
         """Whether a message is a command, and a maintainer's."""
@@ -118,7 +119,7 @@ class Commands:
         return Reply("wrong")
 
     def _unsubscribe(self, command: Command, message: Message) -> Reply:
-        topic = command.word.lstrip("# ") if command.word else None
+        topic = command.word.lstrip("# ") if command.word.lower() not in ("", "all", "全部", "所有") else None
         ended = self._requests.subscriptions.end(message.chat.key, message.sender_id, topic)
         return Reply("unsubscribed" if ended else "not_subscribed", topic=topic)
 

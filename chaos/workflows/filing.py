@@ -54,7 +54,10 @@ class Filing:
 
     async def file_confirmed(self) -> None:
         for request in self._requests.confirmed(State.CREATING_ISSUE):
-            await self.file(request.id)
+            try:
+                await self.file(request.id)
+            except Exception:  # It is taken up again at the next sweep, and must not hold up the others.
+                log.exception("a request could not be filed", extra={"request": request.id})
 
     async def file(self, request_id: str) -> None:
         async with writing(self._lock):

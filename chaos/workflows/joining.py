@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from chaos.domain.errors import ChaosError
 from chaos.domain.github import Created, InDoubt, Outcome
 from chaos.domain.requests import Event, Request, State
 from chaos.domain.standing import Standing
@@ -22,6 +25,8 @@ class Joining:
     github: Writer | None
     issues: IssueTable
     lock: Path
+    look_up: Callable[[int], object]
+    """Fetches one issue afresh; a deleted one leaves the known issues. It blocks."""
 
     async def join_confirmed(self) -> None:
         for request in self.requests.confirmed(State.JOINING):
@@ -32,6 +37,9 @@ class Joining:
         async with writing(self.lock):
             request = requests.ledger.named(request_id)
             if request.state != State.JOINING or request.match is None:
+                return
+            if await self._is_gone(request.match.topic):
+                requests.move(request, Event.DONE, "chaos", reason="issue_gone")
                 return
             reason = ""
             if request.comment and self.github:
@@ -46,6 +54,13 @@ class Joining:
                 requests.subscriptions.add(request, standing)
                 current = requests.ledger.named(request_id)
                 requests.move(current, Event.DONE, "chaos", reason=reason, match=standing, **link)
+
+    async def _is_gone(self, topic: str) -> bool:
+        if not (self.github and topic.isdecimal()):
+            return False
+        with suppress(ChaosError):
+            await asyncio.to_thread(self.look_up, int(topic))
+        return self.issues.get(topic) is None
 
     async def _comment(self, request: Request, number: int, github: Writer) -> Outcome:
         if request.attempted_at is not None:

@@ -91,7 +91,7 @@ class MaintainerCommands:
             return Reply("how_to_remember")
         shared = is_marked or not self._is_private(message)
         entry_id = self.curation.remember(text, chat=None if shared else message.chat.key)
-        return Reply("remembered", id=entry_id, shared=shared, text=text)
+        return Reply("remembered", id=entry_id, shared=shared, text=self.curation.get(entry_id).entry.text)
 
     def _judge_entry(self, command: Command, message: Message) -> Reply:
         entry_id = command.word.lower()

@@ -5,6 +5,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from chaos.domain.errors import ChaosError
@@ -13,12 +14,14 @@ from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
 from chaos.domain.standing import PENDING, Standing
 from chaos.domain.text import language_of
+from chaos.sandbox.pipe import SandboxError
 from chaos.workflows.requests import Requests
 from chaos.workflows.triage import Triage
 
 log = logging.getLogger(__name__)
 
 CATCH_UP_SECONDS = 10
+JUDGING_SECONDS = 30
 OUTAGE_SECONDS = 3600
 
 
@@ -49,10 +52,11 @@ class Matching:
         is_judged = False
         if self.triage.models and any(hit.issue.id in recent or hit.strength >= PLAUSIBLE for hit in fresh):
             # Reports of one outage may share no word, or not even a language. Only a model can tell.
-            verdict, _ = await self.triage.judge(message, keep=False)
-            if verdict.match and verdict.match.id not in considered:
-                return Standing.of(verdict.match)
-            is_judged = verdict.mode == "model"
+            with suppress(TimeoutError, SandboxError):  # Every other write is waiting.
+                verdict, _ = await asyncio.wait_for(self.triage.judge(message, keep=False), JUDGING_SECONDS)
+                if verdict.match and verdict.match.id not in considered:
+                    return Standing.of(verdict.match)
+                is_judged = verdict.mode == "model"
         twin = self.requests.unfinished_twin(report, [State.ISSUE_UNKNOWN], request.considered)
         return twin or (None if is_judged else self._outage(request, fresh))
 

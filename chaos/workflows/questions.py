@@ -48,7 +48,7 @@ class Questions:
         return True
 
     def _remember(self, message: Message, answer: str) -> None:
-        chat, asked = message.chat, clip(" ".join(message.material.split()), 2000)
+        chat, asked = message.chat, clip(" ".join(message.text.split()), 200)  # No more than the maintainer was shown.
         asked = without_private_details(asked, (message.sender_id, chat.id))
         # The maintainer vouches for the answer only, so the question loses its links and commands.
         people = named_in(f"{asked}\n{answer}", [message.sender_name])

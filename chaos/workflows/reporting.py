@@ -9,6 +9,7 @@ from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
 from chaos.domain.standing import Standing, is_regression, says_it_persists
 from chaos.domain.verdict import Report, Verdict
+from chaos.knowledge.ranking.wording import likeness
 from chaos.workflows.amending import adds_to, amended
 from chaos.workflows.evidence import NAMED_ISSUE
 from chaos.workflows.following import Following, has_subject, says_me_too
@@ -65,7 +66,7 @@ class Reporting:
             return verdict, None
         if request and adds_to(request.report, message, verdict, subject.is_pointed_at):
             return self._amend(request, amended(request.report, report, verdict), message, verdict)
-        if verdict.withheld:
+        if verdict.withheld or (request and _continues_withheld(request, report)):
             return self._withhold(request, report, message, verdict)
         is_only_a_number = NAMED_ISSUE.search(message.text) and not has_subject(message.text)
         is_follow_up = verdict.intent == "follow_up" or (verdict.intent == "question" and is_only_a_number)
@@ -143,3 +144,8 @@ class Reporting:
         if request and request.state == State.OFFERED:
             return verdict, self.requests.move_quietly(request, Event.WITHHOLD, "chaos", reason="draft_withdrawn")
         return verdict, None
+
+
+def _continues_withheld(request: Request, report: Report) -> bool:
+    """The way to exploit a hole reads like an ordinary bug, so any word in common is enough."""
+    return request.state == State.WITHHELD and report.intent == "bug" and likeness(report.gist, request.report.gist) > 0

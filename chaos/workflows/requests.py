@@ -136,10 +136,13 @@ class Requests:
         issue = self.issues.get(match.topic)
         if issue is None or not issue.id.isdecimal() or match.stage == "released":
             return False
+        # An imported issue may be another tracker's, and its number here something else altogether.
+        if issue.url and f"/{self.views.repository}/".lower() not in issue.url.lower():
+            return False
         known = "\n".join([issue.title, issue.body, *self.subscriptions.recent_gists().get(issue.id, ())]).casefold()
         facts = [report.version, report.system, *report.steps, *report.words[1:]]
         facts += [text for text in report.words[:1] if len(text.encode()) > 300 or text.count("\n") > 1]
-        return any(fact.casefold() not in known for fact in facts)
+        return any(fact[:300].casefold() not in known for fact in facts)
 
     def _new_code(self, message: Message) -> str:
         """Letters and digits in turn, so that it spells no word and is not found in a quote by chance."""
