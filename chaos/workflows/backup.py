@@ -7,7 +7,7 @@ import shutil
 import tarfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 
@@ -31,27 +31,25 @@ def back_up(home: Home, database: Database, target: Path) -> list[Path]:
     # In a checkout, templates/ holds this release's own. Restored elsewhere, they would override a later release's.
     in_place = ["archive", "skills", *(["templates"] if home.root != SHIPPED else [])]
     with (
-        TemporaryDirectory(dir=home.state, prefix="backup-") as scratch,
+        archive_lock(home),
+        _scratch(home, "backup-") as copy,
         NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.") as packed,
     ):
-        copy = Home(Path(scratch))
-        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=3, dereference=True) as tar, archive_lock(home):
+        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=3, dereference=True) as tar:
             _copy_what_changes(home, database, copy)
             for root, folders in (copy.root, ["state", "memory"]), (home.root, in_place):
                 for name in _files(root, *folders):
                     tar.add(root / name, name)
         packed.flush()
         os.fsync(packed.fileno())
-        # The temporary name must outlive the rename, and not every backup disk has hard links.
         Path(packed.name).rename(target)
-        Path(packed.name).touch()
+        Path(packed.name).touch()  # For the temporary file's own clean-up to remove.
     return [path for folder in ("memory", *in_place) for path in (home.root / folder).rglob("*") if path.is_symlink()]
 
 
 def restore(home: Home, source: Path) -> tuple[Stopped, list[str]]:
     """Returns what was stopped, and the overrides that the home has its own version of, which stay."""
-    with single_instance(home), TemporaryDirectory(dir=home.state, prefix="restore-") as scratch:
-        copy = Home(Path(scratch))
+    with single_instance(home), _scratch(home, "restore-") as copy:
         _unpack(source, copy.root)
         _check_empty(home, copy)
         with closing(Database(copy.database)) as database:
@@ -67,6 +65,15 @@ def restore(home: Home, source: Path) -> tuple[Stopped, list[str]]:
         # Last, so that a restore that is cut short can simply be run again.
         copy.database.rename(home.database)
     return stopped, kept
+
+
+@contextmanager
+def _scratch(home: Home, prefix: str) -> Iterator[Home]:
+    """The caller holds a lock, so any other such folder was left by a run that was killed."""
+    for left in home.state.glob(f"{prefix}*/"):
+        shutil.rmtree(left)
+    with TemporaryDirectory(dir=home.state, prefix=prefix) as folder:
+        yield Home(Path(folder))
 
 
 def _check_target(home: Home, target: Path) -> None:
