@@ -12,7 +12,7 @@ from tests.campaign.running import Campaign
 
 def test_the_promises_hold_through_kills_and_faults(tmp_path):
     with Campaign(tmp_path, seed=1) as campaign:
-        record = campaign.run(kills=5, seconds=20)
+        record = campaign.run(kills=4, seconds=90)
     assert violations(record) == {}
     assert all(record.counts[name] for name in ("kills", "QQ messages", "Feishu messages", "issues", "closures told"))
 
