@@ -94,8 +94,13 @@ class Index:
             row = self._db.execute(query, [self.spans[file].start, self.spans[file].stop, line]).fetchone()
         return int(row[0]) if row else None
 
-    def lines(self, file: int) -> list[str]:
-        return self.snapshot.text(self.files[file]).removesuffix("\n").split("\n")
+    def lines(self, file: int, numbers: range) -> dict[int, str]:
+        """Those of the lines that the file has. Decoding and splitting whole files would be most of a search's cost."""
+        data = self.snapshot.data(self.files[file]).removesuffix(b"\n")
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        first, last = max(1, numbers.start), numbers.stop - 1
+        part = data[ends[first - 2] + 1 if first > 1 else 0 : ends[last - 1] if last <= len(ends) else None]
+        return dict(enumerate(part.decode(errors="replace").split("\n"), first))
 
 
 def open_index(snapshot: Snapshot, folder: Path) -> Index:

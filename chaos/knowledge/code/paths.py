@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 _TRANSLATION = re.compile(
     r"""\.(?:pot?|arb|strings|resx|ftl|xliff|xlf)$ | (?:^|/)strings\.xml$ | (?:^|/)messages\w*\.properties$
@@ -19,6 +20,7 @@ _SECONDARY = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def is_translation(path: str) -> bool:
     return bool(_TRANSLATION.search(path))
 

@@ -33,6 +33,8 @@ class Repository:
         # The snapshot is masked already, but may be older than one of Chaos's own keys.
         self._mask_excerpt = lru_cache(maxsize=1024)(mask)
         self._lock = threading.RLock()
+        # A search lets go of the GIL hundreds of times, so several at once spend more on swapping than on searching.
+        self._searching = threading.Lock()
         self._index: Index | None = None
         self._commit = ""
         self._replaced: list[tuple[float, Snapshot]] = []
@@ -77,10 +79,10 @@ class Repository:
         if not self._current().is_intact():
             self._repair()
         try:
-            hits = search(self._current(), query, limit)
+            hits = self._search(query, limit)
         except FileNotFoundError:
             self._index = None  # Someone deleted from the snapshot, which opening it afresh puts right.
-            hits = search(self._current(), query, limit)
+            hits = self._search(query, limit)
         return [replace(hit, excerpt=self._mask_excerpt(hit.excerpt)) for hit in hits]
 
     def resolve(self, path: str) -> str | None:
@@ -103,6 +105,11 @@ class Repository:
             self._release(before=float("inf"))
             # The index closes, and frees its snapshot, as soon as the last search has left it.
             self._index = None
+
+    def _search(self, query: str, limit: int) -> list[CodeHit]:
+        index = self._current()
+        with self._searching:
+            return search(index, query, limit)
 
     def _current(self) -> Index:
         while (index := self._index) is None:

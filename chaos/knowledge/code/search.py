@@ -19,6 +19,7 @@ _SECONDARY_WEIGHT = 0.5
 _MENTION_WEIGHT = 2.0
 _MENTION_EVIDENCE = 1.5
 _TRANSLATIONS_FOLLOWED = 3
+_SHOWN_BEFORE, _SHOWN_AFTER = 2, 3
 _NOT_MENTIONED = Mention(0.0, 0)
 
 
@@ -77,29 +78,31 @@ def _behind_translations(index: Index, ranking: Ranking, scores: np.ndarray) -> 
 
 
 def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: float) -> _Place:
-    best, lines = ranking.best_passage(file), index.lines(file)
+    best = ranking.best_passage(file)
     # A trace from another release may give a line that the file no longer has.
     traced = index.passage_at(file, mention.line) if mention.line else None
     numbers, symbol = index.passage(best if traced is None else traced)
+    lines = index.lines(file, range(numbers.start - _SHOWN_BEFORE, numbers.stop + _SHOWN_AFTER))
     keys = ranking.keys_in(best)
     line = _best_line(lines, numbers, keys) if traced is None else mention.line
     if is_translation(index.files[file]):
         # Neighbouring strings have nothing to do with one another, so only this one is evidence.
-        keys = {key: keys[key] for key in terms(lines[line - 1]) + phrases(lines[line - 1]) if key in keys}
-    shown = range(max(1, line - 2), min(len(lines), line + 3) + 1)
-    excerpt = well_formed("\n".join(f"{number}: {clip(lines[number - 1], 200)}" for number in shown))
+        keys = {key: keys[key] for key in terms(lines[line]) + phrases(lines[line]) if key in keys}
+    shown = [number for number in range(line - _SHOWN_BEFORE, line + _SHOWN_AFTER + 1) if number in lines]
+    excerpt = well_formed("\n".join(f"{number}: {clip(lines[number], 200)}" for number in shown))
     return _Place(file, line, symbol, excerpt, score, ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight)
 
 
-def _best_line(lines: list[str], numbers: range, keys: dict[str, float]) -> int:
+def _best_line(lines: dict[int, str], numbers: range, keys: dict[str, float]) -> int:
     # A stem is nearly always the start of its word, and looking for it is much cheaper than splitting each line.
-    text = "\n".join(lines[numbers.start - 1 : numbers.stop - 1]).lower().replace("_", "").split("\n")
+    text = "\n".join(lines[number] for number in numbers if number in lines).lower().replace("_", "").split("\n")
     scores = [0.0] * len(text)
     for key in sorted(keys, key=keys.__getitem__, reverse=True)[:12]:
         needle = key.removeprefix(DEFINES).lower().replace("_", "")
         for offset in [offset for offset, line in enumerate(text) if needle in line]:
             scores[offset] += keys[key]
-    if any(key[0] == PHRASE for key in keys):
+    if quoted := [key[1:].split() for key in keys if key[0] == PHRASE]:
         for offset, line in enumerate(text):
-            scores[offset] += sum(keys.get(phrase, 0.0) for phrase in set(phrases(line)))
+            if any(first in line and second in line and third in line for first, second, third in quoted):
+                scores[offset] += sum(keys.get(phrase, 0.0) for phrase in set(phrases(line)))
     return numbers[scores.index(max(scores))]

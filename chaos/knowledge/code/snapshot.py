@@ -46,8 +46,11 @@ class Snapshot:
         fcntl.flock(descriptor, fcntl.LOCK_SH)
         os.utime(folder)
 
+    def data(self, path: str) -> bytes:
+        return read_file(self.tree, path)
+
     def text(self, path: str) -> str:
-        return read_file(self.tree, path).decode(errors="replace")
+        return self.data(path).decode(errors="replace")
 
 
 def snapshot_name(listing: Listing) -> str:

@@ -76,10 +76,11 @@ def read_file(root: Path, path: str) -> bytes:
             parent = descriptor
             descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
             os.close(parent)
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
             raise OSError(f"{path} is not a regular file")
         with open(descriptor, "rb", closefd=False) as file:
-            return file.read(MAX_FILE_BYTES)
+            return file.read(min(status.st_size, MAX_FILE_BYTES))
     finally:
         os.close(descriptor)
 

@@ -19,7 +19,7 @@ _MAX_USES = 3
 
 def uses(index: Index, file: int, line: int) -> list[tuple[int, int]]:
     """The files and lines that use the key of this line's string."""
-    lines = index.lines(file)[:line]
+    lines = list(index.lines(file, range(1, line + 1)).values())
     for spelling in _gettext_spellings(lines) or _key_spellings(lines):
         if found := dict(_occurrences(index, spelling)):
             return list(found.items()) if len(found) <= _MAX_USES else []
@@ -62,5 +62,5 @@ def _occurrences(index: Index, key: str) -> Iterator[tuple[int, int]]:
     pattern = re.compile(rf"(?<![\w-]){name}(?![\w-])" if len(words) > 1 else rf"[\"'`]{name}[\"'`]")
     for passage in candidates[:_MAX_PASSAGES]:
         file = int(index.file_of[passage])
-        lines, (numbers, _) = index.lines(file), index.passage(int(passage))
-        yield from ((file, number) for number in numbers if pattern.search(lines[number - 1]))
+        lines = index.lines(file, index.passage(int(passage))[0])
+        yield from ((file, number) for number, line in lines.items() if pattern.search(line))
