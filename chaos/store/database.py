@@ -1,17 +1,21 @@
 """Opening the database, and its transactions."""
 
+import asyncio
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
 from chaos.config.home import private_folder
 from chaos.domain.errors import ChaosError
 from chaos.store.schema import APPLICATION_ID, MIGRATIONS
+
+T = TypeVar("T")
+_Batch = list[tuple[Callable[[], Any], asyncio.Future[Any]]]
 
 
 class Database:
@@ -20,6 +24,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
+        self._batch: _Batch = []
         private_folder(path.parent)
         # Two first commands at once must not both create the schema, or meet half of it.
         with FileLock(path.with_suffix(".lock"), mode=0o600):
@@ -57,6 +62,36 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             with self._connection:
                 yield
+
+    async def commit(self, work: Callable[[], T]) -> T:
+        """Do `work` in a transaction, and return once it is on disk. Call it from the event loop's thread.
+
+        Work that arrives in one turn of the loop shares a wait for the disk. It must bear being rolled back and redone.
+        """
+        loop = asyncio.get_running_loop()
+        done: asyncio.Future[T] = loop.create_future()
+        if not self._batch:
+            loop.call_soon(self._commit_batch)
+        self._batch.append((work, done))
+        return await done
+
+    def _commit_batch(self) -> None:
+        batch, self._batch = self._batch, []
+        self._commit_together([(work, done) for work, done in batch if not done.cancelled()])
+
+    def _commit_together(self, batch: _Batch) -> None:
+        try:
+            with self.transaction():
+                results = [work() for work, _ in batch]
+        except Exception as error:  # Taken apart, so that it reaches only the caller whose work raised it.
+            if len(batch) == 1:
+                batch[0][1].set_exception(error)
+            else:
+                for each in batch:
+                    self._commit_together([each])
+        else:
+            for (_, done), result in zip(batch, results, strict=True):
+                done.set_result(result)
 
     def execute(self, sql: str, *values: object) -> int:
         """Run a statement, and say how many rows it changed."""

@@ -105,6 +105,10 @@ class Outbox:
             log.warning("a send was not confirmed", extra=facts)
         return True
 
+    async def acknowledge(self, item_id: str, delivery: Delivery) -> bool:
+        """`settle`, for a sender that reports many items at once."""
+        return await self._db.commit(lambda: self.settle(item_id, delivery))
+
     def delivered_revision(self, request_id: str, by: float) -> int:
         """The last revision of a draft that had surely reached its chat at a given time, or 0."""
         sql = "SELECT max(revision) FROM outbox WHERE request = ? AND state = 'sent' AND settled_at <= ?"

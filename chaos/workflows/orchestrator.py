@@ -49,21 +49,27 @@ class Orchestrator:
 
     async def admit(self, message: Message) -> Admission:
         message = await asyncio.to_thread(message.masked, self._conversations.mask)
-        with self._database.transaction():
-            gate = self._gates.pass_through(
-                message,
-                len(self._queue),
-                is_choice=self._conversations.choosing.is_open_choice(message),
-                is_maintainers_command=self._commands.is_from_maintainer(message),
-                is_paused=self._commands.maintainers.is_paused(message.chat.address),
-            )
-            seq = 0 if gate else self._messages.add(message, "waiting")
+        # A caller that hangs up must not leave a message stored and not queued.
+        return await asyncio.shield(self._admit(message))
+
+    async def _admit(self, message: Message) -> Admission:
+        gate, seq = await self._database.commit(lambda: self._store(message))
         if gate:
             log.info("message not admitted", extra={"gate": gate, "chat": message.chat.address})
             return _TOLD_AS_IT_IS.get(gate, "refused")
         self._queue.add(Ticket(seq, message.chat.key, message.conversation))
         self._start_what_may()
         return "queued"
+
+    def _store(self, message: Message) -> tuple[str | None, int]:
+        gate = self._gates.pass_through(
+            message,
+            len(self._queue),
+            is_choice=self._conversations.choosing.is_open_choice(message),
+            is_maintainers_command=self._commands.is_from_maintainer(message),
+            is_paused=self._commands.maintainers.is_paused(message.chat.address),
+        )
+        return gate, 0 if gate else self._messages.add(message, "waiting")
 
     def click(self, click: Click) -> Toast:
         if self._commands.maintainers.is_paused(f"feishu:{click.chat_id}"):
@@ -112,7 +118,7 @@ class Orchestrator:
             return
         # A message that kills the process takes its neighbours' runs with it. Taken one at a time, only it is blamed.
         async with self._suspects if attempts >= SUSPECT_AFTER else nullcontext():
-            self._messages.count_attempt(seq)
+            await self._database.commit(lambda: self._messages.count_attempt(seq))
             try:
                 await self._answer(seq, message)
             except asyncio.CancelledError:

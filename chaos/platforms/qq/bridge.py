@@ -20,6 +20,8 @@ from chaos.store.outbox import Outbox
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 32 * 1024 * 1024
+SMALL_BODY_BYTES = 2048
+"""Below this, handing the parsing to a thread costs more than the parsing."""
 LONGEST_WAIT_SECONDS = 60
 BETWEEN_POLLS_SECONDS = 15
 
@@ -89,7 +91,9 @@ class Bridge:
             return _refuse(503, "Chaos cannot write to its disk. Nothing was accepted; try again later.")
 
     async def _post_message(self, request: web.Request) -> web.Response:
-        status = await self._inbox.admit(await asyncio.to_thread(parse_message, await request.read()))
+        body = await request.read()
+        message = parse_message(body) if len(body) < SMALL_BODY_BYTES else await asyncio.to_thread(parse_message, body)
+        status = await self._inbox.admit(message)
         if status == "full":
             return _refuse(429, "Too many messages are waiting. Try again later.")
         return web.json_response({"status": status}, status=202)
@@ -105,6 +109,6 @@ class Bridge:
 
     async def _post_ack(self, request: web.Request) -> web.Response:
         status = parse_ack(await request.read())
-        if not self._outbox.settle(request.match_info["id"], status):
+        if not await self._outbox.acknowledge(request.match_info["id"], status):
             return _refuse(404, "There is no such item.")
         return web.json_response({"status": status})
