@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import stat
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -103,7 +104,9 @@ class Sandboxes:
             return
         self._warm[worker] = view, asyncio.get_running_loop().call_later(IDLE_SECONDS, self._drop, worker)
         if len(self._warm) > self._size:
-            self._drop(next(iter(self._warm)))
+            # A chat's spare goes before another chat's only one, whose next message would wait for a cold start.
+            held = Counter(seen.mounts.chat for seen, _ in self._warm.values())
+            self._drop(max(self._warm, key=lambda each: held[self._warm[each][0].mounts.chat]))
 
     def _drop(self, worker: Worker) -> asyncio.Task[str]:
         if warm := self._warm.pop(worker, None):

@@ -61,7 +61,7 @@ class Model:
 
         try:
             # The body is read as text because a 200 may hold HTML, blank lines or an error object.
-            text = await client.post("/chat/completions", body=body, cast_to=str)
+            text = await client.post("/chat/completions", content=orjson.dumps(body), cast_to=str)
         except openai.APIStatusError as error:
             status, wait = error.status_code, error.response.headers.get("retry-after", "")
             seconds = int(wait) if wait.isdecimal() else 0

@@ -1,6 +1,7 @@
 """From a message to a checked verdict, spending as little as the message needs: rules, a model, or the built-in."""
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -60,6 +61,7 @@ class Triage:
         self.sources.known.search("warm up")
         self.sources.memory.search("warm up", "nobody")
         self.sources.leanings.of("warm up")
+        gc.freeze()  # What is loaded by now stays, so each full collection would walk it for nothing.
 
     async def judge(
         self, message: Message, turns: Sequence[Turn] = (), open_draft: Draft | None = None, keep: bool = True
