@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import mean, median, quantiles
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,6 +31,8 @@ from tests.standins.model import FakeModel, finishes, says
 IN_SEQUENCE, ACTIVE_GROUPS = 100, 10
 AT_ONCE, GROUPS = 300, 30
 ROUNDS = 10
+FIRST_NUMBERS = itertools.count(100_000, 100_000)
+"""Each crowd has its own message ids, because Chaos would drop a repeated one."""
 
 TOPICS = (
     "the plugin config", "the rate limit", "the Telegram adapter", "text to image", "the knowledge base",
@@ -47,11 +50,11 @@ CHINESE_TOPICS = (
     "流式输出",
     "白名单",
 )
-QUESTIONS = (
-    *(f"How do I change {topic} without restarting the bot?" for topic in TOPICS),
-    *(f"Where is {topic} saved, and what happens to it when I upgrade to a new version?" for topic in TOPICS),
-    *(f"请问{topic}在哪里设置？修改之后需要重启吗？" for topic in CHINESE_TOPICS),
-    *(f"升级到新版本以后，原来的{topic}要怎么迁移？" for topic in CHINESE_TOPICS),
+FORMS = (
+    (TOPICS, "How do I change {} without breaking {}?"),
+    (TOPICS, "Where is {} saved, and does it affect {} when I upgrade to a new version?"),
+    (CHINESE_TOPICS, "请问{}在哪里设置？修改之后会影响{}吗？"),
+    (CHINESE_TOPICS, "升级到新版本以后，原来的{}和{}要怎么迁移？"),
 )
 
 Figures = dict[str, float]
@@ -66,12 +69,20 @@ def instant_answer(request: dict[str, Any]) -> Any:
     return finishes(reply=reply) if is_chaos else says(reply)
 
 
+class AnyClientModel(FakeModel):
+    """The tests' model refuses `tool_choice`, which AstrBot sends."""
+
+    def _objection(self, request: dict[str, Any]) -> None:
+        return None
+
+
 class Crowd:
     """People who ask and wait."""
 
     def __init__(self) -> None:
-        self._numbers = itertools.count(time.time_ns() // 10**6 % 10**8)
-        self._questions = itertools.cycle(QUESTIONS)
+        self._numbers = itertools.count(next(FIRST_NUMBERS))
+        questions = [form.format(*pair) for topics, form in FORMS for pair in itertools.permutations(topics, 2)]
+        self._questions = itertools.cycle(Random(0).sample(questions, len(questions)))
         self._waiting: dict[int, asyncio.Event] = {}
 
     def hear(self, text: str) -> None:
@@ -183,7 +194,7 @@ def main() -> None:
         sys.exit("AstrBot would call the internet from here. Use the command in docs/benchmarks.md.")
     adopt_orphans()
     load = os.getloadavg()[0]
-    with TemporaryDirectory() as folder, FakeModel() as model:
+    with TemporaryDirectory() as folder, AnyClientModel() as model:
         model.default = instant_answer
         asyncio.run(compare(Path(folder), model))
     print(f"\nLoad average on {os.cpu_count()} cores: {load:.1f} before, {os.getloadavg()[0]:.1f} after.")
