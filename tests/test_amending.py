@@ -70,6 +70,6 @@ def test_a_quoted_draft_is_the_one_that_is_meant_and_is_never_the_reporters_word
 
 async def test_an_exploit_after_a_withheld_report_is_withheld_and_another_bug_is_not(chaos, github):
     hole = "There is a SQL injection vulnerability in the login form"
-    texts = "Login crashes when the name is admin'--", "The editor crashes when I delete a draft"
+    texts = "Login crashes when the name is admin'--", "The editor freezes when I delete a draft"
     requests = await requests_after(chaos, hole, *texts)
     assert [request.state for request in requests] == ["offered", "withheld", "withheld"]

@@ -176,7 +176,7 @@ def test_another_repository_replaces_the_mirrored_issues_alone(github, start, ta
     other = start(TARGET_REPO="acme/gadget")
     assert not other.has_caught_up
     other.sync()
-    assert (known.search("Problem 2", 1)[0].issue.id, other.release("v1")) == ("APP-1", None)
+    assert (known.search("Problem 2", 1)[0].issue.id, ReleaseTable(table._db).get("v1")) == ("APP-1", None)
     github.add_issue("Older than the old bookmark", updated_at=stamp(LONG_AGO - 60))
     assert (other.sync().issues, table.count()) == (1, 2)
 

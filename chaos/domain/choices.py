@@ -22,7 +22,8 @@ _TYPED = re.compile(rf"(?:@\S+\s+)?/\s?({'|'.join(_EVENTS)})\s*#?([a-z]\d[a-z]\d
 _ALMOST = re.compile(
     rf"(?:@\S+\s+)?/\s?(?:{'|'.join(_EVENTS)})(?!/).{{0,12}}"
     r"|(?:(?:yes|yeah|ok|okay|sure|no|please|go ahead|do it|file it|submit(?: it)?|cancel(?: it)?|never ?mind"
-    r"|my mistake|thanks|好的?|是的?|可以|行|确认|提交|取消|算了|不用了?|不提了|帮我|谢谢|吧|一下|[123])[\s,.!，。]*){1,4}"
+    r"|my mistake|thanks|好的?|是的?|可以|行|确认|提交|取消|算了|不用了?|不提了"
+    r"|帮我|谢谢|吧|一下|[123])[\s,.!，。]*){1,4}"
 )
 _REMOVAL = re.compile(
     r"\b(?:remove|delete|take)\b.{0,80}\b(?:from|out of) (?:the|my|this) draft\W*$"

@@ -4,10 +4,9 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from filelock import FileLock
-
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
+from chaos.knowledge.archive_files import archive_lock
 from chaos.store.messages import MessageTable
 
 
@@ -15,7 +14,7 @@ class Archive:
     def __init__(self, home: Home, messages: MessageTable) -> None:
         self._root = home.archive
         self._messages = messages
-        self._lock = FileLock(home.state / "archive.lock", mode=0o600)
+        self._lock = archive_lock(home)
 
     def folder(self, chat: str) -> Path:
         folder = self._root / chat

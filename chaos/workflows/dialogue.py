@@ -4,6 +4,7 @@ The sandbox can ask for two things only: the model's next step, and a tool from 
 the model, and all that it sends is masked and marked as data before a model sees it.
 """
 
+import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -104,7 +105,7 @@ class Dialogue:
                 self.results.append(text)
             content = self._wording.render("prompts/tool_result.md", text=text)
             self._transcript.append({"role": "tool", "tool_call_id": call.id, "content": content})
-            given = clip(self._mask(str(call.arguments)), 500)
+            given = clip(self._mask(json.dumps(call.arguments, ensure_ascii=False)), 500)
             self._run.tools.append({"name": clip(call.name, 80), "arguments": given, "failed": failed})
         self._open_calls = ()
 
