@@ -177,14 +177,15 @@ async def compare(folder: Path, model: FakeModel) -> None:
     chaos = install(folder, model)
     starts = {"First start, which indexes the source": start_up(Service(chaos), '"event":"ready"')}
     alone, _ = await measure(partial(astrbot_alone, folder / "alone", f"{model.url}/v1"), model)
-    first, last = await measure(partial(bridge, Service(chaos)), model, ROUNDS)
+    direct, _ = await measure(partial(bridge, Service(chaos)), model)
     both, _ = await measure(partial(astrbot_with_plugin, folder / "plugin", Service(chaos)), model)
-    show({"AstrBot": alone, "Chaos": first, "Chaos through AstrBot": both}, ("Chaos", "AstrBot"))
-    show({"Round 1": first, f"Round {ROUNDS}": last}, (f"Round {ROUNDS}", "Round 1"))
+    show({"AstrBot": alone, "Chaos": direct, "Chaos through AstrBot": both}, ("Chaos", "AstrBot"))
     with FakeFeishu() as feishu:
         service = Service(chaos, PLATFORMS="feishu,qq", **feishu.settings)
         starts["Feishu and QQ, until Feishu is connected"] = start_up(service, "Feishu is connected")
     show(starts)
+    first, last = await measure(partial(bridge, Service(chaos)), model, ROUNDS)
+    show({"Round 1": first, f"Round {ROUNDS}": last}, (f"Round {ROUNDS}", "Round 1"))
 
 
 def main() -> None:
