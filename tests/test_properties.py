@@ -269,6 +269,7 @@ def test_a_memory_entry_reads_back_as_it_was_written(title, text, people):
 
 
 @given(YAML | TEXT)
+@example('title: "\\U99999999"')
 def test_front_matter_is_read_or_its_fault_is_named(head):
     try:
         assert entries.parse(f"---\n{head}\n---\nThe text.", "a.md").text.endswith("The text.")

@@ -105,7 +105,7 @@ def _forms(snapshot: Path) -> Iterator[Form]:
         try:
             text = decode(read_file(snapshot, f"{FOLDER}/{file.name}"), file.name)
             yield _template(file.stem, text) if file.suffix == ".md" else _form(file.stem, text)
-        except (ChaosError, OSError, RecursionError, yaml.YAMLError) as error:
+        except (ChaosError, OSError, RecursionError, ValueError, OverflowError, yaml.YAMLError) as error:
             log.warning("The issue form %s/%s is broken, and is not used: %s", FOLDER, file.name, error)
 
 

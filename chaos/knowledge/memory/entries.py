@@ -74,7 +74,7 @@ def split_front_matter(content: str) -> tuple[dict[str, object], str]:
     try:
         # This loader builds nothing but strings, lists and dictionaries, so `title: No` stays a word.
         fields = yaml.load(content[opening.end() : closing.start()], yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         raise ChaosError("Its front matter is not valid YAML. Put quotes around a value that holds a colon.") from None
     if not isinstance(fields, dict):
         raise ChaosError("Its front matter must be lines of `name: value`.")
