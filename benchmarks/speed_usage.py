@@ -21,7 +21,7 @@ class Usage:
 
 
 def adopt_orphans() -> None:
-    """A sandbox that is killed then stays below this process, as a zombie, and so its CPU time is still counted."""
+    """Keep orphans below this process, so that they are counted. A killed sandbox may still lose its CPU time."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
