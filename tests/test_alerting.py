@@ -23,6 +23,8 @@ from tests.feishu_world import World
 from tests.service import Service, free_port
 from tests.standins.model import fails
 
+pytestmark = pytest.mark.slow
+
 
 class Desk:
     """A real store that is filled directly, and a clock that the test moves."""

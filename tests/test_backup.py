@@ -18,6 +18,8 @@ from chaos.store.notes import Card, Notes
 from tests.feishu_world import World
 from tests.service import Service, eventually
 
+pytestmark = pytest.mark.slow
+
 REPORT = "export_csv crashes with ValueError: cannot export an empty table"
 
 

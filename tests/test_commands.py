@@ -13,6 +13,8 @@ from tests.conftest import ROOT
 from tests.service import Service
 from tests.standins.model import finishes
 
+pytestmark = pytest.mark.slow
+
 REPORT = "export_csv crashes with ValueError: cannot export an empty table"
 MAINTAINER = {"sender_id": "9"}
 BACKSTAGE = {"sender_id": "9", "chat_id": "900"}

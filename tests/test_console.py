@@ -20,6 +20,8 @@ from tests.conftest import ROOT
 from tests.service import Service, eventually, free_port
 from tests.standins.model import calls, fails, finishes
 
+pytestmark = pytest.mark.slow
+
 REPORT = "export_csv crashes with ValueError: cannot export an empty table"
 # A call to alert() would have the report withheld as a vulnerability.
 SCRIPT = "\"'></textarea></title><script>go()</script>"

@@ -15,6 +15,8 @@ from chaos.platforms.terminal import typed
 from chaos.store.runs import PAGE, Runs
 from tests.service import free_port
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "console-token-canary"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 

@@ -10,6 +10,8 @@ from chaos.store.bookmarks import Bookmarks
 from chaos.workflows.digest import Schedule
 from tests.test_alerting import Desk
 
+pytestmark = pytest.mark.slow
+
 DAY = 24 * 3600
 
 

@@ -9,6 +9,8 @@ from tests.test_backup import REPORT, message, request_after, states
 from tests.test_distilling import distil
 from tests.test_retention import age, answer, counts, retain
 
+pytestmark = pytest.mark.slow
+
 ID, NAME = "7654321098", "Quillon"
 THEIRS = {"sender_id": ID, "sender_name": NAME}
 TRACES = (ID, NAME, "zanzibar", "marzipan")

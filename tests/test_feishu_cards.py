@@ -9,6 +9,8 @@ from tests.feishu_world import REPORT, TITLE, World
 from tests.standins.feishu import SYNERGY
 from tests.standins.model import finishes, message_of
 
+pytestmark = pytest.mark.slow
+
 LINK = "acme/widget/issues/"
 
 

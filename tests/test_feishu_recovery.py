@@ -7,6 +7,8 @@ import pytest
 from tests.feishu_world import CONNECTED, REPORT, World
 from tests.standins.feishu import BOT, CREDENTIALS, SYNERGY
 
+pytestmark = pytest.mark.slow
+
 DOWN = 503, "<html>Service Unavailable</html>", None
 REFUSED = 1000040345
 

@@ -150,13 +150,11 @@ async def test_one_thread_gets_one_notice_that_mentions_all_its_reporters(github
 async def test_the_first_sync_announces_nothing_old(chaos, github, tmp_path):
     (tmp_path / "old.json").write_text(f'[{{"number": 1, "title": "{TITLE}", "state": "open"}}]')
     assert chaos.run("import", tmp_path / "old.json", "--issues").returncode == 0
-    github.add_issue(TITLE)
-    github.close(1, at=time.time() - 7 * 24 * 3600)
-    github.list_lags = True
     async with groups_of(chaos) as groups:
         await groups.say(REPORT)
         assert "is open" in await groups.say("/same")
-        github.list_lags = False
+        github.add_issue(TITLE)
+        github.close(1, at=time.time() - 7 * 24 * 3600)
         groups.app.database.execute("DELETE FROM bookmarks")
         assert await groups.sync() == ""
         assert "closed as fixed" in await groups.say("any news?")

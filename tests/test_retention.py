@@ -1,6 +1,8 @@
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.requests import Event, State
 from chaos.domain.verdict import Run
@@ -8,6 +10,8 @@ from chaos.store.bookmarks import Bookmarks
 from chaos.workflows.retention import BATCH, DAY, Retention
 from tests.service import Service, eventually
 from tests.test_backup import REPORT, message, request_after
+
+pytestmark = pytest.mark.slow
 
 
 def answer(app, said):

@@ -3,10 +3,14 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.feishu_world import World
 from tests.service import eventually
 from tests.standins.model import finishes, message_of
 from tests.test_joining import EIGHT, LOOKALIKE
+
+pytestmark = pytest.mark.slow
 
 TITLES = "Login shows a blank page", "登录后白屏"
 CLOSED = "closed as fixed", "已修复并关闭"
