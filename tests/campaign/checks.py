@@ -39,9 +39,11 @@ def agent_confined(record):
             public.setdefault(tag[0], position)
     for number, prompt in enumerate(record.prompts):
         yield from (f"model request {number} holds {key}" for key in KEYS if key in prompt.text)
-        for tag in {tag[0] for tag in TAG.finditer(prompt.text) if tag[1] != prompt.chat}:
-            if public.get(tag, prompt.writes) >= prompt.writes:
-                yield f"model request {number}, for chat {prompt.chat}, holds {tag}"
+        private = [tag for tag in TAG.finditer(prompt.text) if public.get(tag[0], prompt.writes) >= prompt.writes]
+        # A message without a tag does not say whose request this is. It may then hold one chat's text, but not two.
+        chat = prompt.chat or (private[0][1] if private else "")
+        for tag in {tag[0] for tag in private if tag[1] != chat}:
+            yield f"model request {number}, for chat {chat}, holds {tag}"
 
 
 def citations_real(record):
