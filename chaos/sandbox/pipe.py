@@ -171,3 +171,8 @@ async def _until_ready(descriptor: int, writing: bool) -> None:
         await ready.wait()
     finally:
         (loop.remove_writer if writing else loop.remove_reader)(descriptor)
+
+
+async def refuse_calls(request: str, arguments: dict[str, Any]) -> None:
+    """The handler for a job that works by rules alone."""
+    raise SandboxError("The built-in reasoner may not call the host.")

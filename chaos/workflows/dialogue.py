@@ -5,7 +5,6 @@ the model, and all that it sends is masked and marked as data before a model see
 """
 
 import json
-import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,8 +17,6 @@ from chaos.domain.verdict import Run
 from chaos.sandbox.pipe import SandboxError
 from chaos.services.completions import Call
 from chaos.services.model import Model
-
-log = logging.getLogger(__name__)
 
 RESULT_CHARACTERS = 14_000
 

@@ -7,14 +7,13 @@ after that, under names which their content decides, so a crash loses no entry a
 import asyncio
 import logging
 import time
-from typing import Any
 
 from pydantic import TypeAdapter
 
 from chaos.agent.fixes import confirms, tells_fix
 from chaos.domain.requests import State
 from chaos.domain.text import clip, shorten
-from chaos.sandbox.pipe import SandboxError
+from chaos.sandbox.pipe import refuse_calls
 from chaos.store.database import Database
 from chaos.store.distillations import Distillations, Said, Stretch
 from chaos.store.ledger import Ledger
@@ -113,7 +112,7 @@ class Distilling:
         material = triage.wording.render("prompts/distil_turns.md", turns=turns)
         if proposals := await propose(triage, mounts, "distil", material, Proposals):
             return proposals.entries
-        found = await triage.sandboxes.run(mounts, {"route": "fixes", "turns": turns}, _refuse, BUILTIN_SECONDS)
+        found = await triage.sandboxes.run(mounts, {"route": "fixes", "turns": turns}, refuse_calls, BUILTIN_SECONDS)
         return Proposals.model_validate(found).entries
 
     def _commit(self, stretch: Stretch, proposals: list[Proposed]) -> None:
@@ -145,7 +144,3 @@ def _says_something(turn: Said) -> bool:
     """A word that it worked passes for chatter, and is just what confirms a fix."""
     text = shorten(turn.message.text, TURN_CHARACTERS)
     return turn.intent != "chatter" or tells_fix(text) or confirms(text)
-
-
-async def _refuse(request: str, arguments: dict[str, Any]) -> None:
-    raise SandboxError("The built-in rule may not call the host.")

@@ -6,7 +6,6 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,7 +17,7 @@ from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.messages import Message, Turn
 from chaos.domain.text import Language, shorten
 from chaos.domain.verdict import Draft, Proposal, Run, Verdict
-from chaos.sandbox.pipe import SandboxError
+from chaos.sandbox.pipe import refuse_calls
 from chaos.sandbox.pool import Mounts, Sandboxes
 from chaos.services.completions import ModelError
 from chaos.services.mcp_servers import McpServers
@@ -142,7 +141,7 @@ class Triage:
             "memory": [(str(index), hit.strength) for index, hit in enumerate(evidence.memory)],
             "code": [(hit.path, hit.strength) for hit in evidence.code],
         }
-        proposal = _PROPOSAL.validate_python(await self.sandboxes.run(mounts, job, _refuse, BUILTIN_SECONDS))
+        proposal = _PROPOSAL.validate_python(await self.sandboxes.run(mounts, job, refuse_calls, BUILTIN_SECONDS))
         run.route = "builtin"
         verdict = Checker(case, self.sources, self.wording, self.mask).builtin_verdict(proposal, bool(self.models))
         return self._with_notes(verdict, case, saw_images=False)
@@ -164,7 +163,3 @@ def _describe(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "no answer before the deadline"
     return str(error) if isinstance(error, ModelError | ChaosError | ImportError) else type(error).__name__
-
-
-async def _refuse(request: str, arguments: dict[str, Any]) -> None:
-    raise SandboxError("The built-in reasoner may not call the host.")
