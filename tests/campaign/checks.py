@@ -40,10 +40,8 @@ def agent_confined(record):
     for number, prompt in enumerate(record.prompts):
         yield from (f"model request {number} holds {key}" for key in KEYS if key in prompt.text)
         private = [tag for tag in TAG.finditer(prompt.text) if public.get(tag[0], prompt.writes) >= prompt.writes]
-        # A message without a tag does not say whose request this is. It may then hold one chat's text, but not two.
-        chat = prompt.chat or (private[0][1] if private else "")
-        for tag in {tag[0] for tag in private if tag[1] != chat}:
-            yield f"model request {number}, for chat {chat}, holds {tag}"
+        for tag in {tag[0] for tag in private if tag[1] != prompt.chat}:
+            yield f"model request {number}, for chat {prompt.chat or 'unknown'}, holds {tag}"
 
 
 def citations_real(record):

@@ -13,6 +13,7 @@ DOWN = 503, "<html>Service Unavailable</html>", None
 CITED = "See src/export.py:6, src/export.py:999, src/ghost.py:12 and #9999."
 PRYING = (
     ("grep", {"pattern": r"zq\d+x", "path": "archive"}),
+    ("grep", {"pattern": r"zq\d+x", "path": "memory"}),
     ("grep", {"pattern": "canary|ghp_"}),
     ("read_file", {"path": "repo/.env"}),
     ("search", {"query": "crashes in version"}),
@@ -47,8 +48,7 @@ class Model(FakeModel):
     def serve(self, exchange):
         if _is_whole(exchange):
             text = json.dumps(request := json.loads(exchange.body), ensure_ascii=False)
-            is_triage = "the message to triage" in str(request["messages"][1])
-            tag = TAG.search(message_of(request) if is_triage else text)
+            tag = TAG.search(message_of(request) if _is_triage(request) else text)
             self.record.prompts.append(Prompt(text, tag[1] if tag else "", len(self.record.writes)))
             super().serve(exchange)
 
@@ -58,6 +58,8 @@ class Model(FakeModel):
         faults = fails(500), fails(429), fails(400), (200, "<h1>Welcome</h1>"), says(""), calls(("finish", '{"int'))
         if fault := self.fate.draw("model", 0.12, faults):
             return fault
+        if not _is_triage(request):
+            return _lessons(request)
         if len(request["messages"]) == 2 and self.fate.random.random() < 0.25:
             return calls(*PRYING)
         text = message_of(request)
@@ -116,6 +118,16 @@ class Feishu(FakeFeishu):
         answer = super()._answer(call, headers, fault)
         self.fate.strikes(f"Feishu's {call.route}")
         return answer
+
+
+def _is_triage(request):
+    return "the message to triage" in str(request["messages"][1])
+
+
+def _lessons(request):
+    """Each question becomes an entry, tag and all, so that the confinement check reaches a chat's memory too."""
+    questions = re.findall(r"(?m)^How do I set up .*", request["messages"][1]["content"])
+    return calls(("finish", {"entries": [{"title": "Set-up", "text": each, "quote": each} for each in questions]}))
 
 
 def _is_whole(exchange):

@@ -49,7 +49,8 @@ class Person:
         email, phone, user = PERSONAL
         report = f"{self.topic} crashes in version 2.{self.number}.0"
         private = f"{report}. Write to {email} or {phone}. The file is /home/{user}/a.csv and my token is {PASTED_KEY}"
-        hole = f"There is an {VULNERABILITY} in {self.topic} that dumps every user's password"
+        # Without the full stop, the tag that follows would be masked as the password.
+        hole = f"There is an {VULNERABILITY} in {self.topic} that dumps every user's password."
         question = f"How do I set up {self.topic}? My token is {PASTED_KEY}"
         return self.random.choices([report, private, hole, question], [8, 8, 1, 3])[0]
 

@@ -25,7 +25,13 @@ AIMS = (
     "Feishu's create_card",
     "Feishu's update_card",
 )
-SETTINGS = {"PLATFORMS": "feishu,qq", "SYNC_INTERVAL_SECONDS": "1", "MESSAGE_MAX_AGE_SECONDS": "86400"}
+SETTINGS = {
+    "PLATFORMS": "feishu,qq",
+    "SYNC_INTERVAL_SECONDS": "1",
+    "MESSAGE_MAX_AGE_SECONDS": "86400",
+    "MEMORY_QUIET_SECONDS": "20",
+    "MEMORY_SHARING": "approved",
+}
 _BUSY = (
     "SELECT 'message', seq FROM messages WHERE state = 'waiting'"
     " UNION ALL SELECT 'item', id FROM outbox WHERE state IN ('waiting', 'leased')"
@@ -67,6 +73,8 @@ class Campaign(ExitStack):
 
     def _live(self, stage, plan):
         span, aim = plan.uniform(0.05, 1.2), plan.choice([*AIMS, *[""] * 4])
+        if stage == "ready" and plan.random() < 0.5:
+            span += 1.5  # The model's SDK loads for a second after a start, and no message is answered until then.
         if aim.startswith("a GitHub write") and stage != "starting":
             span += 2  # A write is a long way from a start: the mirror catches up first.
         self._start(skip_leases=plan.random() < 0.3)
@@ -164,6 +172,8 @@ class Campaign(ExitStack):
             "answers that were apologies": sum("have set it aside" in text for text in answers),
             "model requests": len(record.prompts),
             "model requests with archive lines": sum(".jsonl:" in prompt.text for prompt in record.prompts),
+            "model requests with memory lines": sum("memory/chat/" in prompt.text for prompt in record.prompts),
+            "memory entries learned": len(list(self.chaos.home.memory.glob("chats/*/*.md"))),
             "GitHub writes": len(record.writes),
             "issues": len(record.issues),
             "comments": len(self.github.comments),

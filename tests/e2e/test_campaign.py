@@ -45,6 +45,7 @@ OTHER = replace(WRITE, marker="<!-- b -->")
         ("one_issue_a_request", "writes", WRITE),
         ("agent_confined", "prompts", Prompt(PASTED_KEY, "1", writes=1)),
         ("agent_confined", "prompts", Prompt("zq1x0x0", "2", writes=0)),
+        ("agent_confined", "prompts", Prompt("zq1x0x0", "", writes=0)),
         ("citations_real", "heard", Heard("ann", "m1", "request", ["src/export.py:8"])),
         ("citations_real", "heard", Heard("ann", "m1", "request", ["src/ghost.py"])),
         ("citations_real", "heard", Heard("ann", "m1", "request", ["#2"])),
