@@ -21,22 +21,37 @@ class Usage:
 
 
 def adopt_orphans() -> None:
-    """Keep orphans below this process, so that they are counted. A killed sandbox may still lose its CPU time."""
+    """Keep orphans below this process, so that they are counted."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+@dataclass
+class _Seen:
+    parent: int
+    cpu_seconds: float
+
+
+_seen: dict[int, _Seen] = {}
+
+
 def usage() -> Usage:
-    total = Usage()
+    total, living, present = Usage(), {os.getpid()}, set()
     for process in _below(Path("/proc/self")):
         with suppress(FileNotFoundError, ProcessLookupError):
             state, *fields = (process / "stat").read_text().rpartition(")")[2].split()
-            total.cpu_seconds += sum(map(int, fields[10:14])) / os.sysconf("SC_CLK_TCK")
+            _seen[int(process.name)] = _Seen(int(fields[0]), sum(map(int, fields[10:14])) / os.sysconf("SC_CLK_TCK"))
+            present.add(int(process.name))
             if state != "Z":
                 sizes = dict(line.split()[:2] for line in (process / "smaps_rollup").read_text().splitlines())
                 total.resident_mib += int(sizes["Rss:"]) / 1024
                 total.proportional_mib += int(sizes["Pss:"]) / 1024
                 total.open_files += len(list((process / "fd").iterdir()))
                 total.processes += 1
+                living.add(int(process.name))
+    # A living parent has added an ended child's time to its own. A killed sandbox's worker has none, so its stays here.
+    for pid in [pid for pid, seen in _seen.items() if pid not in present and seen.parent in living]:
+        del _seen[pid]
+    total.cpu_seconds = sum(seen.cpu_seconds for seen in _seen.values())
     return total
 
 
