@@ -200,6 +200,12 @@ async def test_the_least_recently_used_sandbox_makes_room(sandboxes):
     assert await worker_for(sandboxes, "b") != b
 
 
+async def test_a_chats_spare_makes_room_before_another_chats_only_sandbox(sandboxes):
+    oldest, barrier = await worker_for(sandboxes, "quiet"), asyncio.Barrier(2)
+    await asyncio.gather(*(run(sandboxes, "host.call('meet')", handle=lambda *_: barrier.wait()) for _ in range(2)))
+    assert await worker_for(sandboxes, "quiet") == oldest
+
+
 async def test_two_jobs_of_one_chat_run_side_by_side(sandboxes):
     barrier = asyncio.Barrier(2)
     await run(sandboxes)
