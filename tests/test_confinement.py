@@ -62,3 +62,15 @@ async def test_a_range_inside_a_private_key_shows_none_of_it(chaos, model):
     await chaos.ask("what is in fixture.py?")
     assert "2: " in model.tool_results()[0]
     assert body not in model.everything_seen
+
+
+async def test_a_key_set_after_the_snapshot_was_taken_reaches_no_model(chaos, model):
+    (chaos.repo / "src/client.py").write_text("connect('newly-configured')\n")
+    chaos.commit()
+    await chaos.ask("where do we connect?", "earlier")
+    assert "newly-configured" in model.everything_seen
+    model.requests.clear()
+    model.will(calls(("search", {"query": "connect"}), ("read_file", {"path": "repo/src/client.py"})))
+    await chaos.ask("where do we connect?", LLM_API_KEY="newly-configured")
+    assert model.everything_seen.count("connect('[secret]')") == 4
+    assert "newly-configured" not in model.everything_seen

@@ -187,13 +187,6 @@ def test_keys_in_source_are_masked_and_lines_keep_their_numbers(repository, sour
     assert not holders(home, body) + holders(home, body.lower()) + holders(home, "credential")
 
 
-def test_a_key_set_after_the_snapshot_was_taken_stays_out_of_excerpts(repository, source, home):
-    write(source, {"client.py": "connect('newly-configured')"})
-    repository.refresh()
-    with closing(Repository(source, home, Masker(["newly-configured"]))) as restarted:
-        assert restarted.search("connect")[0].excerpt == "1: connect('[secret]')"
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
 def test_files_saved_on_windows_read_like_any_other(repository, source, encoding):
     text = '// 保存用户的设置\nshow("导出失败，请稍后重试");\n'

@@ -5,8 +5,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,8 +28,6 @@ class Repository:
     def __init__(self, source: Path, home: Home, mask: Mask, branch: str | None = None) -> None:
         self._source, self._home, self._mask = source, home, mask
         self._branch = Branch(source, branch, home, mask) if branch else None
-        # The snapshot is masked already, but may be older than one of Chaos's own keys.
-        self._mask_excerpt = lru_cache(maxsize=1024)(mask)
         self._lock = threading.RLock()
         # A search lets go of the GIL hundreds of times, so several at once spend more on swapping than on searching.
         self._searching = threading.Lock()
@@ -75,15 +71,17 @@ class Repository:
         return len(self._current().files)
 
     def search(self, query: str, limit: int = MAX_CANDIDATES) -> list[CodeHit]:
-        """The files that the text is most likely about, best first."""
+        """The files that the text is most likely about, best first.
+
+        The snapshot may be older than one of Chaos's own keys, so mask an excerpt again before it is shown.
+        """
         if not self._current().is_intact():
             self._repair()
         try:
-            hits = self._search(query, limit)
+            return self._search(query, limit)
         except FileNotFoundError:
             self._index = None  # Someone deleted from the snapshot, which opening it afresh puts right.
-            hits = self._search(query, limit)
-        return [replace(hit, excerpt=self._mask_excerpt(hit.excerpt)) for hit in hits]
+            return self._search(query, limit)
 
     def resolve(self, path: str) -> str | None:
         """The file that a cited path means: itself, itself without `repo/` or `./`, or the only one that ends so."""
