@@ -28,10 +28,15 @@ class Archive:
             pending: dict[str, dict[int, str]] = defaultdict(dict)
             for number, file, line in self._messages.unarchived():
                 pending[file][number] = line
-            for file, lines in pending.items():
-                chat, name = file.split("/")
-                _append_once(self.folder(chat) / name, "".join(f"{line}\n" for line in lines.values()).encode())
-                self._messages.mark_archived(file, max(lines))
+            written: dict[str, int] = {}
+            try:
+                for file, lines in pending.items():
+                    chat, name = file.split("/")
+                    _append_once(self.folder(chat) / name, "".join(f"{line}\n" for line in lines.values()).encode())
+                    written[file] = max(lines)
+            finally:
+                if written:
+                    self._messages.mark_archived(written)
 
 
 def _append_once(path: Path, data: bytes) -> None:

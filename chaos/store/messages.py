@@ -131,5 +131,8 @@ class MessageTable:
     def unarchived(self) -> list[tuple[int, str, str]]:
         return [tuple(row) for row in self._db.rows("SELECT id, file, line FROM archive_queue ORDER BY id")]
 
-    def mark_archived(self, file: str, through: int) -> None:
-        self._db.execute("DELETE FROM archive_queue WHERE file = ? AND id <= ?", file, through)
+    def mark_archived(self, through: dict[str, int]) -> None:
+        """Takes each file's last line that is on disk."""
+        with self._db.transaction():
+            for file, number in through.items():
+                self._db.execute("DELETE FROM archive_queue WHERE file = ? AND id <= ?", file, number)
