@@ -5,6 +5,8 @@ import json
 import resource
 import threading
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.service import Service, eventually
 from tests.standins.model import DRIBBLE, fails, finishes, message_of
@@ -137,7 +139,9 @@ def test_a_full_queue_is_refused(chaos, model):
             " SELECT chat, conversation, message, received_at, state FROM messages, n"
         )
         service.start()
-        assert [status(service.post("more")) for _ in range(2)] == ["queued", 429]
+        with ThreadPoolExecutor(8) as senders:
+            answers = senders.map(service.post, ["more"] * 8)
+        assert Counter(map(status, answers)) == {"queued": 1, 429: 7}
 
 
 def test_a_disk_that_takes_no_more_is_refused_and_never_acknowledged(chaos):

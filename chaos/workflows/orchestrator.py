@@ -20,6 +20,7 @@ from chaos.store.messages import COMMAND
 from chaos.store.outbox import Outbox
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.gates import Gates
+from chaos.workflows.threads import off_the_loop
 
 log = logging.getLogger(__name__)
 
@@ -44,16 +45,26 @@ class Orchestrator:
         self._tasks: set[asyncio.Task[None]] = set()
         self._suspects = asyncio.Lock()
         self._working = False
+        self._arriving = 0
         for row in self._messages.waiting():
             self._queue.add(Ticket(*row))
 
     async def admit(self, message: Message) -> Admission:
-        message = await asyncio.to_thread(message.masked, self._conversations.mask)
+        message = await self._masked(message)
         # A caller that hangs up must not leave a message stored and not queued.
         return await asyncio.shield(self._admit(message))
 
+    async def _masked(self, message: Message) -> Message:
+        return await off_the_loop(lambda: message.masked(self._conversations.mask))
+
     async def _admit(self, message: Message) -> Admission:
-        gate, seq = await self._database.commit(lambda: self._store(message))
+        # Those that share this commit are not in the queue yet.
+        ahead = len(self._queue) + self._arriving
+        self._arriving += 1
+        try:
+            gate, seq = await self._database.commit(lambda: self._store(message, ahead))
+        finally:
+            self._arriving -= 1
         if gate:
             log.info("message not admitted", extra={"gate": gate, "chat": message.chat.address})
             return _TOLD_AS_IT_IS.get(gate, "refused")
@@ -61,10 +72,10 @@ class Orchestrator:
         self._start_what_may()
         return "queued"
 
-    def _store(self, message: Message) -> tuple[str | None, int]:
+    def _store(self, message: Message, ahead: int) -> tuple[str | None, int]:
         gate = self._gates.pass_through(
             message,
-            len(self._queue),
+            ahead,
             is_choice=self._conversations.choosing.is_open_choice(message),
             is_maintainers_command=self._commands.is_from_maintainer(message),
             is_paused=self._commands.maintainers.is_paused(message.chat.address),
@@ -129,7 +140,7 @@ class Orchestrator:
     async def _answer(self, seq: int, message: Message) -> None:
         if platform := self._platforms.get(message.chat.channel):
             whole = await platform.take_up(message)
-            message = message if whole is message else await asyncio.to_thread(whole.masked, self._conversations.mask)
+            message = message if whole is message else await self._masked(whole)
         verdict, run = await self._conversations.respond(seq, message)
         facts = {
             "intent": verdict.intent if verdict else COMMAND,

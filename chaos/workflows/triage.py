@@ -1,6 +1,5 @@
 """From a message to a checked verdict, spending as little as the message needs: rules, a model, or the built-in."""
 
-import asyncio
 import gc
 import logging
 import time
@@ -27,6 +26,7 @@ from chaos.workflows.dialogue import Dialogue, Limits
 from chaos.workflows.evidence import QUERY_CHARACTERS, Sources
 from chaos.workflows.outside_tools import outside_tools
 from chaos.workflows.prompt import opening
+from chaos.workflows.threads import off_the_loop
 from chaos.workflows.tools import Finish, triage_tools
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class Triage:
         if kind and not (message.quote or message.attachments):
             verdict = Verdict("chatter", self.wording.say(language, kind), "builtin")
         else:
-            evidence = await asyncio.to_thread(self.sources.gather, message, turns)
+            evidence = await off_the_loop(lambda: self.sources.gather(message, turns))
             run.evidence = {
                 "issues": [hit.issue.id for hit in evidence.issues],
                 "memory": [hit.path for hit in evidence.memory],
