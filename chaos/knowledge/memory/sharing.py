@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from chaos.domain.markdown import visible
 from chaos.domain.privacy import without_private_details
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.terms import normalised
 
 _FLAGS = re.ASCII | re.IGNORECASE | re.MULTILINE
-_INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+# `visible` keeps these for the sake of emoji, but they can split a link or a name too.
+_JOINERS = re.compile("[\u200c\u200d]")
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@[\w.-]{1,40}+(?!/)")
 
 # Endings that name a kind of file and no top-level domain.
@@ -55,7 +57,7 @@ def for_everyone(entry: Entry) -> Entry:
     """Without personal details and, until it is trusted, without links and commands."""
 
     def clean(text: str) -> str:
-        text = _without_people(_INVISIBLE.sub("", text), entry.people)
+        text = _without_people(_JOINERS.sub("", visible(text)), entry.people)
         return text if entry.trust == "trusted" else _harmless(text)
 
     return replace(entry, title=clean(entry.title), text=clean(entry.text), people=())
