@@ -1,9 +1,7 @@
 """Learning, from the labels on a tracker's issues, which intent a message leans to."""
 
-import logging
 import re
 import threading
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +10,9 @@ import numpy as np
 import orjson
 
 from chaos.config.home import Home
-from chaos.knowledge.atomic import write_atomically
 from chaos.knowledge.classifier import Classifier, features, train
+from chaos.knowledge.index_files import load_index, save_index
 from chaos.store.issues import IssueTable
-
-log = logging.getLogger(__name__)
 
 FEWEST_EXAMPLES = 20
 MOST_EXAMPLES = 800
@@ -109,22 +105,14 @@ def _differ(before: dict[str, str], now: dict[str, str]) -> bool:
 
 
 def _save(lesson: _Lesson, path: Path) -> None:
-    data = orjson.dumps([_FORMAT, lesson], option=orjson.OPT_SERIALIZE_NUMPY)
-    try:
-        write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
-    except OSError as error:
-        log.warning("The index %s was not saved (%s), so the next start will rebuild it.", path, error.strerror)
+    save_index(path, orjson.dumps([_FORMAT, lesson], option=orjson.OPT_SERIALIZE_NUMPY))
 
 
 def _load(path: Path) -> _Lesson:
     """The saved lesson, or an empty one if it is missing, damaged or of another format."""
-    try:
-        data = path.read_bytes()
-    except OSError:
+    if not (data := load_index(path)):
         return _Lesson()
-    if not data[4:] or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
-        return _Lesson()
-    version, lesson = orjson.loads(data[4:])
+    version, lesson = orjson.loads(data)
     if version != _FORMAT or not (saved := lesson["classifier"]):
         return _Lesson()
     arrays = np.array(saved["codes"], np.uint32), np.array(saved["rarity"]), np.array(saved["weights"])

@@ -1,6 +1,5 @@
 """An inverted index of titled texts. It never changes: bringing it up to date gives a new one."""
 
-import logging
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -10,10 +9,8 @@ import orjson
 from numpy.typing import NDArray
 
 from chaos.knowledge import terms
-from chaos.knowledge.atomic import write_atomically
+from chaos.knowledge.index_files import load_index, save_index
 from chaos.knowledge.ranking.wording import prominence, substance, topic_terms
-
-log = logging.getLogger(__name__)
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
@@ -76,23 +73,15 @@ class TermIndex:
         return TermIndex(stamps, postings.take(np.argsort(postings["term"], kind="stable")))
 
     def save(self, path: Path) -> None:
-        data = orjson.dumps([_FORMAT, self._stamps]) + b"\n" + self._postings.tobytes()
-        try:
-            write_atomically(path, zlib.crc32(data).to_bytes(4) + data)
-        except OSError as error:
-            log.warning("The index %s was not saved (%s), so the next start will rebuild it.", path, error.strerror)
+        save_index(path, orjson.dumps([_FORMAT, self._stamps]) + b"\n" + self._postings.tobytes())
 
     @classmethod
     def load(cls, path: Path) -> "TermIndex":
         """The saved index, or an empty one if it is missing, damaged or of another format."""
-        try:
-            data = path.read_bytes()
-        except OSError:
+        if not (data := load_index(path)):
             return cls()
-        end = data.find(b"\n", 4)
-        if end < 0 or zlib.crc32(memoryview(data)[4:]).to_bytes(4) != data[:4]:
-            return cls()
-        version, stamps = orjson.loads(data[4:end])
+        end = data.index(b"\n")
+        version, stamps = orjson.loads(data[:end])
         return cls(stamps, np.frombuffer(data, _POSTING, offset=end + 1)) if version == _FORMAT else cls()
 
 
