@@ -6,7 +6,6 @@ file name that it reports is enough to find the passage again.
 
 import hashlib
 import logging
-import os
 import re
 import shutil
 import threading
@@ -20,11 +19,11 @@ from chaos.config.home import Home, private_folder
 from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import PLAUSIBLE, MemoryHit
-from chaos.domain.text import clip, decode, well_formed
+from chaos.domain.text import clip, well_formed
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.memory import entries
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.passages import passages
+from chaos.knowledge.memory.shelf import markdown_files, read_entry
 from chaos.services.mempalace import MemPalace
 
 log = logging.getLogger(__name__)
@@ -106,7 +105,7 @@ class Palace:
         return None
 
     def _mine(self) -> None:
-        files = self._shared_files()
+        files = [Path(file) for file in markdown_files(self._memory, self._memory / "shared")]
         state = _digest(repr([self._palace, *((file, file.lstat().st_ctime_ns) for file in files)]))
         if self._ready() and self._mined.read_text() == state:
             return
@@ -128,16 +127,9 @@ class Palace:
             stale.unlink()
         write_atomically(self._mined, state.encode())
 
-    def _shared_files(self) -> list[Path]:
-        shared = self._memory / "shared"
-        walked = () if shared.is_symlink() else os.walk(shared)
-        files = (Path(parent, name) for parent, _, names in walked for name in names if name.lower().endswith(".md"))
-        visible = (file for file in files if not any(part[0] == "." for part in file.relative_to(shared).parts))
-        return sorted(file for file in visible if file.is_file() and not file.is_symlink())
-
     def _notes_of(self, file: Path) -> dict[str, str]:
         try:
-            entry = entries.parse(well_formed(decode(file.read_bytes(), "It")), file.name)
+            entry = read_entry(file)
         except (ChaosError, OSError):
             return {}  # `Memory` reports a broken file.
         origin, title = _digest(well_formed(file.relative_to(self._memory).as_posix())), self._mask(entry.title)
