@@ -1,6 +1,7 @@
 import pytest
 
-from chaos.knowledge.forms import FOLDER, form_for, labels_for
+from chaos.knowledge.forms import FOLDER, form_for
+from chaos.knowledge.labels import labels_for
 
 BUG_FORM = """\
 name: Bug report
@@ -101,9 +102,10 @@ def test_a_link_is_not_followed(tmp_path):
     [
         ("bug", ["debug", "not a bug", "Type: Bug"], ("Type: Bug",)),
         ("bug", ["🐛 bug"], ("🐛 bug",)),
+        ("bug", ["bug :bug:"], ("bug :bug:",)),
         ("feature", ["feature flags", "kind/feature"], ("kind/feature",)),
         ("feature", ["bug", "wontfix"], ()),
     ],
 )
 def test_without_a_form_the_plain_label_is_used(intent, existing, chosen):
-    assert labels_for(intent, None, existing) == chosen
+    assert labels_for(intent, (), existing) == chosen

@@ -1,8 +1,8 @@
-"""A repository's issue forms and labels: which one suits a report, and what each of its fields asks for."""
+"""A repository's issue forms: which one suits a report, and what each of its fields asks for."""
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,6 @@ _PURPOSE = {
     "feature": r"feature|enhancement|proposal|suggestion|\bidea|功能(?!异常)|建议|需求|特性",
 }
 _OTHER_PURPOSE = r"(?<![a-z])doc(?:s|umentation)?(?![a-z])|security|vulnerab|文档|安全"
-_LABELS = {
-    "bug": ("bug", "bugs", "bug report", "defect", "缺陷", "故障", "错误"),
-    "feature": ("feature request", "enhancement", "feature", "new feature", "功能请求", "功能建议", "新功能", "需求"),
-}
 # The first match wins. A field with no topic asks for something that a report does not hold.
 _TOPICS = (
     ("", r"alternativ|workaround|possible (?:fix|solution)|contact|e-?mail|\blink\b|\burl\b|替代|备选|联系|链接"),
@@ -72,21 +68,6 @@ def form_for(snapshot: Path, intent: Intent, language: Language) -> Form | None:
     """The form meant for the intent, in the reporter's language if there is a choice, and the most general one."""
     suitable = [form for form in _forms(snapshot) if _serves(form, intent)]
     return min(suitable, key=lambda form: (form.language != language, len(form.name)), default=None)
-
-
-def labels_for(intent: Intent, form: Form | None, existing: Sequence[str]) -> tuple[str, ...]:
-    """Only labels that exist: the form's, or else the one that plainly names the intent."""
-    spelling = {label.casefold(): label for label in existing}
-    wanted = dict.fromkeys(label.casefold() for label in (form.labels if form else ()))
-    if found := tuple(spelling[label] for label in wanted if label in spelling):
-        return found
-    return next(((label,) for name in _LABELS.get(intent, ()) for label in existing if _bare(label) == name), ())
-
-
-def _bare(label: str) -> str:
-    """`Type: Bug`, `kind/bug` and `:bug: bug` are all `bug`."""
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"^:\w+:", "", label.casefold())))
-    return re.sub(r"^(?:type|kind|category|issue|类型|t|c) ", "", words)
 
 
 def _serves(form: Form, intent: Intent) -> bool:

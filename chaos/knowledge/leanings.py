@@ -12,6 +12,7 @@ import orjson
 from chaos.config.home import Home
 from chaos.knowledge.classifier import Classifier, features, train
 from chaos.knowledge.index_files import load_index, save_index
+from chaos.knowledge.labels import label_words
 from chaos.store.issues import IssueTable
 
 FEWEST_EXAMPLES = 20
@@ -36,7 +37,7 @@ Readings = dict[str, tuple[int, str]]
 
 def intent_of(labels: Iterable[str]) -> str:
     """The one intent that the labels plainly name, as `Type: Bug` and `kind/bug` do. Empty for none or several."""
-    names = [" ".join(re.findall(r"[^\W_]+", re.sub(r"^:\w+:|:\w+:$", "", label.casefold()))) for label in labels]
+    names = [label_words(label) for label in labels]
     meant = {
         intent for intent, words in _MEANINGS.items() for name in names if re.fullmatch(f"{_PREFIX}(?:{words})", name)
     }

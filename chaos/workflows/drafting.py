@@ -18,7 +18,8 @@ from chaos.domain.masking import Masker
 from chaos.domain.privacy import without_private_details
 from chaos.domain.text import Language, clip, shorten
 from chaos.domain.verdict import Draft, Report
-from chaos.knowledge.forms import Field, Form, form_for, labels_for
+from chaos.knowledge.forms import Field, Form, form_for
+from chaos.knowledge.labels import labels_for
 
 TITLE_CHARACTERS = 200
 BODY_CHARACTERS = 5_000
@@ -62,7 +63,8 @@ class Drafter:
         form = form_for(folder, report.intent, report.language) if folder else None
         report = self._public(report, tuple(ids))
         title, body = self._title(report, form), self._body(report, form)
-        return Draft(_unmarked(title), _unmarked(body), labels_for(report.intent, form, self.labels()))
+        labels = labels_for(report.intent, form.labels if form else (), self.labels())
+        return Draft(_unmarked(title), _unmarked(body), labels)
 
     def missing(self, report: Report) -> tuple[str, ...]:
         """What is worth asking the reporter for."""
