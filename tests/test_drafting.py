@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from chaos.config.home import Home
 from chaos.config.wording import Wording
 from chaos.domain.evidence import CodeHit
+from chaos.domain.missing import missing_facts
 from chaos.domain.verdict import Report
 from chaos.workflows.drafting import Drafter
 from tests.test_forms import BUG_FORM, FEATURE_TEMPLATE, with_forms
@@ -182,6 +183,6 @@ def test_the_largest_report_still_fits(drafter, piece):
         ("feature", "dark mode?", ("expected",)),
     ],
 )
-def test_only_what_was_not_said_is_missing(drafter, intent, words, missing):
-    assert drafter.missing(replace(BARE, intent=intent, words=(words,))) == missing
-    assert drafter.missing(replace(FULL, intent=intent, words=(words,))) == ()
+def test_only_what_was_not_said_is_missing(intent, words, missing):
+    assert missing_facts(replace(BARE, intent=intent, words=(words,))) == missing
+    assert missing_facts(replace(FULL, intent=intent, words=(words,))) == ()

@@ -11,6 +11,7 @@ from typing import Any
 
 from chaos.domain.choices import CODE, CODE_ALPHABET
 from chaos.domain.messages import Message
+from chaos.domain.missing import missing_facts
 from chaos.domain.outgoing import Kind, Origin, Outgoing
 from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, Request, State
 from chaos.domain.standing import PENDING, Standing
@@ -128,7 +129,7 @@ class Requests:
             # A comment follows no issue form, and the issue needs no pointers to itself.
             plain = replace(self.drafter, snapshot=lambda: None)
             comment = plain.draft(replace(report, related=(), code=()), private).body
-        draft, missing = self.drafter.draft(report, private), self.drafter.missing(report)
+        draft, missing = self.drafter.draft(report, private), missing_facts(report)
         return {"report": report, "draft": draft, "missing": missing, "match": match, "comment": comment}
 
     def _adds_to_issue(self, report: Report, match: Standing) -> bool:
