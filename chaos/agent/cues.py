@@ -71,7 +71,6 @@ FEATURE: tuple[Cue, ...] = (
      r"|extend|improve|use|remove|drop|replace|rename|move|split|show|warn|upgrade|optimi[sz]e|better)"
      r"|support for|ability to|(option|setting|flag|api|button) (to|for)",
      "新增|增加|添加.{0,20}(功能|支持|选项)|加个|加一个|加上|加入"
-     ""
      "|^(添加|支持|允许|提供|实现|引入|适配|集成|开放|兼容)(?!.{0,40}[吗么?])"),
     (HINT, r"add|adding|support|allow|features?|configurable|customi[sz]\w+|custom|optional|new",
      "支持|功能|自定义|可配置|可选|选项|开关|批量|一键|单独|分别|指定|更多|多个|^自动"),

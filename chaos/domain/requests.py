@@ -19,6 +19,7 @@ from chaos.domain.verdict import Draft, Report
 
 LIFE_SECONDS = 13 * 24 * 3600
 """A Feishu card stops taking updates after 14 days, and its last view must still reach it."""
+MARKER_START = "<!-- chaos-request:"
 
 
 class State(StrEnum):
@@ -90,6 +91,8 @@ STARTS = (State.OFFERED, State.WITHHELD)
 OPEN = (State.OFFERED, State.SUMMON_UNKNOWN)
 """The states that wait for the reporter."""
 WRITING = (State.CREATING_ISSUE, State.JOINING)
+FILING = (State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
+"""Confirmed, with no issue yet and one still possible."""
 
 
 class RefusedError(ChaosError):

@@ -6,7 +6,7 @@ damaged: it cannot be read, so it cannot be moved or overwritten either.
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -101,7 +101,7 @@ class Ledger:
         )
 
     def in_states(self, states: Collection[State], created_before: float = float("inf")) -> list[Request]:
-        """The sound requests in these states, oldest first. A damaged one is logged once and passed over."""
+        """The sound requests in these states, oldest first."""
         places = ", ".join("?" * len(states))
         rows = self._db.rows(
             f"SELECT id FROM requests WHERE state IN ({places}) AND created_at < ? ORDER BY rowid",
@@ -110,16 +110,18 @@ class Ledger:
         )
         return self.sound([row["id"] for row in rows])
 
-    def sound(self, ids: list[str]) -> list[Request]:
-        requests = []
-        for request_id in ids:
-            try:
-                requests.append(self.get(request_id))
-            except DamagedRecordError as error:
-                if request_id not in self._reported:
-                    self._reported.add(request_id)
-                    log.error(str(error), extra={"request": request_id})
-        return [request for request in requests if request]
+    def sound(self, ids: Iterable[str]) -> list[Request]:
+        return list(filter(None, map(self.if_sound, ids)))
+
+    def if_sound(self, request_id: str) -> Request | None:
+        """A damaged request is logged once, and passed over."""
+        try:
+            return self.get(request_id)
+        except DamagedRecordError as error:
+            if request_id not in self._reported:
+                self._reported.add(request_id)
+                log.error(str(error), extra={"request": request_id})
+            return None
 
     def ids_of(self, chat: str, reporter: str, most: int = 30) -> list[str]:
         """One person's latest requests in one chat, newest first."""

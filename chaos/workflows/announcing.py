@@ -5,7 +5,7 @@ from collections import defaultdict
 from chaos.config.wording import Wording
 from chaos.domain.evidence import Issue
 from chaos.domain.outgoing import Outgoing
-from chaos.domain.requests import State
+from chaos.domain.requests import FILING, State
 from chaos.domain.standing import PENDING, Standing
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
@@ -16,8 +16,6 @@ from chaos.store.subscriptions import Subscription, Subscriptions
 
 # What happened this long before someone subscribed is history, even if Chaos has only now heard of it.
 OLD_SECONDS = 3600
-
-_MAY_YET_BE_FILED = (State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
 
 
 class Announcing:
@@ -63,8 +61,8 @@ class Announcing:
 
     def _follow_request(self, topic: str, audience: list[Subscription]) -> None:
         """These people joined someone else's request before it had an issue."""
-        request = next(iter(self._ledger.sound([topic.removeprefix(PENDING)])), None)
-        if request and request.state in _MAY_YET_BE_FILED:
+        request = self._ledger.if_sound(topic.removeprefix(PENDING))
+        if request and request.state in FILING:
             return
         if request and request.state != State.OFFERED and (issue := self._issues.get(request.issue_id)):
             self._subscriptions.mark_told(topic, audience[0].origin.conversation, Standing.of(issue))

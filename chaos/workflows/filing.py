@@ -11,7 +11,7 @@ from typing import Protocol
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
-from chaos.domain.requests import Event, RefusedError, Request, State
+from chaos.domain.requests import MARKER_START, Event, RefusedError, Request, State
 from chaos.domain.standing import Standing
 from chaos.store.issues import IssueTable
 from chaos.workflows.requests import Requests
@@ -116,7 +116,7 @@ class Filing:
         issue = await asyncio.to_thread(self._github.issue, number)
         if issue is None:
             raise ChaosError(f"The repository has no issue #{number}.")
-        if issue.body.startswith("<!-- chaos-request:") and not issue.body.startswith(request.marker):
+        if issue.body.startswith(MARKER_START) and not issue.body.startswith(request.marker):
             raise ChaosError(f"Issue #{number} ({issue.title}) was filed for another request.")
         return self._link(request, Event.FOUND, actor, Created(number, issue.url), issue)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from chaos.domain.evidence import Issue
 from chaos.domain.messages import Message
-from chaos.domain.requests import Event, Request, State
+from chaos.domain.requests import FILING, Event, Request, State
 from chaos.domain.standing import Standing, is_regression, says_it_persists
 from chaos.domain.verdict import Report, Verdict
 from chaos.knowledge.ranking.wording import likeness
@@ -18,8 +18,7 @@ from chaos.workflows.requests import Requests
 RECENT_SECONDS = 3600
 
 _DROPPED = (State.CANCELLED, State.EXPIRED, State.ABANDONED)
-_CONFIRMED = (State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
-_UNSETTLED = (State.OFFERED, *_CONFIRMED)
+_UNSETTLED = (State.OFFERED, *FILING)
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Reporting:
 
     def _offer(self, report: Report, message: Message, verdict: Verdict, issue: Issue | None) -> Request | None:
         requests, considered = self.requests, self._considered(verdict)
-        match = Standing.of(issue) if issue else requests.unfinished_twin(report, _CONFIRMED)
+        match = Standing.of(issue) if issue else requests.unfinished_twin(report, FILING)
         if match and is_regression(match, message.text, report.version):
             # The issue that was opened when it first came back.
             later = (each for each in verdict.related if each.state == "open" and each.title.endswith(match.title))
@@ -102,7 +101,7 @@ class Reporting:
         following = self.following
         issue = following.issue_meant(message, verdict, request)
         if issue is None:
-            if request and request.state in _CONFIRMED:
+            if request and request.state in FILING:
                 return replace(verdict, reply=self.requests.views.status(request)), None
             return following.without_news(verdict, message), None
         has_it_too = says_me_too(message.text) and not following.is_subscribed(message, issue)

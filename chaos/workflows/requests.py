@@ -13,7 +13,7 @@ from chaos.domain.choices import CODE, CODE_ALPHABET
 from chaos.domain.messages import Message
 from chaos.domain.missing import missing_facts
 from chaos.domain.outgoing import Kind, Origin, Outgoing
-from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, Request, State
+from chaos.domain.requests import LIFE_SECONDS, MARKER_START, OPEN, Event, Request, State
 from chaos.domain.standing import PENDING, Standing
 from chaos.domain.verdict import Report
 from chaos.knowledge.ranking.wording import likeness
@@ -105,7 +105,7 @@ class Requests:
         request = Request(
             id=secrets.token_hex(6),
             code=self._new_code(message),
-            marker=f"<!-- chaos-request:{secrets.token_hex(16)} -->",
+            marker=f"{MARKER_START}{secrets.token_hex(16)} -->",
             origin=Origin.of(message),
             reporter=message.sender_id,
             created_at=time.time(),

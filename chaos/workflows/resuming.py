@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from chaos.domain.messages import Message
-from chaos.domain.requests import OPEN, Event, Request, State
+from chaos.domain.requests import FILING, OPEN, Event, Request, State
 from chaos.domain.standing import PENDING, Standing
 from chaos.knowledge.mirror import Mirror
 from chaos.store.backup import drop_unfinished
@@ -102,8 +102,8 @@ class CatchingUp:
 
     def _take_as_told(self, subscription: Subscription) -> None:
         requests, topic, origin = self._requests, subscription.topic, subscription.origin
-        joined = requests.ledger.sound([topic.removeprefix(PENDING)]) if topic.startswith(PENDING) else []
-        if issue := requests.issues.get(joined[0].issue_id if joined else topic):
+        joined = requests.ledger.if_sound(topic.removeprefix(PENDING)) if topic.startswith(PENDING) else None
+        if issue := requests.issues.get(joined.issue_id if joined else topic):
             requests.subscriptions.mark_told(topic, origin.conversation, Standing.of(issue))
-        elif joined and joined[0].state not in (State.CREATING_ISSUE, State.ISSUE_UNKNOWN):
+        elif joined and joined.state not in FILING:
             requests.subscriptions.end(origin.chat.key, subscription.reporter, topic)
