@@ -12,7 +12,6 @@ import pytest
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt
 from chaos.services.github.client import GitHub
 from chaos.services.github.errors import GitHubError
@@ -72,7 +71,8 @@ def cause_of(read):
 def test_an_issue_and_a_comment_arrive_as_written(hub, client):
     assert client.prepare() is None
     assert client.create_issue("导出 <b>", BODY, ["bug"]) == Created(1, f"{hub.url}/acme/widget/issues/1")
-    assert client.issue(1) == Issue("1", "导出 <b>", BODY, "open", hub.issues[0]["html_url"], ("bug",))
+    issue = client.record(1)
+    assert (issue["title"], issue["body"], [label["name"] for label in issue["labels"]]) == ("导出 <b>", BODY, ["bug"])
     assert client.comment(1, "我也是") == Created(1, hub.comments[0]["html_url"])
     assert (hub.comments[0]["body"], hub.posts) == ("我也是", 2)
 
@@ -211,7 +211,7 @@ def test_a_rename_refuses_one_write_and_is_followed_by_the_next(hub, client):
 def test_reads_follow_a_rename(hub, connect):
     hub.add_issue("t", BODY, user=hub.login)
     hub.rename("acme/gadget")
-    assert (find(connect()).number, connect().issue(1).title, connect().labels()) == (1, "t", hub.labels)
+    assert (find(connect()).number, connect().record(1)["title"], connect().labels()) == (1, "t", hub.labels)
 
 
 def test_a_redirect_loop_ends(hub, client):
@@ -321,19 +321,18 @@ def test_gitea_gets_label_ids_from_every_page(connect):
         assert b'"labels": [8]' in server.posted
 
 
-def test_what_is_not_an_issue_of_this_repository_is_none(hub, client):
-    hub.add_issue("pull", pull_request=True)
+def test_a_deleted_moved_or_missing_issue_is_none(hub, client):
     hub.read_faults[f"{REPO}/issues/2"] = 410
     hub.read_faults[f"{REPO}/issues/3"] = refusal(301, headers={"Location": f"{hub.url}/repos/acme/secret/issues/1"})
     hub.read_faults[f"{REPO}/issues/5"] = 500
-    assert [client.issue(number) for number in (1, 2, 3, 4)] == [None] * 4
-    assert cause_of(lambda: client.issue(5)) == "unreachable"
+    assert [client.record(number) for number in (2, 3, 4)] == [None] * 3
+    assert cause_of(lambda: client.record(5)) == "unreachable"
 
 
 def test_without_a_token_it_reads_and_does_not_write(hub, connect):
     hub.add_issue("t")
     anonymous = connect(GITHUB_TOKEN=None)
-    assert (anonymous.issue(1).title, anonymous.is_private()) == ("t", False)
+    assert (anonymous.record(1)["title"], anonymous.is_private()) == ("t", False)
     assert anonymous.prepare().cause == anonymous.create_issue("t", "", []).cause == "unconfigured"
     assert hub.posts == 0
     hub.private = True

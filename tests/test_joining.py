@@ -6,9 +6,11 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Chat, Message
 from chaos.workflows.announcing import Announcing
 from tests.service import Service, eventually
+from tests.standins.github import TOKEN
 
 TITLE = "Login fails with a blank page after entering the password"
 REPORT = "Login is broken, I get a blank page after entering my password"
@@ -211,6 +213,20 @@ async def test_an_issue_that_was_closed_while_in_doubt_is_announced(github, grou
     await groups.sync()
     await groups.filing.reconcile()
     assert "closed as fixed" in await groups.hear()
+
+
+async def test_the_issue_that_a_maintainer_names_is_checked_and_masked(chaos, github, groups):
+    await in_doubt(github, groups, "lost_502")
+    [request] = groups.app.ledger.in_states(["issue_unknown"])
+    github.add_pull("A change")
+    github.add_issue("Someone else's", "<!-- chaos-request:ab12 -->")
+    github.add_issue("Filed by hand", f"My token is {TOKEN}")
+    for number, refusal in ((1, "no issue #1"), (2, "another request")):
+        with pytest.raises(ChaosError, match=refusal):
+            await groups.filing.resolve(request, number, "maintainer")
+    assert (await groups.filing.resolve(request, 3, "maintainer")).issue_id == "3"
+    assert groups.app.issues.get("3").body == "My token is [secret]"
+    assert TOKEN.encode() not in chaos.stored_bytes()
 
 
 async def test_the_daily_limit_stops_one_persons_issues_in_every_chat_but_not_joining(chaos, github):

@@ -6,13 +6,14 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
 from chaos.domain.requests import MARKER_START, Event, RefusedError, Request, State
 from chaos.domain.standing import Standing
+from chaos.knowledge.importers.issues import read_issue
 from chaos.store.issues import IssueTable
 from chaos.workflows.requests import Requests
 from chaos.workflows.write_lock import writing
@@ -30,7 +31,7 @@ class Writer(Protocol):
     def create_issue(self, title: str, body: str, labels: Sequence[str]) -> Outcome: ...
     def comment(self, number: int, body: str) -> Outcome: ...
     def find_issue(self, marker: str, since: float) -> Created | None: ...
-    def issue(self, number: int) -> Issue | None: ...
+    def record(self, number: int) -> dict[str, Any] | None: ...
 
 
 class Filing:
@@ -113,7 +114,8 @@ class Filing:
             raise ChaosError(
                 "GitHub is not configured, so the issue cannot be checked. Set TARGET_REPO and GITHUB_TOKEN."
             )
-        issue = await asyncio.to_thread(self._github.issue, number)
+        record = await asyncio.to_thread(self._github.record, number)
+        issue = read_issue(record, self._requests.drafter.mask) if record else None
         if issue is None:
             raise ChaosError(f"The repository has no issue #{number}.")
         if issue.body.startswith(MARKER_START) and not issue.body.startswith(request.marker):

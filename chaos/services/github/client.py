@@ -5,13 +5,11 @@ A write is one POST that is never repeated, and ends in an `Outcome`. A read tha
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from chaos.config.home import Home
 from chaos.config.settings import Settings
-from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
 from chaos.services.github.api import Api
 from chaos.services.github.changes import ChangeReader, Changes
@@ -70,20 +68,8 @@ class GitHub:
             marked = [item for item in marked if item.user and item.user.login.lower() == login.lower()]
         return _created(min(marked, key=lambda item: item.number)) if marked else None
 
-    def issue(self, number: int) -> Issue | None:
-        """`None` for a pull request, and for an issue that is missing, deleted or now in another repository."""
-        record = self.record(number)
-        if record is None or (found := read(Listed, record)).pull_request is not None:
-            return None
-        labels = tuple(label if isinstance(label, str) else label.name for label in found.labels or ())
-        issue = Issue(str(found.number), found.title, found.body or "", found.state, found.html_url, labels)
-        if found.state != "closed":
-            return issue
-        closed_at = found.closed_at.timestamp() if found.closed_at else None
-        return replace(issue, state_reason=found.state_reason or "", closed_at=closed_at)
-
     def record(self, number: int) -> dict[str, Any] | None:
-        """An issue or a pull request as raw JSON, if the repository has it."""
+        """An issue or a pull request as raw JSON. `None` if it is missing, deleted or now in another repository."""
         try:
             record: dict[str, Any] = self._api.get(f"/issues/{number}", self._api.deadline()).json()
         except GitHubError as error:

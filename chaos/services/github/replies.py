@@ -126,14 +126,9 @@ class Filed(Posted):
 class Listed(Filed):
     """An issue or a pull request."""
 
-    title: str
-    state: str
     body: str | None = None
     user: Account | None = None
-    labels: list[Label | str] | None = None
     pull_request: dict[str, Any] | None = None
-    state_reason: str | None = None
-    closed_at: AwareDatetime | None = None
 
 
 class Pull(BaseModel):
