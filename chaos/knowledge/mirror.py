@@ -20,7 +20,7 @@ from chaos.knowledge.importers.issues import read_issue
 from chaos.knowledge.releases import closed_by, is_fixed, read_release
 from chaos.services.github.client import GitHub
 from chaos.services.github.errors import GitHubError
-from chaos.services.github.replies import Updated, read
+from chaos.services.github.shapes import Updated, read
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable

@@ -9,7 +9,7 @@ from typing import Any
 
 from chaos.domain.evidence import Issue
 from chaos.domain.text import well_formed
-from chaos.services.github.replies import Published, read
+from chaos.services.github.shapes import Published, read
 from chaos.store.releases import Release
 
 _UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|`[^`\n]*`|~~[^~\n]+~~", re.DOTALL)

@@ -1,0 +1,1 @@
+"""GitHub's API, and Gitea's likeness of it."""

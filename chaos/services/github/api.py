@@ -12,7 +12,8 @@ from chaos.domain.masking import SECRET
 from chaos.services.github.credentials import App, Grant, Installation, load_app
 from chaos.services.github.errors import GitHubError, Inconclusive, Moved
 from chaos.services.github.pace import Pace
-from chaos.services.github.replies import Account, Page, Reply, Repository, read
+from chaos.services.github.replies import Page, Reply
+from chaos.services.github.shapes import Account, Repository, read
 
 if TYPE_CHECKING:
     from github.Auth import Auth

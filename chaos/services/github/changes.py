@@ -11,7 +11,8 @@ from typing import Any
 
 from chaos.services.github.api import Api
 from chaos.services.github.errors import Inconclusive
-from chaos.services.github.replies import Page, Updated, read
+from chaos.services.github.replies import Page
+from chaos.services.github.shapes import Updated, read
 
 LAG_SECONDS = 3600
 """How late a change may show in the list and still be found."""

@@ -14,7 +14,7 @@ from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
 from chaos.services.github.api import Api
 from chaos.services.github.changes import ChangeReader, Changes
 from chaos.services.github.errors import GitHubError, Inconclusive, Moved
-from chaos.services.github.replies import Filed, Label, Listed, Posted, read
+from chaos.services.github.shapes import Filed, Label, Listed, Posted, read
 
 MAX_TITLE = 256
 MAX_BODY = 65_536

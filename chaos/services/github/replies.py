@@ -1,19 +1,15 @@
-"""What GitHub's answers mean."""
+"""What the status and headers of GitHub's answers mean."""
 
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, TypeVar
-
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from typing import Any
 
 from chaos.domain.github import Cause
 from chaos.domain.text import clip
 from chaos.services.github.errors import GitHubError, Inconclusive, Moved
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 _UNSTATED_WAIT = 60.0
 _LONGEST_WAIT = 3600.0
@@ -97,65 +93,3 @@ class Page:
     items: list[dict[str, Any]]
     has_more: bool
     served_at: float | None
-
-
-class Account(BaseModel):
-    login: str
-
-
-class Label(BaseModel):
-    id: int
-    name: str
-
-
-class Repository(BaseModel):
-    full_name: str
-    private: bool
-    has_issues: bool = True
-    archived: bool = False
-
-
-class Posted(BaseModel):
-    html_url: str
-
-
-class Filed(Posted):
-    number: int
-
-
-class Listed(Filed):
-    """An issue or a pull request."""
-
-    body: str | None = None
-    user: Account | None = None
-    pull_request: dict[str, Any] | None = None
-
-
-class Pull(BaseModel):
-    merged_at: AwareDatetime | None = None
-
-
-class Updated(Filed):
-    """What the mirror needs of an issue or a pull request to place it."""
-
-    updated_at: AwareDatetime
-    body: str | None = None
-    pull_request: Pull | None = None
-
-
-class Published(Posted):
-    """A release."""
-
-    tag_name: str
-    name: str | None = None
-    body: str | None = None
-    draft: bool = False
-    prerelease: bool = False
-    published_at: AwareDatetime | None = None
-
-
-def read(shape: type[Shape], data: Any) -> Shape:
-    try:
-        return shape.model_validate(data)
-    except ValidationError:
-        raise Inconclusive("GitHub's answer lacks the expected fields. Check GITHUB_API_URL.") from None
