@@ -5,8 +5,9 @@ import time
 import pytest
 
 from chaos.domain.standing import Standing, is_regression, says_it_persists
+from tests.groups import groups_of
 from tests.standins.model import finishes
-from tests.test_joining import REPORT, TITLE, groups_of
+from tests.test_joining import REPORT, TITLE
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def test_open_and_closed_issues_arrive_masked_and_without_pull_requests(github, 
         "1", "导出失败", "my key is [secret]", "open", github.issues[0]["html_url"], ("bug",)
     )
     assert (table.get("2").state_reason, table.get("2").closed_at, table.count()) == ("not_planned", LONG_AGO, 2)
-    releases = ReleaseTable(table._db)
+    releases = ReleaseTable(chaos.app().database)
     assert (releases.get("v1").url, releases.get("v2")) == (github.releases[0]["html_url"], None)
     assert mirror.has_caught_up
     assert TOKEN.encode() not in chaos.stored_bytes()
@@ -176,7 +176,8 @@ def test_another_repository_replaces_the_mirrored_issues_alone(github, start, ta
     other = start(TARGET_REPO="acme/gadget")
     assert not other.has_caught_up
     other.sync()
-    assert (known.search("Problem 2", 1)[0].issue.id, ReleaseTable(table._db).get("v1")) == ("APP-1", None)
+    assert known.search("Problem 2", 1)[0].issue.id == "APP-1"
+    assert ReleaseTable(chaos.app().database).all() == []
     github.add_issue("Older than the old bookmark", updated_at=stamp(LONG_AGO - 60))
     assert (other.sync().issues, table.count()) == (1, 2)
 
