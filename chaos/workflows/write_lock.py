@@ -3,23 +3,11 @@
 So whoever holds it and finds an attempt without a result knows that its maker died, and that the write is in doubt.
 """
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import AsyncFileLock
 
 
-@asynccontextmanager
-async def writing(path: Path) -> AsyncIterator[None]:
-    lock = FileLock(path, mode=0o600)
-    while True:
-        with suppress(Timeout):
-            lock.acquire(blocking=False)
-            break
-        await asyncio.sleep(0.05)
-    try:
-        yield
-    finally:
-        lock.release()
+def writing(path: Path) -> AsyncFileLock:
+    # In a thread, an attempt could take the lock after its task had been cancelled, and nobody would release it.
+    return AsyncFileLock(path, mode=0o600, run_in_executor=False)
