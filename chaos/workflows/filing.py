@@ -115,10 +115,10 @@ class Filing:
                 "GitHub is not configured, so the issue cannot be checked. Set TARGET_REPO and GITHUB_TOKEN."
             )
         record = await asyncio.to_thread(self._github.record, number)
-        issue = read_issue(record, self._requests.drafter.mask) if record else None
-        if issue is None:
+        if record is None or (issue := read_issue(record, self._requests.drafter.mask)) is None:
             raise ChaosError(f"The repository has no issue #{number}.")
-        if issue.body.startswith(MARKER_START) and not issue.body.startswith(request.marker):
+        unmasked = str(record.get("body"))
+        if unmasked.startswith(MARKER_START) and not unmasked.startswith(request.marker):
             raise ChaosError(f"Issue #{number} ({issue.title}) was filed for another request.")
         return self._link(request, Event.FOUND, actor, Created(number, issue.url), issue)
 
