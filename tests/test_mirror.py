@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,10 +12,10 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Issue
 from chaos.knowledge.importers.issues import import_issues
 from chaos.knowledge.issues import KnownIssues
-from chaos.knowledge.mirror import Mirror, Synced
+from chaos.knowledge.mirror import SWEEP_SECONDS, Mirror, Synced
 from chaos.store.releases import ReleaseTable
 from tests.conftest import ROOT
-from tests.standins.github import TOKEN, stamp
+from tests.standins.github import TOKEN, refusal, stamp
 
 LIST = "/repos/acme/widget/issues"
 LONG_AGO = 1_600_000_000
@@ -193,6 +194,35 @@ def test_refreshing_drops_a_deleted_issue_but_not_one_that_is_out_of_sight(githu
     assert table.get("1")
     github.read_faults = {f"{LIST}/1": 410}
     assert (mirror.refresh_issue(1), table.get("1")) == (None, None)
+
+
+@pytest.fixture
+def next_day(github, mirror, monkeypatch):
+    add_old(github, 5)
+    github.close(5, at=LONG_AGO + 600)
+    mirror.sync()
+    clock = SimpleNamespace(time=lambda: time.time() + SWEEP_SECONDS)
+    monkeypatch.setattr("chaos.knowledge.mirror.time", clock)
+    github.requests.clear()
+
+
+def test_once_a_day_open_issues_that_are_gone_leave_and_unlisted_ones_stay(github, mirror, table, next_day):
+    table.put([Issue("9", "Imported problem", state="open")])
+    del github.issues[0]
+    github.read_faults = {f"{LIST}/2": refusal(301, headers={"Location": f"{github.url}/repos/acme/other/issues/1"})}
+    github.unlisted = {2, 3}
+    mirror.sync()
+    assert list(table.revisions()) == ["3", "4", "5", "9"]
+    assert {path for _, path in github.requests if f"{LIST}/" in path} == {f"{LIST}/{n}" for n in (1, 2, 3)}
+    github.requests.clear()
+    mirror.sync()
+    assert len(github.requests) == 2
+
+
+def test_looking_for_deleted_issues_leaves_some_of_the_rate_limit(github, mirror, table, next_day, caplog):
+    github.list_lags, github.quota = True, 15
+    assert (mirror.sync().is_complete, table.count(), github.quota) == (True, 5, 10)
+    assert "could not look for deleted issues" in caplog.text
 
 
 def test_issues_are_mirrored_without_leave_to_read_releases(github, mirror):

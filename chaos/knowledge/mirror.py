@@ -6,6 +6,7 @@ at any point. An older version of an issue never replaces a newer one, so a lagg
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -20,7 +21,7 @@ from chaos.knowledge.importers.issues import read_issue
 from chaos.knowledge.releases import closed_by, is_fixed, read_release
 from chaos.services.github.client import GitHub
 from chaos.services.github.errors import GitHubError
-from chaos.services.github.shapes import Updated, read
+from chaos.services.github.shapes import Filed, Updated, read
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
@@ -29,6 +30,7 @@ from chaos.store.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
 
+SWEEP_SECONDS = 24 * 3600
 _RELEASE_PAGES = 10
 """GitHub lists no more than a thousand releases."""
 _NO_RELEASES = "Releases cannot be read, so no fix is known to be released. The token or App needs to read Contents."
@@ -77,6 +79,9 @@ class Mirror:
             with self._db.transaction():
                 released = self._find_released()
                 self._marks.put("caught_up", "yes")
+                is_sweep_due = self._claim_sweep()
+        if is_sweep_due:  # Outside the lock, which a filing waits for.
+            self._sweep()
         return Synced(len(changed), releases or 0, released, warning=_NO_RELEASES if releases is None else "")
 
     def stop(self) -> None:
@@ -146,6 +151,32 @@ class Mirror:
             return False
         self._versions.put(number, str(version))
         return bool(issue and self._issues.put([_keeping_release(issue, self._issues.get(number))]))
+
+    def _claim_sweep(self) -> bool:
+        """A sweep that fails still counts, so that a tracker too large for the rate limit does not use it all."""
+        last = self._marks.get("swept")
+        is_due = last is not None and time.time() - float(last) >= SWEEP_SECONDS
+        if is_due or last is None:
+            self._marks.put("swept", str(time.time()))
+        return is_due
+
+    def _sweep(self) -> None:
+        """Drop open issues that were deleted or transferred, which no list of changes shows.
+
+        The list can lag or shift, so missing from it only makes an issue one to ask about.
+        """
+        unlisted = set(self._versions.all())
+        try:
+            for page in self._github.pages("/issues", {"state": "open"}, sparing=True):
+                unlisted -= {str(read(Filed, item).number) for item in page}
+                if self._stopping.is_set():
+                    return
+            for issue in map(self._issues.get, unlisted):
+                if issue and issue.state == "open" and not self._stopping.is_set():
+                    self._github.check_spare()
+                    self.refresh_issue(int(issue.id))
+        except GitHubError as error:
+            log.warning("could not look for deleted issues", extra={"error": error})
 
     def _sync_releases(self) -> int | None:
         """None if we may not read them. They come newest first, so they are stored together or a gap could remain."""

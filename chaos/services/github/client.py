@@ -89,6 +89,10 @@ class GitHub:
     def is_private(self) -> bool:
         return self._api.repository(self._api.deadline()).private
 
+    def check_spare(self) -> None:
+        """Meet the rate limit early, as `sparing` does."""
+        self._api.pace.check_spare()
+
     def pages(
         self, path: str, query: Mapping[str, str] | None = None, sparing: bool = False
     ) -> Iterator[list[dict[str, Any]]]:
