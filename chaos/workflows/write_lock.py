@@ -3,11 +3,24 @@
 So whoever holds it and finds an attempt without a result knows that its maker died, and that the write is in doubt.
 """
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from filelock import AsyncFileLock
+from filelock import FileLock, Timeout
 
 
-def writing(path: Path) -> AsyncFileLock:
-    # In a thread, an attempt could take the lock after its task had been cancelled, and nobody would release it.
-    return AsyncFileLock(path, mode=0o600, run_in_executor=False)
+@asynccontextmanager
+async def writing(path: Path) -> AsyncIterator[None]:
+    # Not `AsyncFileLock`: in filelock 3.29 it takes a second waiting task for a deadlock, and raises.
+    lock = FileLock(path, mode=0o600)
+    while True:
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            break
+        await asyncio.sleep(0.05)
+    try:
+        yield
+    finally:
+        lock.release()
