@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 FIRST_POLL_SECONDS = 300
 PROBE_SECONDS = 2
-RUNS_LOOKED_AT = 200
 
 Hearing = Literal["up", "awaited", "down", "unknown"]
 
@@ -63,14 +62,11 @@ class Health:
 
     def models(self) -> dict[str, tuple[Literal["up", "down", "unknown"], str]]:
         """How each model did when it was last asked, and its fault. Asking it now would cost tokens."""
-        runs = Activity(self._db).latest_reasoning(0, RUNS_LOOKED_AT)
-        return {name: _last_outcome(name, runs) for name in self._models}
+        outcomes = Activity(self._db).model_outcomes(self._models)
+        return {name: _last_outcome(found) for name, found in outcomes.items()}
 
 
-def _last_outcome(name: str, runs: Sequence[tuple[str, list[str]]]) -> tuple[Literal["up", "down", "unknown"], str]:
-    for answered_by, faults in runs:
-        if answered_by == name:
-            return "up", ""
-        if own := [fault for fault in faults if fault.startswith(f"{name}: ")]:
-            return "down", own[-1].removeprefix(f"{name}: ")
-    return "unknown", ""
+def _last_outcome(outcomes: Sequence[str | None]) -> tuple[Literal["up", "down", "unknown"], str]:
+    if not outcomes:
+        return "unknown", ""
+    return ("up", "") if outcomes[0] is None else ("down", outcomes[0])

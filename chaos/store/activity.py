@@ -1,6 +1,6 @@
 """What has happened, read from the tables that others write. People's words leave here masked and clipped."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import orjson
@@ -19,6 +19,7 @@ ANSWERED, ALERTED, WRONG = "answered:", "alerted:", "wrong:"
 """Prefixes of bookmarks."""
 
 EXCERPT_CHARACTERS = 200
+RUNS_LOOKED_AT = 200
 
 _OPEN_QUESTIONS = (
     "FROM runs JOIN messages USING (seq) WHERE json_extract(run, '$.unanswered') AND chat NOT GLOB 'terminal-*'"
@@ -157,6 +158,15 @@ class Activity:
             " WHERE finished_at >= ? ORDER BY finished_at DESC LIMIT ?"
         )
         return [(row[0], orjson.loads(row[1])) for row in self._db.rows(sql, since, most)]
+
+    def model_outcomes(self, models: Collection[str], since: float = 0) -> dict[str, list[str | None]]:
+        """How each model did in the latest runs that asked it, newest first: its fault, or None if it answered."""
+        outcomes: dict[str, list[str | None]] = {name: [] for name in models}
+        for answered_by, faults in self.latest_reasoning(since, RUNS_LOOKED_AT) if models else ():
+            for name, found in outcomes.items():
+                own = [fault.removeprefix(f"{name}: ") for fault in faults if fault.startswith(f"{name}: ")]
+                found += [None] if answered_by == name else own[-1:]
+        return outcomes
 
     def account_for(self, platform: str, group: str) -> str | None:
         """The bot's account that last heard from a group, or else from anywhere on its platform."""

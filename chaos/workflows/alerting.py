@@ -33,7 +33,6 @@ DOUBT_SECONDS = 10
 """Most doubts settle themselves sooner, when the issue's marker is found."""
 DOWN_SECONDS = 60
 FAULTS_IN_A_ROW = 3
-RUNS_LOOKED_AT = 200
 BURST_REPORTERS = 5
 
 _PROGRESS = "alerting:"
@@ -76,7 +75,7 @@ class Alerting:
         self._db = database
         self._chat = chat
         self._platforms = platforms
-        self._models = dict.fromkeys(models)
+        self._models = models
         self._activity = chat.activity
         self._ledger = Ledger(database)
         self._tally = Tally(database)
@@ -138,12 +137,7 @@ class Alerting:
 
     def _model_health(self) -> Iterator[tuple[str, str, str | None]]:
         """Each model that is surely up (with None) or down (with its latest fault)."""
-        runs = self._activity.latest_reasoning(self._since, RUNS_LOOKED_AT) if self._models else []
-        for name in self._models:
-            outcomes: list[str | None] = []
-            for answered_by, faults in runs:
-                own = [fault.removeprefix(f"{name}: ") for fault in faults if fault.startswith(f"{name}: ")]
-                outcomes += [None] if answered_by == name else own[-1:]
+        for name, outcomes in self._activity.model_outcomes(self._models, self._since).items():
             latest = outcomes[:FAULTS_IN_A_ROW]
             if latest[:1] == [None] or (len(latest) == FAULTS_IN_A_ROW and None not in latest):
                 yield "model", name, latest[0]
