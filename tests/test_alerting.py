@@ -32,11 +32,12 @@ class Desk:
     def __init__(self, chaos, monkeypatch, language="en"):
         self.now = time.time() // HOUR * HOUR
         monkeypatch.setattr(time, "time", lambda: self.now)
-        self.app = app = chaos.app(TARGET_REPO="o/r", GITHUB_TOKEN="unused", GITHUB_API_URL="http://127.0.0.1:9")
+        github = {"TARGET_REPO": "o/r", "GITHUB_TOKEN": "unused", "GITHUB_API_URL": "http://127.0.0.1:9"}
+        self.app = app = chaos.app(MAINTAINERS_CHAT="qq:900", **github)
         self.chat = MaintainersChat("qq:900", language, Activity(app.database), app.outbox, app.wording)
         self.platform = SimpleNamespace(channel="feishu", healthy=True)
         self.curation = Curation(app.memory)
-        self.questions = Questions(app.database, app.outbox, app.wording, self.curation, "qq:900")
+        self.questions = Questions(app.database, app.outbox, app.wording, self.curation, app.settings)
         self.start()
 
     def start(self):

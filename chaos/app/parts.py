@@ -239,7 +239,7 @@ class App:
     @cached_property
     def commands(self) -> Commands:
         settings, curation, pauses = self.settings, Curation(self.memory), Bookmarks(self.database, "paused:")
-        questions = Questions(self.database, self.outbox, self.wording, curation, settings.maintainers_chat)
+        questions = Questions(self.database, self.outbox, self.wording, curation, settings)
         maintainers = MaintainerCommands(settings, self.requests, self.filing(), curation, questions, pauses)
         return Commands(self.requests, self.messages, maintainers)
 

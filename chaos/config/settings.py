@@ -20,6 +20,7 @@ from pydantic import (
 
 from chaos.config.home import Home
 from chaos.domain.errors import ChaosError
+from chaos.domain.messages import Chat
 from chaos.domain.text import decode
 
 
@@ -201,6 +202,10 @@ class Settings(BaseModel):
         if self.llm_fallback_model and not (has_server or self.llm_fallback_base_url):
             raise ValueError("LLM_FALLBACK_BASE_URL must be set along with LLM_FALLBACK_MODEL")
         return self
+
+    def is_private(self, chat: Chat) -> bool:
+        """Whether what is said in a chat must stay there."""
+        return chat.type != "group" or chat.platform == "terminal" or chat.address == self.maintainers_chat
 
     @property
     def github_key(self) -> SecretStr | None:

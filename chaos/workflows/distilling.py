@@ -118,8 +118,8 @@ class Distilling:
     def _commit(self, stretch: Stretch, proposals: list[Proposed]) -> None:
         proposed = None
         if stretch.new:
-            settings, chat = self._triage.settings, stretch.new[0].message.chat
-            private = chat.type != "group" or chat.platform == "terminal" or chat.address == settings.maintainers_chat
+            settings = self._triage.settings
+            private = settings.is_private(stretch.new[0].message.chat)
             withheld = {request.origin.conversation for request in self._ledger.in_states([State.WITHHELD])}
             sharing = settings.memory_sharing == "groups"
             decided = decide(stretch, proposals, private, stretch.conversation in withheld, sharing)

@@ -82,14 +82,11 @@ class MaintainerCommands:
             reply = Reply("failed", error=error)
         return lambda: reply
 
-    def _is_private(self, message: Message) -> bool:
-        return message.chat.type == "direct" or message.chat.address == self.settings.maintainers_chat
-
     def _remember(self, command: Command, message: Message) -> Reply:
         is_marked, note = note_in(command.argument)
         if not (text := note or message.quote):
             return Reply("how_to_remember")
-        shared = is_marked or not self._is_private(message)
+        shared = is_marked or not self.settings.is_private(message.chat)
         entry_id = self.curation.remember(text, chat=None if shared else message.chat.key)
         return Reply("remembered", id=entry_id, shared=shared, text=self.curation.get(entry_id).entry.text)
 
@@ -115,7 +112,8 @@ class MaintainerCommands:
             self.pauses.put(address, str(int(time.time())))
             return Reply("paused", **values)
         if not self.is_paused(address):
-            return Reply("not_paused", paused=list(self.pauses.all()) if self._is_private(message) else [], **values)
+            others = list(self.pauses.all()) if self.settings.is_private(message.chat) else []
+            return Reply("not_paused", paused=others, **values)
         self.pauses.remove(address)
         return Reply("resumed", **values)
 

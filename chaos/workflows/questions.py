@@ -2,6 +2,7 @@
 
 import time
 
+from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
@@ -19,19 +20,14 @@ from chaos.store.outbox import Outbox
 
 class Questions:
     def __init__(
-        self,
-        database: Database,
-        outbox: Outbox,
-        wording: Wording,
-        curation: Curation,
-        maintainers_chat: str | None = None,
+        self, database: Database, outbox: Outbox, wording: Wording, curation: Curation, settings: Settings
     ) -> None:
         self._activity = Activity(database)
         self._answered = Bookmarks(database, ANSWERED)
         self._outbox = outbox
         self._wording = wording
         self._curation = curation
-        self._maintainers_chat = maintainers_chat
+        self._settings = settings
 
     def answer(self, number: int, text: str) -> bool:
         """Pass an answer on and remember it. False when no such question is open. Call it inside a transaction."""
@@ -53,7 +49,7 @@ class Questions:
         # The maintainer vouches for the answer only, so the question loses its links and commands.
         people = named_in(f"{asked}\n{answer}", [message.sender_name])
         question = clip(for_everyone(Entry("", asked, "", "", "unverified", GROUP, people)).text, 300)
-        is_shared = chat.type == "group" and chat.address != self._maintainers_chat
+        is_shared = not self._settings.is_private(chat)
         if is_shared:
             answer = without_private_details(answer, (message.sender_id, chat.id))
             answer = for_everyone(Entry("", answer, "", "", "trusted", GROUP, people)).text
