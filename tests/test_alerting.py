@@ -224,6 +224,12 @@ async def test_an_answer_reaches_the_asker_once_and_is_shared_without_them(desk)
     assert not any(part in entry.title + entry.text for part in ("Ann", "138", "evil"))
 
 
+async def test_a_long_question_is_not_shared_with_half_of_a_phone_number(desk):
+    assert desk.questions.answer(desk.ask("why " * 46 + "call on 13812345678 about it?"), "Press E.")
+    [(_, entry, _)] = desk.curation.entries()
+    assert "call on [phone]" in entry.text
+
+
 @pytest.mark.parametrize("where", [{"type": "direct"}, {"chat": "900"}])
 async def test_an_answer_to_a_private_question_stays_in_its_chat(desk, where):
     assert desk.questions.answer(desk.ask(**where), "Press E.")

@@ -12,7 +12,7 @@ from chaos.domain.text import clip
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry
 from chaos.knowledge.memory.sharing import for_everyone, named_in
-from chaos.store.activity import ANSWERED, Activity
+from chaos.store.activity import ANSWERED, Activity, excerpt
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.outbox import Outbox
@@ -44,8 +44,9 @@ class Questions:
         return True
 
     def _remember(self, message: Message, answer: str) -> None:
-        chat, asked = message.chat, clip(" ".join(message.text.split()), 200)  # No more than the maintainer was shown.
-        asked = without_private_details(asked, (message.sender_id, chat.id))
+        chat = message.chat
+        # No more than the maintainer was shown.
+        asked = excerpt(message.text, (message.sender_id, message.sender_name, chat.id))
         # The maintainer vouches for the answer only, so the question loses its links and commands.
         people = named_in(f"{asked}\n{answer}", [message.sender_name])
         question = clip(for_everyone(Entry("", asked, "", "", "unverified", GROUP, people)).text, 300)
