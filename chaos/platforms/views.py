@@ -31,9 +31,13 @@ class Views:
     def standing(self, standing: Standing, language: Language) -> str:
         return self.wording.say(language, f"standing_{standing.stage}", standing=standing)
 
+    def is_on_show(self, request: Request) -> bool:
+        """The words of a withheld or dropped draft are not repeated in its chat."""
+        return request.state not in (State.WITHHELD, State.CANCELLED, State.EXPIRED)
+
     def shown(self, request: Request) -> Draft | None:
-        """The text that a choice would publish or has published. A withheld or dropped draft is taken off show."""
-        if request.state in (State.WITHHELD, State.CANCELLED, State.EXPIRED):
+        """The text that a choice would publish or has published."""
+        if not self.is_on_show(request):
             return None
         if request.match:
             heading = self.wording.say(request.language, "comment_heading", request=request)

@@ -20,8 +20,6 @@ log = logging.getLogger(__name__)
 
 LISTED = 10
 
-_OFF_SHOW = (State.WITHHELD, State.CANCELLED, State.EXPIRED)
-
 
 @dataclass(frozen=True)
 class FreshStart:
@@ -96,7 +94,7 @@ class Commands:
         return {
             "code": request.code,
             "state": request.state,
-            "title": "" if request.state in _OFF_SHOW else request.draft.title,
+            "title": request.draft.title if self._requests.views.is_on_show(request) else "",
             "news": self._standing(request.issue_id, language) if request.issue_id else "",
             "followed": is_followed,
         }
