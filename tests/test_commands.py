@@ -142,6 +142,16 @@ def test_a_pause_outlasts_a_restart_and_maintainers_outlast_the_budget(chaos):
         assert f"{address} is paused" in service.say(f"/pause {address}", **BACKSTAGE)
 
 
+def test_pausing_a_chat_that_was_never_heard_from_says_so(chaos):
+    with Service(chaos, **SETTINGS) as service:
+        service.say("thanks")
+        assert service.say("/pause qq:100", **BACKSTAGE).endswith("/resume qq:100.")
+        for mistyped in ("qq:1000", "qqq:100", "feishu:100"):
+            assert "check the address" in service.say(f"/pause {mistyped}", **BACKSTAGE)
+        assert "核对一下地址" in service.say("/暂停 qq:10", **BACKSTAGE)
+        assert service.post("hello", chat_id="1000")[1] == {"status": "refused"}
+
+
 def test_a_maintainer_cancels_for_others_but_never_confirms(chaos, github):
     with Service(chaos, **SETTINGS) as service:
         draft = service.offer(REPORT)

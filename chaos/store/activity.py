@@ -26,6 +26,10 @@ _OPEN_QUESTIONS = (
     f" AND NOT EXISTS (SELECT 1 FROM bookmarks WHERE name = '{ANSWERED}' || seq)"
 )
 _ARRIVALS = "FROM requests JOIN changes ON request = id AND changes.step = requests.step WHERE requests.state = ?"
+_LAST_OF_EACH_CHAT = (
+    "FROM messages WHERE seq IN"
+    " (SELECT max(seq) FROM messages WHERE chat > ?1 || '-' AND chat < ?1 || '.' GROUP BY chat)"
+)
 # An id names one person across all of a platform's chats.
 _REPORTERS = "count(DISTINCT substr(chat, 1, instr(chat, '-')) || reporter)"
 
@@ -171,13 +175,17 @@ class Activity:
     def account_for(self, platform: str, group: str) -> str | None:
         """The bot's account that last heard from a group, or else from anywhere on its platform."""
         account: str | None = self._db.value(
-            "SELECT json_extract(message, '$.chat.account') FROM messages WHERE seq IN ("
-            " SELECT max(seq) FROM messages WHERE chat > ?1 || '-' AND chat < ?1 || '.' GROUP BY chat"
-            ") ORDER BY chat GLOB '*-group-*' AND json_extract(message, '$.chat.id') = ?2 DESC, seq DESC LIMIT 1",
+            f"SELECT json_extract(message, '$.chat.account') {_LAST_OF_EACH_CHAT}"
+            " ORDER BY chat GLOB '*-group-*' AND json_extract(message, '$.chat.id') = ?2 DESC, seq DESC LIMIT 1",
             platform,
             group,
         )
         return account
+
+    def has_heard_from(self, address: str) -> bool:
+        platform, _, chat_id = address.partition(":")
+        sql = f"SELECT 1 {_LAST_OF_EACH_CHAT} AND json_extract(message, '$.chat.id') = ?2"
+        return bool(self._db.value(sql, platform, chat_id))
 
     def _tokens(self, since: float, until: float) -> Tokens:
         sums = ", ".join(f"total(json_extract(run, '$.{kind}_tokens'))" for kind in ("prompt", "cached", "completion"))

@@ -17,6 +17,7 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
 from chaos.knowledge.memory.curation import Curation
+from chaos.store.activity import Activity
 from chaos.store.bookmarks import Bookmarks
 from chaos.workflows.filing import Filing
 from chaos.workflows.questions import Questions
@@ -110,7 +111,8 @@ class MaintainerCommands:
         values = {"address": address, "here": address == message.chat.address}
         if command.name == "pause":
             self.pauses.put(address, str(int(time.time())))
-            return Reply("paused", **values)
+            # A chat may be paused before its first message, so an unknown one is only pointed out.
+            return Reply("paused", known=Activity(self.requests.database).has_heard_from(address), **values)
         if not self.is_paused(address):
             others = list(self.pauses.all()) if self.settings.is_private(message.chat) else []
             return Reply("not_paused", paused=others, **values)
