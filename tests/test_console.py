@@ -125,6 +125,8 @@ def test_trying_a_report_shows_its_draft_and_publishes_nothing(service, console,
     assert "That looks new." in model.everything_seen
     assert service.rows("SELECT 1 FROM requests UNION SELECT 1 FROM outbox") == []
     assert github.posts == 0
+    overview = console.page("/")
+    assert ("Bug · 1<" in overview, "Output · " in overview) == (False, True)
 
     assert REPORT not in console.post("/try/new").text
     assert "The message is empty" in console.post("/try", data={"text": " "}).text

@@ -1,7 +1,6 @@
 """The console's gate, its health check and its lists, served inside the test."""
 
 import re
-import time
 from types import SimpleNamespace
 
 import aiohttp
@@ -155,4 +154,3 @@ def test_a_search_takes_words_as_typed_and_ignores_the_stored_form(chaos):
         assert found(words) == [text]
     assert found("sender_id") == []
     assert found("again", "bug") == ["导出失败了"]
-    assert Runs(app.database).intents(0, time.time() + 1) == {"bug": 1, "question": 4}

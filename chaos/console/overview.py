@@ -11,7 +11,7 @@ from chaos.console.charts import stacked
 from chaos.console.pages import Pages
 from chaos.console.parts import Parts
 from chaos.domain.verdict import Intent
-from chaos.store.activity import Activity
+from chaos.store.activity import Activity, Tokens
 from chaos.store.outbox import Outbox
 from chaos.store.runs import Runs
 
@@ -25,6 +25,7 @@ class Overview:
         self._parts = parts
         self._pages = pages
         self._runs = Runs(parts.database)
+        self._activity = Activity(parts.database)
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get("/", self._show)]
@@ -48,8 +49,8 @@ class Overview:
     def _week(self) -> dict[str, object]:
         database, now = self._parts.database, time.time()
         return {
-            "digest": Activity(database).digest(now - WEEK, now, LINES),
-            "intents": self._runs.intents(now - WEEK, now),
+            "digest": self._activity.digest(now - WEEK, now, LINES),
+            "intents": self._activity.intents(now - WEEK, now),
             "sends": Outbox(database).counts(),
             "states": self._runs.request_states(),
             "unverified": sum(item.entry.trust == "unverified" for item in self._parts.listing.entries()),
@@ -60,9 +61,14 @@ class Overview:
         today = datetime.now().astimezone().replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None)
         starts = [today - timedelta(days=back) for back in reversed(range(CHART_DAYS))]
         days = {start.date(): (start.timestamp(), (start + timedelta(days=1)).timestamp()) for start in starts}
-        messages = {day: self._runs.intents(*span) for day, span in days.items()}
-        tokens = {day: self._runs.tokens(*span) for day, span in days.items()}
+        messages = {day: self._activity.intents(*span) for day, span in days.items()}
+        tokens = {day: _adding_up(self._activity.tokens(*span)) for day, span in days.items()}
         return {
             "messages_chart": stacked(messages, get_args(Intent)),
             "tokens_chart": stacked(tokens, ("uncached", "cached", "completion")),
         }
+
+
+def _adding_up(tokens: Tokens) -> dict[str, int]:
+    """A prompt's count includes its cached part."""
+    return {"uncached": max(tokens.prompt - tokens.cached, 0), "cached": tokens.cached, "completion": tokens.completion}

@@ -21,8 +21,9 @@ ANSWERED, ALERTED, WRONG = "answered:", "alerted:", "wrong:"
 EXCERPT_CHARACTERS = 200
 RUNS_LOOKED_AT = 200
 
+_AT_THE_TERMINAL = "chat GLOB 'terminal-*'"
 _OPEN_QUESTIONS = (
-    "FROM runs JOIN messages USING (seq) WHERE json_extract(run, '$.unanswered') AND chat NOT GLOB 'terminal-*'"
+    f"FROM runs JOIN messages USING (seq) WHERE json_extract(run, '$.unanswered') AND NOT {_AT_THE_TERMINAL}"
     f" AND NOT EXISTS (SELECT 1 FROM bookmarks WHERE name = '{ANSWERED}' || seq)"
 )
 _ARRIVALS = "FROM requests JOIN changes ON request = id AND changes.step = requests.step WHERE requests.state = ?"
@@ -118,7 +119,7 @@ class Activity:
             unanswered_total=len(asked),
             wrong=tuple(self.exchange(int(seq)) for seq in wrong[:most]),
             wrong_total=len(wrong),
-            tokens=self._tokens(since, until),
+            tokens=self.tokens(since, until),
         )
 
     def reporters(self, since: float, until: float) -> dict[str, int]:
@@ -187,7 +188,16 @@ class Activity:
         sql = f"SELECT 1 {_LAST_OF_EACH_CHAT} AND json_extract(message, '$.chat.id') = ?2"
         return bool(self._db.value(sql, platform, chat_id))
 
-    def _tokens(self, since: float, until: float) -> Tokens:
+    def intents(self, since: float, until: float) -> dict[str, int]:
+        """The messages that a period brought from the platforms, by intent. Those set aside have the empty one."""
+        # The subquery lets both halves be read from indexes alone.
+        sql = (
+            "SELECT intent, count(*) FROM messages WHERE received_at >= ? AND received_at < ? AND intent IS NOT NULL"
+            f" AND seq NOT IN (SELECT seq FROM messages WHERE {_AT_THE_TERMINAL}) GROUP BY +intent"
+        )
+        return {row[0]: row[1] for row in self._db.rows(sql, since, until)}
+
+    def tokens(self, since: float, until: float) -> Tokens:
         sums = ", ".join(f"total(json_extract(run, '$.{kind}_tokens'))" for kind in ("prompt", "cached", "completion"))
         [row] = self._db.rows(f"SELECT {sums} FROM runs WHERE finished_at >= ? AND finished_at < ?", since, until)
         return Tokens(*map(int, row))
