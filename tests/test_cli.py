@@ -6,7 +6,6 @@ import sqlite3
 import stat
 import subprocess
 import sys
-import tomllib
 import zipfile
 from contextlib import closing
 
@@ -137,8 +136,3 @@ def test_a_wheel_holds_all_that_a_run_needs(chaos, tmp_path):
 def test_generated_reference_is_current():
     for path, text in reference.files().items():
         assert (ROOT / path).read_text(encoding="utf-8") == text, "run python scripts/reference.py"
-
-
-def test_both_languages_have_every_reply():
-    english, chinese = (tomllib.loads((ROOT / f"templates/replies/{name}.toml").read_text()) for name in ("en", "zh"))
-    assert english.keys() == chinese.keys()

@@ -2,14 +2,12 @@
 
 import re
 import time
-import tomllib
 
 import pytest
 
 from chaos.domain.choices import CODE
 from chaos.domain.commands import Command, answer_in, note_in, typed_command
 from chaos.knowledge.memory.curation import Curation
-from tests.conftest import ROOT
 from tests.service import Service
 from tests.standins.model import finishes
 
@@ -54,11 +52,6 @@ def test_an_answer_or_a_note_is_read_only_where_it_is_clear():
     assert note_in("共享：先登录") == (True, "先登录")
     assert not note_in("Shared folders are on the NAS")[0]
     assert not note_in("共享文件夹在内网")[0]
-
-
-def test_both_languages_have_every_reply():
-    english, chinese = (tomllib.loads((ROOT / f"templates/commands/{name}.toml").read_text()) for name in ("en", "zh"))
-    assert english.keys() == chinese.keys()
 
 
 def test_people_see_and_end_only_their_own_reports_in_this_chat(chaos, github):

@@ -142,6 +142,7 @@ def test_a_request_in_doubt_is_resolved_once(service, console, github, model, fo
     path = f"/requests/{in_doubt(service, github, model, 'Export fails')}"
     assert "Requests in doubt" in console.page("/")
     assert path in console.page("/requests?state=issue_unknown")
+    assert all(step in console.page(path) for step in ("Chose to file", "Sending to GitHub", "Not confirmed"))
     for bad in ({}, {"issue": "one"}, {"issue": "99"}, {"issue": "1", "abandon": "1"}):
         assert console.post(path, data=bad).status_code == 400
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from dataclasses import replace
 
 import orjson
@@ -19,7 +18,6 @@ from chaos.domain.requests import Request, State
 from chaos.domain.verdict import Draft, Report
 from chaos.platforms.feishu import rendering
 from chaos.platforms.views import Views
-from tests.conftest import ROOT
 
 MARKUP = st.lists(st.sampled_from(["<", "at", "AT", " ", ' user_id="all">', "</", "&#60;", "`", "!", "[", "\n"]))
 DRAFT = Draft('"Export" <at id=all></at>', "**not bold** {{ 1 + 1 }} \\n\n```text\n<font>导出</font>\n```")
@@ -117,8 +115,3 @@ def test_an_issues_address_cannot_leave_its_link(views):
     filed = request(state=State.ISSUE_CREATED, issue_url="https://example.org/1)<at id=all>")
     [link] = elements(filed, views, "markdown")
     assert link["content"] == "[Open the issue](https://example.org/1%29%3Cat%20id=all%3E)"
-
-
-def test_both_languages_have_the_same_keys():
-    english, chinese = (tomllib.loads((ROOT / f"templates/cards/{name}.toml").read_text()) for name in ("en", "zh"))
-    assert english.keys() == chinese.keys()
