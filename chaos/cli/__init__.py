@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chaos.cli import chat, console, digest, knowledge, memory, plugin, requests, service, setup, sync, triage, upkeep
+from chaos.cli import chat, digest, knowledge, memory, plugin, requests, service, setup, sync, triage, upkeep
 from chaos.domain.errors import ChaosError
 
 
@@ -20,7 +20,7 @@ def build() -> typer.Typer:
     )
     for command in (
         service.listen,
-        console.console,
+        service.console,
         triage.once,
         chat.chat,
         triage.replay,
