@@ -29,6 +29,10 @@ def _say(text: str, stderr: bool = False) -> None:
     console(stderr).print(text)
 
 
+def _scope(path: str) -> str:
+    return path.removeprefix("chats/").partition("/")[0]
+
+
 def _line(item: "Item") -> str:
     entry = item.entry
     return f"{item.id}  {entry.trust:10}  {entry.date:10}  {item.chat or 'shared'}  {entry.title or entry.source}"
@@ -49,13 +53,13 @@ def search(
 ) -> None:
     """Search shared memory and every chat's."""
     from chaos.app import App
+    from chaos.domain.markdown import one_line
     from chaos.domain.text import clip
     from chaos.knowledge.memory.curation import id_of
 
     hits = App.load().memory.search_everywhere(" ".join(query))
     for hit in hits:
-        scope = hit.path.removeprefix("chats/").partition("/")[0]
-        _say(f"{id_of(hit.path)}  {hit.trust:10}  {scope}  {hit.title}\n    {clip(' '.join(hit.text.split()), 200)}")
+        _say(f"{id_of(hit.path)}  {hit.trust:10}  {_scope(hit.path)}  {hit.title}\n    {clip(one_line(hit.text), 200)}")
     if not hits:
         _say("No matches.", stderr=True)
 
@@ -130,13 +134,14 @@ async def _consolidate(app: "App", dry_run: bool) -> "Plan":
 
 
 def _report(app: "App", plan: "Plan", dry_run: bool) -> None:
+    from chaos.domain.markdown import one_line
     from chaos.domain.text import clip, well_formed
     from chaos.knowledge.memory.curation import id_of
 
     def described(note: "Note") -> str:
         path = well_formed(note.path.relative_to(app.home.memory).as_posix())
-        scope, text = path.removeprefix("chats/").partition("/")[0], " ".join(note.entry.text.split())
-        return f"{id_of(path)}  {note.entry.trust}  {scope}  {note.entry.title}: {clip(text, 160)}"
+        text = clip(one_line(note.entry.text), 160)
+        return f"{id_of(path)}  {note.entry.trust}  {_scope(path)}  {note.entry.title}: {text}"
 
     links = {"merged": "into", "retired": "for", "contradiction": "with"}
     for found in (*plan.removals, *plan.contradictions):

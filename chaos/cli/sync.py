@@ -33,11 +33,10 @@ def sync() -> None:
 
 def _sync_issues(app: "App") -> None:
     from chaos.cli.output import console
-    from chaos.knowledge.mirror import Mirror
 
-    name = app.settings.target_repo or ""
+    name = app.settings.target_repo
     with console(stderr=True).status(f"Reading {name}"):
-        synced = Mirror(app.github, app.database, app.issues, app.mask, name).sync()
+        synced = app.mirror.sync()
     console().print(
         f"{name}: issues updated: {synced.issues}, releases updated: {synced.releases}, "
         f"fixes found in a release: {synced.released}, known issues: {app.issues.count()}"

@@ -1,6 +1,5 @@
 """The commands that back up, restore and erase a home's data."""
 
-import re
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,9 +59,10 @@ def erase(
     """Erase one person's messages, reports and what was learned from them. Stop `listen` first."""
     from chaos.app import App
     from chaos.cli.output import console
+    from chaos.config.settings import ADDRESS
     from chaos.workflows.erasure import Erasure
 
-    if not re.fullmatch(r"[a-z0-9_]+:\S+", person):
+    if not ADDRESS.fullmatch(person):
         raise typer.BadParameter("give a platform and an id, such as qq:123 or feishu:ou_abc", param_hint="PERSON")
     app, out = App.load_existing(), console()
     with closing(app.database):

@@ -23,6 +23,9 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Chat
 from chaos.domain.text import decode
 
+ADDRESS = re.compile(r"[a-z0-9_]+:\S+")
+"""Of a chat or a person: the platform, then its id."""
+
 
 def _split_on(separators: str) -> BeforeValidator:
     return BeforeValidator(lambda text: tuple(filter(None, map(str.strip, re.split(f"[{separators}]", text)))))
@@ -49,7 +52,7 @@ def _repository(text: str) -> str:
 
 
 def _address(text: str) -> str:
-    if not re.fullmatch(r"[a-z0-9_]+:\S+", text):
+    if not ADDRESS.fullmatch(text):
         raise ValueError("must hold entries such as qq:123 or feishu:oc_abc, separated by commas")
     return text
 

@@ -15,7 +15,7 @@ from chaos.store.database import Database
 from chaos.store.issues import IssueTable
 from chaos.store.messages import MESSAGE
 
-ANSWERED, ALERTED, WRONG = "answered:", "alerted:", "wrong:"
+ANSWERED, ALERTED, FRESH, WRONG = "answered:", "alerted:", "fresh:", "wrong:"
 """Prefixes of bookmarks."""
 
 EXCERPT_CHARACTERS = 200

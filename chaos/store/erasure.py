@@ -7,9 +7,11 @@ from pydantic import TypeAdapter
 from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Outgoing
+from chaos.store.activity import FRESH
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.messages import pseudonym
+from chaos.store.notes import Notes
 from chaos.store.retention import remove_message, spoke_in
 
 ERASED = "erased"
@@ -49,9 +51,10 @@ class PersonRows:
             sql = "UPDATE messages SET message = json_set(message, '$.context', '') WHERE conversation = ?"
             db.execute(sql, conversation)
             db.execute("UPDATE distillations SET proposed = NULL WHERE conversation = ?", conversation)
-            Bookmarks(db, "fresh:").remove(f"{conversation}:{self._id}")
+            Bookmarks(db, FRESH).remove(f"{conversation}:{self._id}")
+        cards = Notes(db).cards
         for request_id in self.requests:
-            db.execute("DELETE FROM platform_notes WHERE key = ?", f"card:{request_id}")
+            cards.drop(request_id)
         # A damaged record stays damaged, and so blocked.
         db.execute(f"UPDATE requests SET reporter = '', record = '' WHERE {_THEIRS}", *self._key)
         db.execute("UPDATE changes SET actor = ? WHERE actor = ?", ERASED, self._person)

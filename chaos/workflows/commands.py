@@ -10,7 +10,7 @@ from chaos.domain.messages import Message
 from chaos.domain.requests import Request, State
 from chaos.domain.standing import PENDING, Standing
 from chaos.domain.text import Language
-from chaos.store.activity import WRONG
+from chaos.store.activity import FRESH, WRONG
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.messages import MessageTable
 from chaos.workflows.maintainer_commands import MaintainerCommands, Reply, Step
@@ -34,7 +34,7 @@ class Commands:
         self.maintainers = maintainers
         self._requests = requests
         self._messages = messages
-        self._fresh = Bookmarks(requests.database, "fresh:")
+        self._fresh = Bookmarks(requests.database, FRESH)
         self._wrong = Bookmarks(requests.database, WRONG)
 
     def is_from_maintainer(self, message: Message) -> bool:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from chaos.agent.fixes import confirms
+from chaos.domain.markdown import one_line
 from chaos.domain.text import clip, shorten, well_formed
 from chaos.domain.vulnerability import looks_like_vulnerability
 from chaos.knowledge.memory.entries import GROUP, LEARNED, PRIVATE, Entry
@@ -94,7 +95,7 @@ def _withdraw(decided: Lessons, memory: Memory) -> None:
 
 def _entry(proposal: Proposed, witness: Said, turns: list[Said], origin: str) -> Entry:
     chat = witness.message.chat
-    title = clip(" ".join(well_formed(proposal.title).split()), 120)
+    title = clip(one_line(well_formed(proposal.title)), 120)
     text = clip(well_formed(proposal.text).strip(), MAX_PASSAGE_CHARACTERS)
     ids = [value for value in (chat.id, *(turn.message.sender_id for turn in turns)) if len(value) >= 5]
     people = named_in(f"{title}\n{text}", [*ids, *(turn.message.sender_name for turn in turns)])
