@@ -75,8 +75,7 @@ class Credentials:
                 "Feishu needs FEISHU_APP_ID and FEISHU_APP_SECRET, from the app's credentials page in the developer "
                 "console. Set both, or take feishu out of PLATFORMS."
             )
-        domain = str(settings.feishu_domain).rstrip("/")
-        return cls(domain, settings.feishu_app_id, settings.feishu_app_secret.get_secret_value())
+        return cls(settings.feishu_domain, settings.feishu_app_id, settings.feishu_app_secret.get_secret_value())
 
     def __repr__(self) -> str:
         return f"Credentials({self.app_id})"

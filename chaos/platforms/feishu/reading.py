@@ -26,7 +26,6 @@ class _Fetched(BaseModel):
     msg_type: str = ""
     create_time: int = 0
     deleted: bool = False
-    upper_message_id: str | None = None
     mentions: list[Mention] | None = None
     sender: str | None = Field(None, validation_alias=AliasPath("sender", "id"))
     raw: str | None = Field(None, validation_alias=AliasPath("body", "content"))

@@ -1,7 +1,6 @@
 """The bridge's JSON, in both directions."""
 
 import base64
-import binascii
 import json
 import re
 from typing import Annotated, Any, Literal, TypeVar
@@ -90,7 +89,7 @@ def parse_message(body: bytes) -> Message:
 def _attachment(file: _File) -> Attachment:
     try:
         data = None if file.data is None else base64.b64decode("".join(file.data.split()), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise RefusalError(400, "attachments: data must be base64.") from None
     if data and len(data) > MAX_ATTACHMENT_BYTES:
         raise RefusalError(413, "An attachment may have 10 MB at most.")

@@ -12,12 +12,12 @@ A chat or a person exists once it is named. A chat whose id starts with `oc_dire
 import json
 import time
 
-from tests.standins.feishu.api import SCOPES, SECRET, TOKEN, Api
+from tests.standins.feishu.api import SECRET, TOKEN, Api
 from tests.standins.feishu.link import TICKET, Link, wait_for
 from tests.standins.feishu.messages import APP_ID, BOT, TENANT, Message, new_id
 from tests.standins.feishu.rules import check_card
 
-__all__ = ["BOT", "CREDENTIALS", "SCOPES", "SYNERGY", "FakeFeishu", "envelope"]
+__all__ = ["BOT", "CREDENTIALS", "SYNERGY", "FakeFeishu", "envelope"]
 
 SYNERGY = "ou_synergy"
 CREDENTIALS = SECRET, TOKEN, TICKET
@@ -119,10 +119,6 @@ class FakeFeishu(Api):
     def around(self, message):
         """The bot's messages in a message's thread or chain of replies."""
         return [one for one in self.sent() if one.root is message.root]
-
-    def shown(self, message):
-        """All that the bot has on show around a message, as text, with cards as they are now."""
-        return "\n\n".join(one.text for one in self.around(message))
 
     def answer(self, message):
         """Wait for the first reply to a message."""

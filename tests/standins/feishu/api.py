@@ -22,6 +22,7 @@ from tests.standins.server import StandIn
 
 SECRET = "feishu-secret-canary"
 TOKEN = "t-feishu-token-canary"
+TOKEN_SECONDS = 7200
 SCOPES = frozenset(
     {
         "im:message",
@@ -82,8 +83,6 @@ class Api(StandIn):
         self.scopes = set(SCOPES)
         self.chats_without_threads = set()
         self.failing = {}
-        self.page_size = 50
-        self.token_life = 7200
         self._faults = defaultdict(deque)
         self._tokens = {}
         self._sent = {}
@@ -169,8 +168,8 @@ class Api(StandIn):
     def _token(self, call):
         if (call.body.get("app_id"), call.body.get("app_secret")) != (APP_ID, SECRET):
             raise RefusalError(10014, "app secret invalid", 200)
-        self._tokens[token := new_id(TOKEN)] = time.time() + self.token_life
-        return {"code": 0, "msg": "ok", "tenant_access_token": token, "expire": self.token_life}
+        self._tokens[token := new_id(TOKEN)] = time.time() + TOKEN_SECONDS
+        return {"code": 0, "msg": "ok", "tenant_access_token": token, "expire": TOKEN_SECONDS}
 
     def _bot_info(self, _):
         return {"code": 0, "msg": "ok", "bot": {"activate_status": 2, "app_name": "Chaos", "open_id": BOT}}
@@ -239,7 +238,7 @@ class Api(StandIn):
         if query.get("sort_type") == "ByCreateTimeDesc":
             found.reverse()
         start = int(query.get("page_token") or 0)
-        end = start + min(int(query.get("page_size", 20)), self.page_size)
+        end = start + int(query.get("page_size", 20))
         items = [next(self._unfolded(message, call)) for message in found[start:end]]
         return _done(items=items, has_more=end < len(found), page_token=str(end) if end < len(found) else "")
 
