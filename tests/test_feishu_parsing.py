@@ -1,6 +1,8 @@
 """Feishu's events and message contents, read without a connection."""
 
 import json
+import time
+from unittest.mock import AsyncMock
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from chaos.domain.messages import Chat
 from chaos.domain.requests import Event
 from chaos.platforms.feishu.content import File, Mention, read_content
 from chaos.platforms.feishu.events import References, StrangeClick, Unknown, parse_event
+from chaos.platforms.feishu.reception import Reception
 
 BOT = "ou_bot"
 JSON = st.recursive(
@@ -27,12 +30,16 @@ def envelope(kind, event):
     return json.dumps({"schema": "2.0", "header": {"event_type": kind}, "event": event})
 
 
-def received(content, kind="text", people=((BOT, "Chaos"),), sender_type="user", **fields):
+def payload(content, kind="text", people=((BOT, "Chaos"),), sender_type="user", **fields):
     mentions = [{"key": f"@_user_{n}", "id": {"open_id": who}, "name": name} for n, (who, name) in enumerate(people, 1)]
     message = {"message_id": "om_1", "chat_id": "oc_1", "chat_type": "group", "create_time": "1700000000500"}
     message |= {"message_type": kind, "content": json.dumps(content), "mentions": mentions, **fields}
     sender = {"sender_id": {"open_id": "ou_ann"}, "sender_type": sender_type}
-    return parse_event(envelope("im.message.receive_v1", {"sender": sender, "message": message}))
+    return envelope("im.message.receive_v1", {"sender": sender, "message": message})
+
+
+def received(*arguments, **fields):
+    return parse_event(payload(*arguments, **fields))
 
 
 def heard(*arguments, **fields):
@@ -128,10 +135,10 @@ def test_any_content_is_read_as_text_or_called_malformed(kind, body):
         assert isinstance(content.text, str)
 
 
-@pytest.mark.parametrize("payload", ["", "[]", "7", "{}", '{"header": []}', "[" * 100_000])
-def test_an_event_without_a_type_is_malformed(payload):
+@pytest.mark.parametrize("text", ["", "[]", "7", "{}", '{"header": []}', "[" * 100_000])
+def test_an_event_without_a_type_is_malformed(text):
     with pytest.raises(ValueError):
-        parse_event(payload)
+        parse_event(text)
 
 
 def test_an_id_that_would_change_a_route_is_malformed():
@@ -141,6 +148,16 @@ def test_an_id_that_would_change_a_route_is_malformed():
 
 def test_an_unknown_event_is_named():
     assert parse_event(envelope("im.chat.disbanded_v1", {})) == Unknown("im.chat.disbanded_v1")
+
+
+async def test_a_message_over_the_limit_is_explained_wherever_chaos_may_speak(chaos):
+    app = chaos.app(ALLOWED_CHATS="feishu:oc_users", MAINTAINERS_CHAT="feishu:oc_staff")
+    reception = Reception(app.settings, None, app.outbox, None, app.wording)
+    await reception.identify(BOT)
+    for chat in ("oc_users", "oc_staff", "oc_other"):
+        fields = {"chat_id": chat, "message_id": f"om_{chat}", "create_time": int(time.time() * 1000)}
+        await reception.receive(payload({"text": "word " * 50_000}, **fields), AsyncMock())
+    assert [item.to.chat.id for item in await app.outbox.lease("feishu", 0)] == ["oc_users", "oc_staff"]
 
 
 def click(value):

@@ -206,6 +206,9 @@ class Settings(BaseModel):
             raise ValueError("LLM_FALLBACK_BASE_URL must be set along with LLM_FALLBACK_MODEL")
         return self
 
+    def allows(self, chat: Chat) -> bool:
+        return not self.allowed_chats or chat.address in (*self.allowed_chats, self.maintainers_chat)
+
     def is_private(self, chat: Chat) -> bool:
         """Whether what is said in a chat must stay there."""
         return chat.type != "group" or chat.platform == "terminal" or chat.address == self.maintainers_chat

@@ -96,9 +96,9 @@ class Reception:
             return SEND_AGAIN if await self._inbox.admit(message) == "full" else TAKEN
 
     def _refuse_as_too_long(self, message: Message) -> None:
-        allowed, age = self._settings.allowed_chats, time.time() - message.sent_at
+        age = time.time() - message.sent_at
         log.info("message not admitted", extra={"gate": "too_long", "chat": message.chat.address})
-        if (allowed and message.chat.address not in allowed) or age > self._settings.message_max_age_seconds:
+        if not self._settings.allows(message.chat) or age > self._settings.message_max_age_seconds:
             return
         sizes = {"length": f"{len(message.text):,}", "limit": f"{MAX_MESSAGE_CHARACTERS:,}"}
         text = self._wording.render(f"cards/{message.language}/too_long", **sizes)
