@@ -120,6 +120,17 @@ def test_import_then_replay_scores_in_order_and_keeps_nothing(chaos, tmp_path):
     assert "line 2: `text`" in refusal(chaos.run("replay", cases))
 
 
+def test_sync_needs_something_to_follow(chaos):
+    assert "nothing to sync" in refusal(chaos.run("sync"))
+
+
+def test_sync_mirrors_the_issues(chaos, github):
+    github.add_issue("Printing hangs")
+    done = chaos.run("sync")
+    assert (done.returncode, "known issues: 1" in done.stdout) == (0, True)
+    assert chaos.app().issues.get("1").title == "Printing hangs"
+
+
 def test_a_wheel_holds_all_that_a_run_needs(chaos, tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     site = tmp_path / "site"
