@@ -224,6 +224,10 @@ def answer_to(world, reply):
     return world.feishu.replies(question)
 
 
+def last_send(world):
+    return world.service.rows("SELECT state FROM outbox ORDER BY position DESC LIMIT 1")[0][0]
+
+
 def test_markdown_arrives_whole_with_code_that_can_be_copied(world):
     markdown = "**First** run:\n\n```python\nif a < b and c:\n    save()\n```\n\n- then wait"
     [answer] = answer_to(world, markdown)
@@ -276,11 +280,20 @@ def test_a_recalled_question_is_let_go(world, feishu):
     world.settle()
     assert [call.code for call in feishu.called("reply", question)] == [230011]
     assert feishu.sent(feishu.chat) == []
+    assert last_send(world) == "abandoned"
+
+
+@pytest.mark.parametrize("lost_answers", [1, 4], ids=["in one delivery", "in the next"])
+def test_a_recall_after_a_send_in_doubt_leaves_it_unknown(world, feishu, lost_answers):
+    feishu.will("reply", *["done_502"] * lost_answers)
+    feishu.failing["reply"] = 230011
+    assert (len(answer_to(world, "Once.")), last_send(world)) == (1, "unknown")
 
 
 def test_an_answer_whose_words_feishu_refuses_is_replaced_by_a_notice(world, feishu):
     feishu.failing["reply"] = lambda: 230028 if "forbidden" in feishu.called("reply")[-1].body["content"] else None
     assert len(answer_to(world, "A forbidden word.")) == 1
+    assert last_send(world) == "abandoned"
 
 
 def test_a_group_without_threads_gets_a_plain_reply(world, feishu):

@@ -11,6 +11,9 @@ Kind = Literal["answer", "request", "notice"]
 Delivery = Literal["sent", "failed", "unknown"]
 """`failed` means surely not sent. It is the only outcome that is tried again."""
 
+Settlement = Delivery | Literal["abandoned"]
+"""`abandoned` means that it was not sent, and never can be."""
+
 
 @dataclass(frozen=True)
 class Origin:

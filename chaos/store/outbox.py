@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from pydantic import TypeAdapter
 
-from chaos.domain.outgoing import Delivery, Outgoing
+from chaos.domain.outgoing import Delivery, Outgoing, Settlement
 from chaos.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class Outbox:
         """Make a channel's unsent items due now. For a sender that starts, and so knows that no other holds them."""
         self._db.execute("UPDATE outbox SET due_at = 0 WHERE channel = ? AND state IN ('waiting', 'leased')", channel)
 
-    def settle(self, item_id: str, delivery: Delivery) -> bool:
+    def settle(self, item_id: str, delivery: Settlement) -> bool:
         """Record how a send ended. A repeat changes nothing. False when there is no such item."""
         now = time.time()
         with self._db.transaction():

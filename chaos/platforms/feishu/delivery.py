@@ -5,7 +5,7 @@ import logging
 from collections import deque
 
 from chaos.config.wording import Wording
-from chaos.domain.outgoing import Delivery, Outgoing
+from chaos.domain.outgoing import Outgoing, Settlement
 from chaos.domain.text import language_of
 from chaos.platforms.feishu import rendering
 from chaos.platforms.feishu.api import FeishuError, RejectedError
@@ -59,16 +59,18 @@ class Courier:
                 self._outbox.settle(queue.popleft().id, "failed")
         del self._queues[conversation]
 
-    async def _deliver(self, item: Outgoing) -> Delivery:
-        """`unknown` also ends an item that can never be sent, which would otherwise hold up its conversation."""
+    async def _deliver(self, item: Outgoing) -> Settlement:
         try:
             await self._send(item)
         except FeishuError as error:
             log.warning("Feishu did not take a message", extra={"item": item.id, "reason": str(error)})
             if error.code in _CONTENT_REFUSED:
-                return await self._say_refused(item)
+                await self._say_refused(item)
+            if isinstance(error, LapsedError) or error.code in (*_NOWHERE_TO_REPLY, *_CONTENT_REFUSED):
+                # Trying again would only hold up the conversation.
+                return "unknown" if error.in_doubt else "abandoned"
             # A send in doubt counts as failed, since its uuid makes a repeat safe until it lapses.
-            return "unknown" if isinstance(error, LapsedError) or error.code in _NOWHERE_TO_REPLY else "failed"
+            return "failed"
         except Exception:  # The per-message boundary: other conversations go on.
             log.exception("a delivery failed", extra={"item": item.id})
             return "failed"
@@ -89,10 +91,9 @@ class Courier:
         for number, part in enumerate(rendering.plain(item.text, item.mentions)):
             await self._replies.send(item.to, part, f"{item.id}-{number}" if number else item.id)
 
-    async def _say_refused(self, item: Outgoing) -> Delivery:
+    async def _say_refused(self, item: Outgoing) -> None:
         [notice] = rendering.plain(self._wording.render(f"cards/{language_of(item.text)}/refused"))
         try:
             await self._replies.send(item.to, notice, item.id)
         except FeishuError as error:
             log.warning("Feishu did not take a message", extra={"item": item.id, "reason": str(error)})
-        return "unknown"

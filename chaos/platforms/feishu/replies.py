@@ -23,6 +23,10 @@ _REACTING = "im:message.reactions:write_only"
 class LapsedError(FeishuError):
     """An earlier send may have gone out, and it is too late for Feishu to recognise a repeat."""
 
+    def __init__(self) -> None:
+        super().__init__("an earlier send is in doubt")
+        self.in_doubt = True
+
 
 class Replies:
     def __init__(self, api: Api, notes: Notes) -> None:
@@ -35,11 +39,12 @@ class Replies:
         if first is None:
             self._attempts.put(key, time.time())
         elif time.time() - first > UUID_SECONDS:
-            raise LapsedError("an earlier send is in doubt")
+            raise LapsedError
         try:
             await self._reply(to, body, key, in_thread=to.chat.type == "group")
         except FeishuError as error:
-            if first is None and not error.in_doubt:
+            error.in_doubt |= first is not None
+            if not error.in_doubt:
                 self._attempts.drop(key)
             raise
 
