@@ -85,18 +85,6 @@ class Runs:
         rows = self._db.rows(f"{sql} ORDER BY finished_at LIMIT ?", moment, most)
         return [Finished(at, intent, _RUN.validate_json(run)) for at, intent, run in rows]
 
-    def intents(self, since: float, until: float) -> dict[str, int]:
-        """The answered messages of a period, by intent. Those set aside count under the empty one."""
-        sql = "SELECT intent, count(*) FROM messages WHERE received_at >= ? AND received_at < ? AND intent IS NOT NULL"
-        return {row[0]: row[1] for row in self._db.rows(f"{sql} GROUP BY +intent", since, until)}
-
-    def tokens(self, since: float, until: float) -> dict[str, int]:
-        """A period's tokens, in parts that add up."""
-        sums = ", ".join(f"total(json_extract(run, '$.{kind}_tokens'))" for kind in ("prompt", "cached", "completion"))
-        [row] = self._db.rows(f"SELECT {sums} FROM runs WHERE finished_at >= ? AND finished_at < ?", since, until)
-        prompt, cached, completion = map(int, row)
-        return {"uncached": max(prompt - cached, 0), "cached": cached, "completion": completion}
-
     def waiting(self) -> tuple[int, float | None]:
         """How many messages the service owes an answer, and when the oldest came."""
         sql = "SELECT count(*), min(received_at) FROM messages INDEXED BY messages_waiting WHERE state = 'waiting'"

@@ -43,8 +43,7 @@ class Gates:
         A maintainer's command is exempt from pauses and budgets: it is how a flood is dealt with.
         """
         settings = self.settings
-        allowed = (*settings.allowed_chats, settings.maintainers_chat)
-        if settings.allowed_chats and message.chat.address not in allowed:
+        if not settings.allows(message.chat):
             return "not_allowed"
         if self.tally.has_seen(message):
             return "duplicate"
