@@ -14,6 +14,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -27,17 +28,33 @@ from chaos.knowledge.code.paths import Paths, is_source
 from chaos.knowledge.code.snapshot import Snapshot, source_of
 from chaos.knowledge.terms import VERSION
 
-_FORMAT = 3
+_FORMAT = 4
 """Raise this when the schema, the passages or their keys change."""
 _BATCH = 500_000
 _SCHEMA = """
 CREATE TABLE files (path TEXT PRIMARY KEY, digest TEXT, first INTEGER, lengths BLOB);
-CREATE TABLE passages (id INTEGER PRIMARY KEY, line INTEGER, size INTEGER, symbol TEXT);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, line INTEGER, size INTEGER, symbol TEXT, text TEXT);
 CREATE TABLE postings (key TEXT, entries BLOB);
 CREATE INDEX postings_by_key ON postings (key);
 """
 COUNT_BITS = 6
 """A posting is one 32-bit number: the passage's id, then this many bits for how often the key occurs there."""
+BEFORE, AFTER = 2, 3
+"""The lines that an excerpt shows around its own. A passage is stored with as many, so a search opens no file."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A passage as the index holds it."""
+
+    numbers: range
+    symbol: str
+    first: int
+    """The number of the first of `lines`, which reach beyond the passage."""
+    lines: list[str]
+
+    def between(self, start: int, stop: int) -> list[str]:
+        return self.lines[max(0, start - self.first) : stop - self.first]
 
 
 class Index:
@@ -80,27 +97,18 @@ class Index:
                 found[key].append(entries)
         return {key: np.frombuffer(b"".join(parts), dtype=np.uint32) for key, parts in found.items()}
 
-    def passage(self, passage: int) -> tuple[range, str]:
-        """Its line numbers and its symbol."""
+    def passage(self, passage: int) -> Stored:
         with self._lock:
-            line, size, symbol = self._db.execute(
-                "SELECT line, size, symbol FROM passages WHERE id = ?", [passage]
+            line, size, symbol, text = self._db.execute(
+                "SELECT line, size, symbol, text FROM passages WHERE id = ?", [passage]
             ).fetchone()
-        return range(line, line + size), symbol
+        return Stored(range(line, line + size), symbol, max(1, line - BEFORE), text.split("\n"))
 
     def passage_at(self, file: int, line: int) -> int | None:
         query = "SELECT id FROM passages WHERE id >= ? AND id < ? AND ? BETWEEN line AND line + size - 1"
         with self._lock:
             row = self._db.execute(query, [self.spans[file].start, self.spans[file].stop, line]).fetchone()
         return int(row[0]) if row else None
-
-    def lines(self, file: int, numbers: range) -> dict[int, str]:
-        """Those of the lines that the file has. Decoding and splitting whole files would be most of a search's cost."""
-        data = self.snapshot.data(self.files[file]).removesuffix(b"\n")
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        first, last = max(1, numbers.start), numbers.stop - 1
-        part = data[ends[first - 2] + 1 if first > 1 else 0 : ends[last - 1] if last <= len(ends) else None]
-        return dict(enumerate(part.decode(errors="replace").split("\n"), first))
 
 
 def open_index(snapshot: Snapshot, folder: Path) -> Index:
@@ -150,14 +158,18 @@ def _append(db: sqlite3.Connection, snapshot: Snapshot, paths: list[str]) -> Non
     next_id, pending = _next_id(db), 0
     for path in paths:
         first, lengths = next_id, array("I")
-        for passage in passages(snapshot.text(path)):
+        text = snapshot.text(path)
+        lines = text.removesuffix("\n").split("\n")
+        for passage in passages(text):
             keys, length = passage_keys(path, passage)
             if next_id == first:
                 keys.update(path_keys(path))
             for key, count in keys.items():
                 postings[key].append(next_id << COUNT_BITS | min(count, (1 << COUNT_BITS) - 1))
             size = passage.text.count("\n") + 1
-            db.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", [next_id, passage.line, size, passage.symbol])
+            shown = "\n".join(lines[max(0, passage.line - 1 - BEFORE) : passage.line - 1 + size + AFTER])
+            row = next_id, passage.line, size, passage.symbol, shown
+            db.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", row)
             lengths.append(length)
             next_id, pending = next_id + 1, pending + len(keys)
         db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", [path, snapshot.digests[path], first, lengths])

@@ -1,5 +1,6 @@
 """The product's source as the rest of Chaos sees it."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -107,7 +108,10 @@ class Repository:
     def _search(self, query: str, limit: int) -> list[CodeHit]:
         index = self._current()
         with self._searching:
-            return search(index, query, limit)
+            hits = search(index, query, limit)
+        for hit in hits:
+            os.lstat(f"{index.snapshot.tree}/{hit.path}")  # The agent must be able to read what the index names.
+        return hits
 
     def _current(self) -> Index:
         while (index := self._index) is None:

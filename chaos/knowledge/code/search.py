@@ -8,7 +8,7 @@ from chaos.domain.evidence import STRONG, CodeHit
 from chaos.domain.text import clip, shorten, well_formed
 from chaos.knowledge.code.clues import Mention, mentions, weighted_keys
 from chaos.knowledge.code.features import DEFINES, PHRASE, phrases
-from chaos.knowledge.code.index import Index
+from chaos.knowledge.code.index import AFTER, BEFORE, Index, Stored
 from chaos.knowledge.code.paths import is_translation
 from chaos.knowledge.code.ranking import Ranking
 from chaos.knowledge.code.translations import uses
@@ -19,7 +19,6 @@ _SECONDARY_WEIGHT = 0.5
 _MENTION_WEIGHT = 2.0
 _MENTION_EVIDENCE = 1.5
 _TRANSLATIONS_FOLLOWED = 3
-_SHOWN_BEFORE, _SHOWN_AFTER = 2, 3
 _NOT_MENTIONED = Mention(0.0, 0)
 
 
@@ -81,21 +80,23 @@ def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: f
     best = ranking.best_passage(file)
     # A trace from another release may give a line that the file no longer has.
     traced = index.passage_at(file, mention.line) if mention.line else None
-    numbers, symbol = index.passage(best if traced is None else traced)
-    lines = index.lines(file, range(numbers.start - _SHOWN_BEFORE, numbers.stop + _SHOWN_AFTER))
+    passage = index.passage(best if traced is None else traced)
     keys = ranking.keys_in(best)
-    line = _best_line(lines, numbers, keys) if traced is None else mention.line
+    line = _best_line(passage, keys) if traced is None else mention.line
     if is_translation(index.files[file]):
         # Neighbouring strings have nothing to do with one another, so only this one is evidence.
-        keys = {key: keys[key] for key in terms(lines[line]) + phrases(lines[line]) if key in keys}
-    shown = [number for number in range(line - _SHOWN_BEFORE, line + _SHOWN_AFTER + 1) if number in lines]
-    excerpt = well_formed("\n".join(f"{number}: {clip(lines[number], 200)}" for number in shown))
-    return _Place(file, line, symbol, excerpt, score, ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight)
+        [string] = passage.between(line, line + 1)
+        keys = {key: keys[key] for key in terms(string) + phrases(string) if key in keys}
+    shown = enumerate(passage.between(line - BEFORE, line + AFTER + 1), max(1, line - BEFORE))
+    excerpt = "\n".join([f"{number}: {clip(text, 200)}" for number, text in shown])
+    evidence = ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight
+    return _Place(file, line, passage.symbol, excerpt, score, evidence)
 
 
-def _best_line(lines: dict[int, str], numbers: range, keys: dict[str, float]) -> int:
+def _best_line(passage: Stored, keys: dict[str, float]) -> int:
+    numbers = passage.numbers
     # A stem is nearly always the start of its word, and looking for it is much cheaper than splitting each line.
-    text = "\n".join(lines[number] for number in numbers if number in lines).lower().replace("_", "").split("\n")
+    text = "\n".join(passage.between(numbers.start, numbers.stop)).lower().replace("_", "").split("\n")
     scores = [0.0] * len(text)
     for key in sorted(keys, key=keys.__getitem__, reverse=True)[:12]:
         needle = key.removeprefix(DEFINES).lower().replace("_", "")

@@ -46,11 +46,8 @@ class Snapshot:
         fcntl.flock(descriptor, fcntl.LOCK_SH)
         os.utime(folder)
 
-    def data(self, path: str) -> bytes:
-        return read_file(self.tree, path)
-
     def text(self, path: str) -> str:
-        return self.data(path).decode(errors="replace")
+        return read_file(self.tree, path).decode(errors="replace")
 
 
 def snapshot_name(listing: Listing) -> str:

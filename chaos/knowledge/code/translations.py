@@ -19,7 +19,7 @@ _MAX_USES = 3
 
 def uses(index: Index, file: int, line: int) -> list[tuple[int, int]]:
     """The files and lines that use the key of this line's string."""
-    lines = list(index.lines(file, range(1, line + 1)).values())
+    lines = index.snapshot.text(index.files[file]).split("\n")[:line]
     for spelling in _gettext_spellings(lines) or _key_spellings(lines):
         if found := dict(_occurrences(index, spelling)):
             return list(found.items()) if len(found) <= _MAX_USES else []
@@ -61,6 +61,6 @@ def _occurrences(index: Index, key: str) -> Iterator[tuple[int, int]]:
     name = re.escape(key)
     pattern = re.compile(rf"(?<![\w-]){name}(?![\w-])" if len(words) > 1 else rf"[\"'`]{name}[\"'`]")
     for passage in candidates[:_MAX_PASSAGES]:
-        file = int(index.file_of[passage])
-        lines = index.lines(file, index.passage(int(passage))[0])
-        yield from ((file, number) for number, line in lines.items() if pattern.search(line))
+        file, stored = int(index.file_of[passage]), index.passage(int(passage))
+        lines = zip(stored.numbers, stored.between(stored.numbers.start, stored.numbers.stop), strict=True)
+        yield from ((file, number) for number, line in lines if pattern.search(line))
