@@ -14,8 +14,9 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:(?!-----).){0,12000}+-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)*+)",
     re.DOTALL,
 )
+# No key is shorter than the first lookahead asks, which lets ordinary words be passed over quickly.
 _KNOWN_SHAPE = re.compile(
-    r"""(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%20|%3D|%22)|(?<=[Kk]ey)|(?<=[Tt]oken))(?:
+    r"""(?=[\w.:-]{15})(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%20|%3D|%22)|(?<=[Kk]ey)|(?<=[Tt]oken))(?:
         (?:sk|as_sk|sk_live|sk_test|rk_live|gsk|xai|tvly|pplx|nvapi|whsec|GOCSPX|dckr_pat)
         [-_](?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,}
       | (?:gh[pousr]|hf|npm|r8)_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,} | pypi-AgE[\w-]{20,}
@@ -26,24 +27,27 @@ _KNOWN_SHAPE = re.compile(
     )""",
     re.ASCII | re.VERBOSE,
 )
-# In each of these, group 1 is what stays and the rest of the match is the secret.
+# In each of these, group 1 is what stays and the rest of the match is the secret. Before it stands a part that every
+# match holds, in lower case: looking for that is far quicker than trying the pattern at each character.
 _INTRODUCED = [
-    re.compile(pattern, re.ASCII | re.IGNORECASE)
-    for pattern in (
-        r"(authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic|token) {1,3})[\w.~+/=-]{8,}",
-        r"(\bbearer {1,3})(?=[a-z_.-]{0,40}\d)[\w.~+/=-]{12,}",
-        r"(\bcookie: {0,3})[\w.-]{1,80}=[^\n\"']{8,}",
-        r"(://[^\s/:@]{0,100}:)(?!\[secret\]|(?:pass|password|<\w+>|\$?\{\w+\})@)[^\s/]{1,200}(?=@)",
-        r"(/bot/v2/hook/|hooks\.slack\.com/services/|/api/webhooks/)[\w/-]{16,}",
-        r"([?&](?:key|sig|signature|ticket|access_key)=)[\w%.~+/=-]{12,}",
-        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) {1,3}[\"']?[\w.@-]{1,64}:)(?![$\[])[^\s\"']{4,}",
-        r"(\bmysql(?:dump)?\b[^\n]{0,200}? (?-i:-p))(?![$\[])[!-~]{4,}",
-        r"(--(?:password|token|api-key|secret) {1,3})(?=[a-z_-]{0,40}\d)[!-~]{6,}",
+    (cue, re.compile(pattern, re.ASCII | re.IGNORECASE))
+    for cue, pattern in (
+        ("authorization", r"(authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic|token) {1,3})[\w.~+/=-]{8,}"),
+        ("bearer", r"(\bbearer {1,3})(?=[a-z_.-]{0,40}\d)[\w.~+/=-]{12,}"),
+        ("cookie:", r"(\bcookie: {0,3})[\w.-]{1,80}=[^\n\"']{8,}"),
+        ("://", r"(://[^\s/:@]{0,100}:)(?!\[secret\]|(?:pass|password|<\w+>|\$?\{\w+\})@)[^\s/]{1,200}(?=@)"),
+        ("hook", r"(/bot/v2/hook/|hooks\.slack\.com/services/|/api/webhooks/)[\w/-]{16,}"),
+        ("=", r"([?&](?:key|sig|signature|ticket|access_key)=)[\w%.~+/=-]{12,}"),
+        ("curl", r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) {1,3}[\"']?[\w.@-]{1,64}:)(?![$\[])[^\s\"']{4,}"),
+        ("mysql", r"(\bmysql(?:dump)?\b[^\n]{0,200}? (?-i:-p))(?![$\[])[!-~]{4,}"),
+        ("--", r"(--(?:password|token|api-key|secret) {1,3})(?=[a-z_-]{0,40}\d)[!-~]{6,}"),
     )
 ]
 _VALUE = r"[\w!#$%&*+./=?@^~-]"
+# The first lookahead holds each name's first character, and is only there for speed.
 _ASSIGNED = re.compile(
-    rf"""(?P<name>passw(?:or)?d|passphrase|pwd|(?<=[a-z]_)pass|secret|token|key(?:_base)?|session_?id|(?<=")auth(?=")
+    rf"""(?=[pstka密口秘令])
+        (?P<name>passw(?:or)?d|passphrase|pwd|(?<=[a-z]_)pass|secret|token|key(?:_base)?|session_?id|(?<=")auth(?=")
           | 密码|口令|密钥|秘钥|令牌)
         (?P<link>(?:\\?["']\]?|\*\*|`)?(?::[ ]str)?[ \t]{{0,24}}
                  (?:=>|:=|[:=：＝]|是|为|\bis\b)(?:\*\*[ ])?[ \t：:]{{0,24}}
@@ -112,6 +116,8 @@ class Masker:
         for value in self._known:
             text = text.replace(value, SECRET)
         text = _KNOWN_SHAPE.sub(SECRET, _PRIVATE_KEY.sub(SECRET, text))
-        for pattern in _INTRODUCED:
-            text = pattern.sub(rf"\1{SECRET}", text)
+        lowered = text.lower()
+        for cue, pattern in _INTRODUCED:
+            if cue in lowered:
+                text = pattern.sub(rf"\1{SECRET}", text)
         return _mask_assigned(text)
