@@ -1,12 +1,15 @@
 """The tool loop. The host owns the prompt, the model and the limits; this side runs the tools that touch files."""
 
-from typing import Any
+from __future__ import annotations
 
-from .files import Files, ToolError
 from .pipe import Host
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def run(host: Host, files: Files) -> dict[str, Any]:
+
+def run(host: Host, folders: dict[str, str]) -> dict[str, Any]:
     """Work until the model finishes. An empty result means that the limits ran out first."""
     results: list[str] = []
     while (step := host.call("model", results=results)) is not None:
@@ -16,15 +19,17 @@ def run(host: Host, files: Files) -> dict[str, Any]:
         for call in calls:
             if call["name"] == "finish" and not call["error"]:
                 return dict(call["arguments"])
-        results = [_use(call, host, files) for call in calls]
+        results = [_use(call, host, folders) for call in calls]
     return {}
 
 
-def _use(call: dict[str, Any], host: Host, files: Files) -> str:
+def _use(call: dict[str, Any], host: Host, folders: dict[str, str]) -> str:
     """A mistake goes back to the model as the tool's result, so that it can correct itself."""
+    from .files import Files, ToolError
+
     if call["error"]:
         return f"Error: {call['error']}"
-    tool = files.tools.get(call["name"])
+    tool = Files(folders).tools.get(call["name"])
     if tool is None:
         return str(host.call("tool", tool=call["name"], given=call["arguments"]))
     try:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 
-TYPE_CHECKING = False  # Importing `typing` would slow every cold start.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Any
 

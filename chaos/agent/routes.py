@@ -1,14 +1,16 @@
 """The jobs that the host can give the sandbox."""
 
-from typing import Any
+from __future__ import annotations
 
 from . import loop
-from .files import Files
 from .pipe import Host
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def run(job: dict[str, Any], host: Host, folders: dict[str, str]) -> dict[str, Any]:
-    # The rules are imported late: compiling their patterns would slow every cold start, and a model needs none.
     if job["route"] == "builtin":
         from . import builtin
 
@@ -17,4 +19,4 @@ def run(job: dict[str, Any], host: Host, folders: dict[str, str]) -> dict[str, A
         from . import fixes
 
         return fixes.propose(job["turns"])
-    return loop.run(host, Files(folders))
+    return loop.run(host, folders)
