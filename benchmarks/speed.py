@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
@@ -31,6 +32,8 @@ from tests.standins.model import FakeModel, finishes, says
 IN_SEQUENCE, ACTIVE_GROUPS = 100, 10
 AT_ONCE, GROUPS = 300, 30
 ROUNDS = 10
+PASSES = 3
+"""A shared machine's speed drifts, so the subjects take turns, and each figure is its median over the passes."""
 FIRST_NUMBERS = itertools.count(100_000, 100_000)
 """Each crowd has its own message ids, because Chaos would drop a repeated one."""
 
@@ -56,6 +59,8 @@ FORMS = (
     (CHINESE_TOPICS, "请问{}在哪里设置？修改之后会影响{}吗？"),
     (CHINESE_TOPICS, "升级到新版本以后，原来的{}和{}要怎么迁移？"),
 )
+
+BURST = "Burst: messages a second"
 
 Figures = dict[str, float]
 Subject = Callable[[Hear], AbstractAsyncContextManager[Send]]
@@ -109,7 +114,7 @@ class Crowd:
             "In sequence: median (ms)": 1000 * median(waits),
             "In sequence: 95th percentile (ms)": 1000 * quantiles(waits, n=20)[-1],
             "In sequence: CPU a message (ms)": 1000 * (between.cpu_seconds - before.cpu_seconds) / IN_SEQUENCE,
-            "Burst: messages a second": AT_ONCE / seconds,
+            BURST: AT_ONCE / seconds,
             "Burst: CPU a message (ms)": 1000 * (after.cpu_seconds - between.cpu_seconds) / AT_ONCE,
             "After the burst: resident memory (MiB)": after.resident_mib,
             "After the burst: proportional memory (MiB)": after.proportional_mib,
@@ -174,12 +179,21 @@ def show(columns: dict[str, Figures], ratio: tuple[str, str] | None = None) -> N
 
 
 async def compare(folder: Path, model: FakeModel) -> None:
-    chaos = install(folder, model)
-    starts = {"First start, which indexes the source": start_up(Service(chaos), '"event":"ready"')}
-    alone, _ = await measure(partial(astrbot_alone, folder / "alone", f"{model.url}/v1"), model)
-    direct, _ = await measure(partial(bridge, Service(chaos)), model)
-    both, _ = await measure(partial(astrbot_with_plugin, folder / "plugin", Service(chaos)), model)
-    show({"AstrBot": alone, "Chaos": direct, "Chaos through AstrBot": both}, ("Chaos", "AstrBot"))
+    passes: dict[str, list[Figures]] = defaultdict(list)
+    for number in range(PASSES):
+        chaos = install(place := folder / str(number), model)
+        starts = {"First start, which indexes the source": start_up(Service(chaos), '"event":"ready"')}
+        subjects: dict[str, Subject] = {
+            "AstrBot": partial(astrbot_alone, place / "alone", f"{model.url}/v1"),
+            "Chaos": partial(bridge, Service(chaos)),
+            "Chaos through AstrBot": partial(astrbot_with_plugin, place / "plugin", Service(chaos)),
+        }
+        for name, subject in subjects.items():
+            passes[name].append((await measure(subject, model))[0])
+    medians = {name: {row: median(each[row] for each in runs) for row in runs[0]} for name, runs in passes.items()}
+    show(medians, ("Chaos", "AstrBot"))
+    bursts = (ours[BURST] / theirs[BURST] for ours, theirs in zip(passes["Chaos"], passes["AstrBot"], strict=True))
+    print(f"\nThe burst's ratio in each pass: {', '.join(f'{ratio:.2f}' for ratio in bursts)}.")
     with FakeFeishu() as feishu:
         service = Service(chaos, PLATFORMS="feishu,qq", **feishu.settings)
         starts["Feishu and QQ, until Feishu is connected"] = start_up(service, "Feishu is connected")
