@@ -46,13 +46,7 @@ class Conversations:
         message = self.reporting.without_own_words(message)
         is_open = subject.request is not None and subject.request.state == State.OFFERED
         verdict, run = await self._judge(message, subject.request.draft if subject.request and is_open else None)
-        with self.database.transaction():
-            verdict, request = self.reporting.settle(message, verdict, subject)
-            self._keep(seq, message, verdict.intent, verdict.reply, run)
-            self.requests.outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
-            if request:
-                self.requests.show(request)
-        return verdict, run
+        return await self.database.commit(lambda: self._settle(seq, message, verdict, subject, run)), run
 
     def take_typed(self, message: Message) -> tuple[int, Message]:
         """Store a message typed at the terminal, in a state that the service never picks up."""
@@ -75,6 +69,14 @@ class Conversations:
         """The verdict on a message taken alone, keeping nothing."""
         check_text(message.text)
         verdict, _ = await self.triage.judge(message.masked(self.mask), keep=False)
+        return verdict
+
+    def _settle(self, seq: int, message: Message, verdict: Verdict, subject: Subject, run: Run) -> Verdict:
+        verdict, request = self.reporting.settle(message, verdict, subject)
+        self._keep(seq, message, verdict.intent, verdict.reply, run)
+        self.requests.outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
+        if request:
+            self.requests.show(request)
         return verdict
 
     def _since_fresh_start(self, message: Message) -> tuple[Message, Subject]:

@@ -1,8 +1,9 @@
 """Work that blocks, and is nearly always over in a few milliseconds."""
 
 import asyncio
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,16 +14,14 @@ STANDSTILL_SECONDS = 0.02
 async def off_the_loop(work: Callable[[], T]) -> T:
     """Do `work` in a thread. The event loop stands still for its first moments, and goes on if it takes longer.
 
-    Two busy threads hand the GIL to each other at every system call, which costs a third of a message's CPU time.
+    Two busy threads would hand the GIL to each other at every system call, which costs more than it overlaps.
     """
-    ended = threading.Event()
+    result = _threads().submit(work)
+    is_done, _ = wait([result], STANDSTILL_SECONDS)
+    return result.result() if is_done else await asyncio.wrap_future(result)
 
-    def run() -> T:
-        try:
-            return work()
-        finally:
-            ended.set()
 
-    result = asyncio.get_running_loop().run_in_executor(None, run)
-    ended.wait(STANDSTILL_SECONDS)
-    return await result
+@cache
+def _threads() -> ThreadPoolExecutor:
+    """Apart from the loop's own, which slow chores can fill."""
+    return ThreadPoolExecutor()

@@ -61,6 +61,7 @@ class Triage:
         self.sources.memory.search("warm up", "nobody")
         self.sources.leanings.of("warm up")
         gc.freeze()  # What is loaded by now stays, so each full collection would walk it for nothing.
+        gc.set_threshold(20_000)  # At the default, a message's short-lived objects are walked several times over.
 
     async def judge(
         self, message: Message, turns: Sequence[Turn] = (), open_draft: Draft | None = None, keep: bool = True
