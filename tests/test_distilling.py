@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from chaos.agent.builtin import TITLE_CHARACTERS
 from chaos.agent.fixes import tells_fix
 from chaos.domain.messages import Chat, Message
 from chaos.domain.requests import State
@@ -216,3 +217,30 @@ async def test_two_at_once_keep_one_proposal(chaos, model):
     model.will(proposes(FIX), proposes("Turning off hardware acceleration"))
     await asyncio.gather(distil(app), distil(chaos.app()))
     assert len(kept(app)) == 1
+
+
+def shared_text(app):
+    return "".join(path.read_text() for path in (app.home.memory / "shared").glob("learned-*.md"))
+
+
+@pytest.mark.parametrize("detail", ["13812345678", "138 1234 5678", "zhangwei@example.com", "Annika"])
+@pytest.mark.parametrize("field, limit", [("title", 120), ("text", 1500)])
+def test_a_cut_leaves_no_part_of_a_personal_detail(chaos, model, detail, field, limit):
+    app = chaos.app()
+    long = f"{(f'{FIX}, ' * 40)[: limit - len(detail) // 2 - 3]} {detail} knows more"
+    solve(app, fix=long)
+    model.will(proposes(long) if field == "text" else proposes(FIX, title=long))
+    assert asyncio.run(distil(app)) == 1
+    assert FIX in shared_text(app) and detail[:4] not in shared_text(app)
+    curation = Curation(app.memory)
+    curation.approve(curation.entries()[0].id)
+    assert FIX in shared_text(app) and detail[:4] not in shared_text(app)
+
+
+@pytest.mark.parametrize("detail", ["13812345678", "zhangwei@example.com"])
+def test_the_rules_title_leaves_no_part_of_a_personal_detail(chaos, detail):
+    app = chaos.app()
+    hear(app, f"{('预览窗口白屏' * 30)[: TITLE_CHARACTERS - 10]}请联系{detail}谢谢", "bug")
+    hear(app, FIX)
+    assert asyncio.run(distil(app)) == 1
+    assert "请联系" in shared_text(app) and detail[:4] not in shared_text(app)

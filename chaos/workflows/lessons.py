@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from chaos.agent.fixes import confirms
 from chaos.domain.markdown import one_line
-from chaos.domain.text import clip, shorten, well_formed
+from chaos.domain.text import shorten, well_formed
 from chaos.domain.vulnerability import looks_like_vulnerability
 from chaos.knowledge.memory.entries import GROUP, LEARNED, PRIVATE, Entry
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.passages import MAX_PASSAGE_CHARACTERS
-from chaos.knowledge.memory.sharing import for_everyone, named_in
+from chaos.knowledge.memory.sharing import cut_between_details, for_everyone, named_in
 from chaos.knowledge.ranking.wording import share_found
 from chaos.knowledge.terms import terms
 from chaos.store.distillations import Said, Stretch
@@ -21,6 +21,7 @@ from chaos.workflows.evidence import QUERY_CHARACTERS
 from chaos.workflows.tools import Text
 
 MOST_ENTRIES = 5
+TITLE_CHARACTERS = 120
 _GROUNDED_SHARE = 0.5
 
 
@@ -95,12 +96,28 @@ def _withdraw(decided: Lessons, memory: Memory) -> None:
 
 def _entry(proposal: Proposed, witness: Said, turns: list[Said], origin: str) -> Entry:
     chat = witness.message.chat
-    title = clip(one_line(well_formed(proposal.title)), 120)
-    text = clip(well_formed(proposal.text).strip(), MAX_PASSAGE_CHARACTERS)
     ids = [value for value in (chat.id, *(turn.message.sender_id for turn in turns)) if len(value) >= 5]
-    people = named_in(f"{title}\n{text}", [*ids, *(turn.message.sender_name for turn in turns)])
+    known = [name for name in {*ids, *(turn.message.sender_name for turn in turns)} if len(name) > 1]
+    title = _clip(_title(proposal, turns, known), TITLE_CHARACTERS, known)
+    text = _clip(well_formed(proposal.text).strip(), MAX_PASSAGE_CHARACTERS, known)
+    people = named_in(f"{title}\n{text}", known)
     date = datetime.fromtimestamp(witness.at).astimezone().date().isoformat()
     return Entry(title, text, f"{chat.platform} {chat.type} chat", date, "unverified", origin, people)
+
+
+def _title(proposal: Proposed, turns: list[Said], people: list[str]) -> str:
+    """A title may come as the start of a message, already cut. Only the message shows what the cut went through."""
+    title = one_line(well_formed(proposal.title))
+    head = title.removesuffix("…")
+    for turn in turns if head else ():
+        _, found, rest = one_line(well_formed(turn.message.text)).partition(head)
+        if found and (kept := cut_between_details(found + rest, len(found), people)) != found:
+            return kept.rstrip() + "…"
+    return title
+
+
+def _clip(text: str, limit: int, people: list[str]) -> str:
+    return text if len(text) <= limit else cut_between_details(text, limit - 1, people).rstrip() + "…"
 
 
 def _holds(text: str, quote: str) -> bool:

@@ -4,7 +4,7 @@ Too much is removed sooner than too little: the chat that said it keeps the full
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from chaos.domain.markdown import visible
@@ -12,6 +12,7 @@ from chaos.domain.privacy import without_private_details
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.terms import normalised
 
+_LONGEST_DETAIL = 300
 _FLAGS = re.ASCII | re.IGNORECASE | re.MULTILINE
 # `visible` keeps these for the sake of emoji, but they can split a link or a name too.
 _JOINERS = re.compile("[\u200c\u200d]")
@@ -57,7 +58,7 @@ def for_everyone(entry: Entry) -> Entry:
     """Without personal details and, until it is trusted, without links and commands."""
 
     def clean(text: str) -> str:
-        text = _without_people(_JOINERS.sub("", visible(text)), entry.people)
+        text = _without_people(text, entry.people)
         return text if entry.trust == "trusted" else _harmless(text)
 
     return replace(entry, title=clean(entry.title), text=clean(entry.text), people=())
@@ -67,8 +68,16 @@ def named_in(text: str, people: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({name for name in people if len(name) > 1 and _name(name).search(text)}))
 
 
+def cut_between_details(text: str, end: int, people: Sequence[str]) -> str:
+    """`text` up to `end`, or less where that would leave half of a personal detail, which is no longer recognised."""
+    whole = _without_people(text[: end + _LONGEST_DETAIL], people)
+    while not whole.startswith(_without_people(text[:end], people)):
+        end -= 1
+    return text[:end]
+
+
 def _without_people(text: str, people: Iterable[str]) -> str:
-    text = without_private_details(text)
+    text = without_private_details(_JOINERS.sub("", visible(text)))
     for name in sorted(filter(None, people), key=len, reverse=True):
         text = _name(name).sub("[user]", text)
     return _MENTION.sub("[user]", text)
