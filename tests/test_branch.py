@@ -140,3 +140,12 @@ def test_a_folder_without_an_origin_of_its_own_is_refused(chaos, checkout, follo
     for source in (chaos.repo, checkout / "untracked", chaos.home.root):
         with pytest.raises(ChaosError, match="remote named origin"):
             follow(source).fetch()
+
+
+def test_doctor_checks_the_followed_branch(chaos, checkout):
+    done = chaos.run("doctor", REPO_PATH=str(checkout), REPO_BRANCH="stable")
+    assert done.returncode == 0
+    assert f"stable at {git(chaos.repo, 'rev-parse', 'HEAD')[:12]}" in done.stdout
+    done = chaos.run("doctor", REPO_PATH=str(checkout), REPO_BRANCH="stabel")
+    assert done.returncode == 1
+    assert "REPO_BRANCH (stabel) cannot be followed" in done.stdout

@@ -86,12 +86,18 @@ def _model(app: App) -> Finding:
 
 
 def _repository(app: App) -> Finding:
+    branch = app.settings.repo_branch
     if app.repo_path is None:
-        return Finding("repository", "warn", "none, so the product's code is not searched", "Set REPO_PATH.")
+        detail = "none, so the product's code is not searched" + (" and REPO_BRANCH is not followed" if branch else "")
+        return Finding("repository", "warn", detail, "Set REPO_PATH.")
     app.home.prepare()
-    with closing(Repository(app.repo_path, app.home, app.mask)) as repository:
-        repository.refresh()
-        return Finding("repository", "ok", f"{repository.file_count:,} files from {app.repo_path}")
+    with closing(Repository(app.repo_path, app.home, app.mask, branch)) as repository:
+        try:
+            repository.fetch()
+        except ChaosError as error:
+            return Finding("repository", "fail", str(error), "Check REPO_BRANCH and the checkout's origin.")
+        source = f"{branch} at {repository.commit[:12]}, by the origin of " if branch else ""
+        return Finding("repository", "ok", f"{repository.file_count:,} files from {source}{app.repo_path}")
 
 
 def _github(app: App) -> Finding:
