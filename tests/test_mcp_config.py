@@ -42,6 +42,7 @@ def test_placeholders_are_filled_and_their_values_masked_from_then_on(chaos, mon
         ({"wiki": {**HTTP, "url": "${WIKI_KEY}"}}, "url must be an address"),
         ({"wiki": {**HTTP, "headers": {"A": "${UNSET_HERE}"}}}, "UNSET_HERE"),
         ({"wiki": {**HTTP, "allowedTools": ["a.b", "a_b"]}}, "wiki__a_b"),
+        ({"wiki": {**HTTP, "headers": {"A": "Bearer\xa0${WIKI_KEY}"}}}, "plain ASCII"),
         ({"维基": HTTP}, "English letters"),
     ],
 )
@@ -50,6 +51,19 @@ def test_a_broken_file_is_an_error_that_names_the_cause_and_no_value(chaos, monk
     with pytest.raises(ChaosError, match=cause) as error:
         read(chaos, content)
     assert "canary" not in str(error.value)
+
+
+@pytest.mark.parametrize(("typed", "left"), [("true", []), (1, []), (False, ["wiki"]), ("false", ["wiki"])])
+def test_a_server_is_disabled_however_that_is_typed(chaos, typed, left):
+    assert list(read(chaos, {"wiki": {**HTTP, "disabled": typed}})[0]) == left
+
+
+def test_doctor_finds_a_file_that_would_stop_chaos(chaos):
+    read(chaos, {"wiki": HTTP})
+    assert "ok   tools: wiki (configured; not called)" in chaos.run("doctor").stdout
+    (chaos.home.root / "mcp.json").write_text('{"mcpServers": {},}')
+    done = chaos.run("doctor")
+    assert (done.returncode, "mcp.json is not valid JSON" in done.stdout) == (1, True)
 
 
 def test_the_sdk_is_not_loaded_when_no_server_is_configured(chaos):

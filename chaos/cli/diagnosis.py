@@ -13,6 +13,7 @@ from chaos.domain.errors import ChaosError
 from chaos.knowledge.code.repository import Repository
 from chaos.sandbox.preflight import UNSANDBOXED, checks
 from chaos.services.github.errors import GitHubError
+from chaos.services.mcp_config import configured_servers
 from chaos.services.model import configured_models
 from chaos.store.database import inspect
 
@@ -44,6 +45,7 @@ def diagnose(ask_feishu: bool) -> Iterator[Finding]:
         status: Status = "fail" if not check.ok else "warn" if check.detail == UNSANDBOXED else "ok"
         yield Finding(check.name, status, check.detail, check.fix)
     steps: dict[str, Callable[[App], Finding]] = {"database": _database, "templates": _templates, "model": _model}
+    steps["tools"] = _tools
     # Taking a snapshot of a folder that preflight refuses would copy what it is there to protect.
     if all(check.ok for check in preflight):
         steps["repository"] = _repository
@@ -66,9 +68,7 @@ def _database(app: App) -> Finding:
     counts = app.outbox.counts()
     if lost := [f"{counts[state]} {state}" for state in ("unknown", "abandoned") if state in counts]:
         detail = f"sound, but some of this week's replies may not have arrived: {', '.join(lost)}"
-        return Finding(
-            "database", "warn", detail, "They are not sent again. The log names each: see docs/operations.md."
-        )
+        return Finding("database", "warn", detail, "They are not sent again. To list them, see docs/operations.md.")
     return Finding("database", "ok", f"format {version}, sound")
 
 
@@ -85,6 +85,11 @@ def _model(app: App) -> Finding:
     return Finding("model", "warn", "none, so the built-in reasoner answers", fix)
 
 
+def _tools(app: App) -> Finding:
+    names = ", ".join(configured_servers(app.settings, app.home, app.mask))
+    return Finding("tools", "ok", f"{names} (configured; not called)" if names else "no web search or MCP server")
+
+
 def _repository(app: App) -> Finding:
     branch = app.settings.repo_branch
     if app.repo_path is None:
@@ -97,7 +102,10 @@ def _repository(app: App) -> Finding:
         except ChaosError as error:
             return Finding("repository", "fail", str(error), "Check REPO_BRANCH and the checkout's origin.")
         source = f"{branch} at {repository.commit[:12]}, by the origin of " if branch else ""
-        return Finding("repository", "ok", f"{repository.file_count:,} files from {source}{app.repo_path}")
+        count = repository.file_count
+        return Finding(
+            "repository", "ok", f"{count:,} {'file' if count == 1 else 'files'} from {source}{app.repo_path}"
+        )
 
 
 def _github(app: App) -> Finding:

@@ -19,6 +19,7 @@ WEB = "anysearch"
 WEB_TOOLS = ("batch_search", "extract", "get_sub_domains", "search")
 LONGEST_NAME = 64
 
+_YES = ("true", "1", "yes", "on")
 _PLACEHOLDER = re.compile(r"\$\{(?:env:)?(?P<name>[^}:]*)(?::-(?P<default>[^}]*))?\}")
 
 
@@ -44,6 +45,8 @@ class Server(BaseModel):
             raise ValueError('needs either "url" or "command"')
         if not server.tools or any("*" in tool for tool in server.tools):
             raise ValueError('needs "allowedTools": a list that names each tool that the model may call')
+        if not all(f"{name}{value}".isascii() for name, value in server.headers.items()):
+            raise ValueError('its "headers" must be plain ASCII, without curly quotes or no-break spaces')
         # Settings drop a final slash, but to an MCP server it is part of the address.
         return server.model_copy(update={"url": given["url"]}) if server.url else server
 
@@ -97,7 +100,7 @@ def _entries(home: Home) -> dict[str, Any]:
     entries = content.get("mcpServers") if isinstance(content, dict) else None
     if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
         raise ChaosError(f'{file} must look like {{"mcpServers": {{"NAME": {{...}}}}}}.')
-    return {name: entry for name, entry in entries.items() if entry.get("disabled") is not True}
+    return {name: entry for name, entry in entries.items() if str(entry.get("disabled")).lower() not in _YES}
 
 
 def _variables(settings: Settings, home: Home) -> dict[str, str]:
