@@ -54,6 +54,13 @@ def states(chaos):
     return {name: ledger.get(name).state for name in ledger.all_ids()}
 
 
+def test_a_missing_folder_does_not_become_the_backups_name(chaos, tmp_path):
+    chaos.run("init")
+    done = chaos.run("backup", f"{tmp_path}/unmounted/")
+    assert (done.returncode, "There is no folder" in done.stderr) == (1, True)
+    assert not (tmp_path / "unmounted").exists()
+
+
 def test_a_live_backup_holds_the_data_and_no_key(chaos, github, tmp_path):
     own = {"memory/shared/port.md": "The port is 80.", "skills/a/SKILL.md": "Ask.", "templates/notes.txt": "Ours."}
     for name, text in {**own, ".env": "ANYSEARCH_API_KEY=\n# env-canary"}.items():

@@ -14,7 +14,7 @@ _OUT_OF_REACH = (
 
 
 def backup(
-    file: Annotated[Path | None, typer.Argument(help="A new file. Unset, one in `state/backups/`.")] = None,
+    file: Annotated[str, typer.Argument(help="A new file, or a folder that exists. Unset, `state/backups/`.")] = "",
 ) -> None:
     """Save the database, memory, archive, skills and templates in one file. `listen` may be running."""
     from chaos.app import App
@@ -24,8 +24,9 @@ def backup(
 
     app = App.load_existing()
     name = f"chaos-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.tar.gz"
-    file = file or private_folder(app.home.state / "backups")
-    target = (file / name if file.is_dir() else file).absolute()
+    place = Path(file) if file else private_folder(app.home.state / "backups")
+    # A path forgets its final slash, and a folder that is missing would become the file's name.
+    target = (place / name if place.is_dir() or file.endswith("/") else place).absolute()
     with closing(app.database):
         links = back_up(app.home, app.database, target)
     for link in links:
