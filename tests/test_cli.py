@@ -98,6 +98,12 @@ def test_chat_keeps_the_conversation_and_shows_text_as_text(chaos, model):
     assert "export crashes [bold]now[/red]" in model.requests[1]["messages"][1]["content"]
 
 
+def test_replay_says_what_is_wrong_with_an_array(chaos, tmp_path):
+    (cases := tmp_path / "cases.json").write_text(json.dumps([{"text": "Export crashes"}], indent=2))
+    done = chaos.run("replay", str(cases))
+    assert (done.returncode, "line 1" in done.stderr, "no array" in done.stderr) == (1, True, True)
+
+
 def test_import_then_replay_scores_in_order_and_keeps_nothing(chaos, tmp_path):
     issues, cases, faq = tmp_path / "issues.json", tmp_path / "cases.jsonl", tmp_path / "faq.md"
     issues.write_text(json.dumps([{"number": 7, "title": "Export crashes on an empty table", "body": None}]))

@@ -38,7 +38,8 @@ def read_cases(file: Path) -> list[Case]:
             where = f"`{problem['loc'][0]}`: {problem['msg']}" if problem["loc"] else "it is not a JSON object"
             raise ChaosError(f"{file}, line {number}: {where}.") from None
         except (json.JSONDecodeError, ChaosError) as error:
-            reason = f"not JSON ({error.msg})." if isinstance(error, json.JSONDecodeError) else error
+            form = "Each line must be one whole object, with no array around them."
+            reason = f"not JSON ({error.msg}). {form}" if isinstance(error, json.JSONDecodeError) else error
             raise ChaosError(f"{file}, line {number}: {reason}") from None
         cases.append(case)
     if not cases:
