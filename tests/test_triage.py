@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from chaos.agent.builtin import TITLE_CHARACTERS
+from chaos.domain.attachments import read_attachment
 from chaos.domain.evidence import Issue
+from chaos.domain.masking import Masker
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
 from chaos.knowledge.memory.entries import Entry
 from tests.standins.model import calls, finishes, says
 
@@ -163,3 +167,23 @@ async def test_home_overrides_one_reply(chaos):
     )
     assert (await chaos.ask("谢谢")).reply == "别客气，应该的"
     assert "你好" in (await chaos.ask("你好")).reply
+
+
+@pytest.mark.parametrize("phone", ["13812345678", "138 1234 5678"])
+async def test_no_cut_leaves_half_a_phone_number_in_a_draft(chaos, model, phone):
+    def ending_in_it(length):
+        return f"{'导出报错' * length}"[: length - 8] + f"{phone}谢谢"
+
+    log = "\n".join(["导出崩溃", *["正常" * 50] * 150, ending_in_it(300), *["正常" * 50] * 150])
+    model.will(finishes("bug", title=ending_in_it(120), summary=ending_in_it(1200)), finishes("bug"), finishes("bug"))
+    for text in ("导出崩溃了", ending_in_it(TITLE_CHARACTERS), log):
+        draft = chaos.app().draft_of(await chaos.ask(text))
+        assert "导出" in draft.title
+        assert "138" not in draft.title + draft.body
+
+
+def test_an_attachment_is_not_cut_inside_a_key():
+    key = "sk-" + "a1B2" * 8
+    part = (MAX_MESSAGE_CHARACTERS - 10) // 3
+    log = "ok\n" * MAX_MESSAGE_CHARACTERS + key + "\n" * (part - 30)
+    assert "a1B2" not in Masker()(read_attachment("app.log", log.encode()).content)

@@ -58,4 +58,6 @@ def title_of(text: str) -> str:
     title = title.strip().rstrip(".。!！")
     if len(title) <= TITLE_CHARACTERS:
         return title
-    return re.sub(r" [!-~]*$", "", title[:TITLE_CHARACTERS]) + "…"
+    # The last word or number goes: half of a phone number would not be recognised, and so not hidden.
+    start = re.sub(r"\A(?:[!-~\d]| (?=\d))*", "", title[:TITLE_CHARACTERS][::-1])[::-1].rstrip()
+    return f"{start}…" if start else ""

@@ -15,6 +15,8 @@ _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”", re.DOTALL)
 _ERROR_LINE = re.compile(r"error|exception|fatal|panic|fail|traceback|错误|失败|异常", re.IGNORECASE)
+# Half of a key, an address or a phone number is no longer recognised, and so would not be hidden.
+_WORD_OR_NUMBER = r"(?:[!-~\d]| (?=\d)){0,200}"
 
 
 def decode(data: bytes, name: str) -> str:
@@ -50,6 +52,11 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def clip_between_words(text: str, limit: int) -> str:
+    """`clip` for text whose keys or personal details are yet to be hidden."""
+    return text if len(text) <= limit else _head(text, limit - 1).rstrip() + "…"
+
+
 def shorten(text: str, limit: int) -> str:
     """Fit a long log into `limit` characters, keeping its head, its tail and the error lines between them."""
     if len(text) <= limit:
@@ -58,5 +65,10 @@ def shorten(text: str, limit: int) -> str:
     part = (limit - 2 * len(gap)) // 3
     middle = text[part:-part].splitlines()
     # One line of each shape, so that an error repeated with new timestamps cannot crowd out a rare one.
-    errors = {re.sub(r"\d+", "", line): clip(line, 300) for line in middle if _ERROR_LINE.search(line)}
-    return gap.join(filter(None, [text[:part], clip("\n".join(errors.values()), part), text[-part:]]))
+    errors = {re.sub(r"\d+", "", line): clip_between_words(line, 300) for line in middle if _ERROR_LINE.search(line)}
+    tail = re.sub(rf"\A(?:[^\n]{{0,200}}\n(?=.)|{_WORD_OR_NUMBER})", "", text[-part:])
+    return gap.join(filter(None, [_head(text, part), clip_between_words("\n".join(errors.values()), part), tail]))
+
+
+def _head(text: str, length: int) -> str:
+    return re.sub(rf"\A{_WORD_OR_NUMBER}", "", text[:length][::-1])[::-1]

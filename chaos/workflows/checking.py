@@ -12,7 +12,7 @@ from chaos.config.wording import Wording
 from chaos.domain.citations import Citations
 from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, STRONG, CodeHit, Evidence, Issue
 from chaos.domain.messages import Message
-from chaos.domain.text import Language, clip, shorten
+from chaos.domain.text import Language, clip, clip_between_words, shorten
 from chaos.domain.verdict import Draft, Intent, Mode, Proposal, Report, Verdict
 from chaos.domain.vulnerability import looks_like_vulnerability
 from chaos.knowledge.ranking.wording import share_found
@@ -125,7 +125,7 @@ class Checker:
         )
 
     def _checked(self, text: str, limit: int) -> str:
-        return self._citations.check(clip(self.mask(text), limit))
+        return self._citations.check(clip_between_words(self.mask(text), limit))
 
     def _if_said(self, value: str) -> str:
         """A version or a system, only if the person gave each part of it."""

@@ -37,7 +37,7 @@ def single_instance(home: Home) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise ChaosError(f"Another `chaos listen` is already running in {home.root}. Stop it first.") from None
+        raise ChaosError(f"`chaos listen` is already running in {home.root}. Stop it first.") from None
     try:
         yield
     finally:
