@@ -70,7 +70,7 @@ class Cards:
                 return False
             if card.sent:
                 return True
-            request = self._request(request_id)
+            request = self._ledger.if_sound(request_id)
             return request is not None and bool(request.choices) and await self._send(request, card)
 
     async def catch_up(self) -> None:
@@ -86,12 +86,9 @@ class Cards:
                 await asyncio.sleep(0)
             await asyncio.sleep(CATCH_UP_SECONDS)
 
-    def _request(self, request_id: str) -> Request | None:
-        return next(iter(self._ledger.sound([request_id])), None)
-
     async def _current(self, request_id: str, desk: _Desk) -> Card | None:
         """The request's card, made or brought up to date, or None if that cannot be done."""
-        request, card = self._request(request_id), self._cards.get(request_id)
+        request, card = self._ledger.if_sound(request_id), self._cards.get(request_id)
         try:
             if request and card:
                 card = card if card.step == request.step else await self._update(request, card, desk)
@@ -129,7 +126,7 @@ class Cards:
         for pause in PAUSES:
             while desk.unanswered:
                 await asyncio.sleep(ACK_TRAVEL_SECONDS / 4)
-            request, clicks = self._request(request.id) or request, desk.clicks
+            request, clicks = self._ledger.if_sound(request.id) or request, desk.clicks
             self._cards.put(request.id, card := replace(card, sequence=card.sequence + 1))
             update = {"card": self._entity(request), "sequence": card.sequence}
             try:
