@@ -2,7 +2,7 @@
 
 import json
 import time
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 from hypothesis import given
@@ -152,7 +152,7 @@ def test_an_unknown_event_is_named():
 
 async def test_a_message_over_the_limit_is_explained_wherever_chaos_may_speak(chaos):
     app = chaos.app(ALLOWED_CHATS="feishu:oc_users", MAINTAINERS_CHAT="feishu:oc_staff")
-    reception = Reception(app.settings, None, app.outbox, None, app.wording)
+    reception = Reception(app.settings, Mock(is_paused=lambda chat: False), app.outbox, None, None, app.wording)
     await reception.identify(BOT)
     for chat in ("oc_users", "oc_staff", "oc_other"):
         fields = {"chat_id": chat, "message_id": f"om_{chat}", "create_time": int(time.time() * 1000)}

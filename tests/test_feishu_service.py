@@ -19,7 +19,7 @@ CHAOS = [(BOT, "Chaos")]
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with World(tmp_path_factory.mktemp("feishu")) as world:
+    with World(tmp_path_factory.mktemp("feishu"), MAINTAINERS="feishu:ou_maintainer") as world:
         yield world.start()
 
 
@@ -44,6 +44,16 @@ def test_a_mention_gets_a_reaction_at_once_then_one_answer_in_its_thread(world, 
     assert answer.text == "re: slow: how do I export?"
     assert answer.thread == question.thread != ""
     assert feishu.link.pings > 0
+
+
+def test_a_message_that_waits_its_turn_has_its_reaction_meanwhile(world, feishu):
+    first = feishu.mention("slow: how do I export?")
+    second = feishu.mention("and how do I import?", thread=first)
+    feishu.until(lambda: second.reactions)
+    assert not feishu.replies(first)
+    world.released.set()
+    world.settle()
+    assert (bool(second.reactions), len(feishu.called("react", second))) == (False, 1)
 
 
 def test_only_a_person_who_mentions_the_bots_own_id_wakes_it(world, feishu):
@@ -178,6 +188,13 @@ def test_a_message_over_the_limit_is_refused_once(world, feishu):
     feishu.deliver(flood)
     world.settle()
     assert ["200,000" in reply.text for reply in feishu.replies(flood)] == [True]
+
+
+def test_a_paused_chat_is_not_told_that_a_message_is_too_long(world, feishu):
+    feishu.answer(feishu.mention("/pause", sender="ou_maintainer"))
+    flood = feishu.mention("word " * 50_000, fragments=4)
+    world.settle()
+    assert feishu.replies(flood) == []
 
 
 def test_a_file_over_the_limit_is_named_as_unread(feishu):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
 from chaos.domain.choices import Click
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin
 
 Admission = Literal["queued", "duplicate", "stale", "refused", "full"]
@@ -22,6 +22,9 @@ class Toast:
 class Inbox(Protocol):
     async def admit(self, message: Message) -> Admission:
         """`queued` means committed. It raises when the store cannot write, and then nothing may be acknowledged."""
+
+    def is_paused(self, chat: Chat) -> bool:
+        """For a platform that turns a message away by itself: a paused chat is not told why."""
 
     def click(self, click: Click) -> Toast:
         """Commit a button's choice, or refuse it. The card's new view follows through the outbox."""

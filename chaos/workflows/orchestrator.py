@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 
 from chaos.domain.choices import Click
 from chaos.domain.fairness import FairQueue, Ticket
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.platforms.protocol import Admission, Platform, Toast
 from chaos.store.messages import COMMAND
@@ -78,9 +78,12 @@ class Orchestrator:
             ahead,
             is_choice=self._conversations.choosing.is_open_choice(message),
             is_maintainers_command=self._commands.is_from_maintainer(message),
-            is_paused=self._commands.maintainers.is_paused(message.chat.address),
+            is_paused=self.is_paused(message.chat),
         )
         return gate, 0 if gate else self._messages.add(message, "waiting")
+
+    def is_paused(self, chat: Chat) -> bool:
+        return self._commands.maintainers.is_paused(chat.address)
 
     def click(self, click: Click) -> Toast:
         if self._commands.maintainers.is_paused(f"feishu:{click.chat_id}"):

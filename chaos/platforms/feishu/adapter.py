@@ -41,7 +41,7 @@ class Feishu:
         self._reactions = Reactions(self._api, notes)
         self._cards = Cards(self._api, self._replies, ledger, notes, views)
         self._courier = Courier(outbox, self._replies, self._reactions, self._cards, views.wording)
-        self._reception = Reception(settings, inbox, outbox, self._cards, views.wording)
+        self._reception = Reception(settings, inbox, outbox, self._cards, self._reactions, views.wording)
         self._connection = Connection(self._credentials, self._reception.receive)
 
     @property
@@ -62,7 +62,7 @@ class Feishu:
                 await asyncio.gather(*tasks, return_exceptions=True)
 
     async def take_up(self, message: Message) -> Message:
-        self._reactions.add(message.id)
+        self._reactions.add(message.id)  # It has one already, unless that failed or a restart came first.
         try:
             return await Reading(self._api, message, self._reception.bot).whole()
         except Exception:  # The message's own text still deserves an answer.

@@ -17,6 +17,7 @@ from chaos.domain.outgoing import Origin, Outgoing
 from chaos.platforms.feishu.cards import Cards
 from chaos.platforms.feishu.connection import Acknowledge
 from chaos.platforms.feishu.events import Received, StrangeClick, Unknown, parse_event
+from chaos.platforms.feishu.replies import Reactions
 from chaos.platforms.protocol import Inbox, Toast
 from chaos.store.outbox import Outbox
 
@@ -27,11 +28,14 @@ MOST_HELD = 1000
 
 
 class Reception:
-    def __init__(self, settings: Settings, inbox: Inbox, outbox: Outbox, cards: Cards, wording: Wording) -> None:
+    def __init__(
+        self, settings: Settings, inbox: Inbox, outbox: Outbox, cards: Cards, reactions: Reactions, wording: Wording
+    ) -> None:
         self._settings = settings
         self._inbox = inbox
         self._outbox = outbox
         self._cards = cards
+        self._reactions = reactions
         self._wording = wording
         self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._held: deque[Received] = deque(maxlen=MOST_HELD)
@@ -93,12 +97,15 @@ class Reception:
             return TAKEN
         # A long message takes longer to mask, and its sequel must not overtake it.
         async with self._doors.setdefault(message.conversation, asyncio.Lock()):
-            return SEND_AGAIN if await self._inbox.admit(message) == "full" else TAKEN
+            admission = await self._inbox.admit(message)
+        if admission == "queued":
+            self._reactions.add(message.id)
+        return SEND_AGAIN if admission == "full" else TAKEN
 
     def _refuse_as_too_long(self, message: Message) -> None:
-        age = time.time() - message.sent_at
+        is_stale = time.time() - message.sent_at > self._settings.message_max_age_seconds
         log.info("message not admitted", extra={"gate": "too_long", "chat": message.chat.address})
-        if not self._settings.allows(message.chat) or age > self._settings.message_max_age_seconds:
+        if not self._settings.allows(message.chat) or is_stale or self._inbox.is_paused(message.chat):
             return
         sizes = {"length": f"{len(message.text):,}", "limit": f"{MAX_MESSAGE_CHARACTERS:,}"}
         text = self._wording.render(f"cards/{message.language}/too_long", **sizes)
