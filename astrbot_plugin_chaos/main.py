@@ -28,6 +28,7 @@ from .wording import language_of, notice
 
 _ONEBOT = "aiocqhttp"
 _KEPT_EVENTS = 500
+_HIDDEN = "chaos_hidden_from_commands"
 
 
 def _mentions_bot(event: AstrMessageEvent) -> bool:
@@ -42,23 +43,48 @@ def _names_bot(part: Any, event: AstrMessageEvent) -> bool:
 
 
 class MayWake(filter.CustomFilter):
-    """Whatever Chaos or AstrBot's model might answer."""
+    """Whatever Chaos or AstrBot's model might answer.
+
+    AstrBot tries every command's filter before any handler runs, and takes "@bot new tables are empty" for its /new,
+    which it refuses in the chat. So this, the first filter, hides from the others that Chaos's message woke the bot.
+    """
+
+    direct_messages = False
+    """The plugin's setting. AstrBot makes the filter before the plugin."""
+
+    @classmethod
+    def is_for_chaos(cls, event: AstrMessageEvent) -> bool:
+        return _mentions_bot(event) or (event.is_private_chat() and cls.direct_messages)
 
     def filter(self, event: AstrMessageEvent, cfg: Any) -> bool:
         try:
             if event.get_platform_name() == _ONEBOT and event.message_obj.raw_message["post_type"] != "message":
                 return False
-            return event.is_at_or_wake_command or event.is_private_chat() or _mentions_bot(event)
+            if not self.is_for_chaos(event):
+                return bool(event.is_at_or_wake_command or event.is_private_chat())
+            event.set_extra(_HIDDEN, event.is_at_or_wake_command)
+            event.is_at_or_wake_command = False
+            return True
         except Exception:
             # AstrBot would post the error in the chat.
             logger.exception("Chaos: could not tell whether a message mentions the bot")
             return False
 
 
+class Unhide(filter.CustomFilter):
+    """The last filter. Content safety needs what `MayWake` hid, as does a session that has this plugin switched off."""
+
+    def filter(self, event: AstrMessageEvent, cfg: Any) -> bool:
+        if event.get_extra(_HIDDEN):
+            event.is_at_or_wake_command = True
+        return False
+
+
 class Chaos(Star):
     def __init__(self, context: Context, config: dict[str, Any]) -> None:
         super().__init__(context)
         self._options = Options.read(config, os.environ, logger)
+        MayWake.direct_messages = self._options.direct_messages
         self._resources = AsyncExitStack()
         self._official_events: OrderedDict[str, AstrMessageEvent] = OrderedDict()
 
@@ -80,7 +106,7 @@ class Chaos(Star):
     @filter.custom_filter(MayWake, priority=sys.maxsize)
     async def on_message(self, event: AstrMessageEvent) -> None:
         """Passes mentions of the bot to Chaos."""
-        if not (_mentions_bot(event) or (event.is_private_chat() and self._options.direct_messages)):
+        if not MayWake.is_for_chaos(event):
             return self._keep_model_quiet(event)
         event.stop_event()
         if str(event.get_sender_id()) == str(event.get_self_id()):
@@ -92,6 +118,10 @@ class Chaos(Star):
             with suppress(Exception):
                 await event.send(MessageChain([parts.Plain(notice("rejected", language_of(event.message_str)))]))
         return None
+
+    @filter.custom_filter(Unhide, priority=-sys.maxsize)
+    async def after_commands(self, event: AstrMessageEvent) -> None:
+        """Never runs: only its filter is needed."""
 
     def _keep_model_quiet(self, event: AstrMessageEvent) -> None:
         """In a group, a quote of the bot or a leading slash would have AstrBot's model speak in Chaos's name."""

@@ -95,6 +95,23 @@ def test_a_bare_mention_goes_to_chaos_and_does_not_claim_the_next_message(live):
     assert [quoted_by(send) for send in live.chats.seen_in(103)] == [bare, asked]
 
 
+@pytest.mark.parametrize("group", [190, None], ids=["mention", "direct"])
+def test_words_that_astrbot_takes_for_its_own_commands_reach_chaos(live, group):
+    def heard(words):
+        before = len(live.chats.sends)
+        live.chats.say(group, 190, *[at(BOT)] * bool(group), text(f" {words}"))
+        return words_of(eventually(lambda: live.chats.sends[before:])[0])
+
+    for words in ("new tables: how are they exported?", "provider settings: where are they?"):
+        assert heard(words).startswith(f"About: {words}")
+    assert "starting over" in heard("/new")
+
+
+def test_astrbots_commands_work_without_a_mention(live):
+    live.chats.say(191, 1, text("/sid"))
+    assert "191" in words_of(eventually(lambda: live.chats.seen_in(191))[0])
+
+
 def test_a_mention_survives_a_failed_member_lookup(live):
     live.chats.lookups_fail = True
     assert live.chats.answer_to(live.chats.ask(104, 1, question(1))) == f"About: {question(1)}"
