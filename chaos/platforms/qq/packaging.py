@@ -136,4 +136,4 @@ def _risks(config: dict[str, Any]) -> Iterator[str]:
     safety = config.get("content_safety", {})
     keywords = safety.get("internal_keywords", {})
     if safety.get("baidu_aip", {}).get("enable") or (keywords.get("enable", True) and keywords.get("extra_keywords")):
-        yield "content_safety is filtering. A mention that it matches never reaches Chaos."
+        yield "content_safety is filtering. AstrBot calls a matching mention blocked, though Chaos may still answer it."
