@@ -1,11 +1,16 @@
 """Chaos on Feishu through kills, outages and missing permissions. Each start of the SDK costs seconds."""
 
+import asyncio
 import json
 
 import pytest
 
+from chaos.platforms.feishu.api import Credentials
+from chaos.platforms.feishu.connection import Connection
 from tests.feishu_world import CONNECTED, REPORT, World
 from tests.standins.feishu import BOT, CREDENTIALS, SYNERGY
+from tests.standins.feishu.api import SECRET
+from tests.standins.feishu.messages import APP_ID
 
 pytestmark = pytest.mark.slow
 
@@ -151,3 +156,14 @@ def test_doctor_checks_the_credentials_and_the_bot_only_on_request(world, feishu
     feishu.failing["bot_info"] = DOWN
     assert finding()[:2] == (1, "fail")
     assert feishu.link.connected == 0
+
+
+async def test_an_sdk_that_loads_slowly_is_not_taken_for_a_hung_one(feishu, monkeypatch):
+    monkeypatch.setattr("chaos.platforms.feishu.connection.SILENCE_SECONDS", 1)
+    connection = Connection(Credentials(feishu.settings["FEISHU_DOMAIN"], APP_ID, SECRET), receive=None)
+    keeping = asyncio.create_task(connection.keep())
+    try:
+        await asyncio.to_thread(feishu.until, lambda: connection.connected)
+    finally:
+        keeping.cancel()
+        await asyncio.wait([keeping])

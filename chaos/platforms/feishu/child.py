@@ -142,6 +142,7 @@ def main() -> None:
     try:
         from lark_oapi.ws import Client
 
+        parent.tell("alive")
         given = parent.credentials
         link = Link(parent, Client(given["app_id"], given["secret"], domain=given["domain"], auto_reconnect=False))
         loop.run_until_complete(asyncio.gather(link.keep(), beat(parent)))

@@ -16,8 +16,10 @@ from chaos.platforms.feishu.api import Credentials
 
 log = logging.getLogger(__name__)
 
+LOADING_SECONDS = 600
+"""The SDK is thousands of modules. A starved machine that is cut short while it loads them would never connect."""
 SILENCE_SECONDS = 60
-"""The child's heartbeat stops while it imports the SDK, and in a discovery, which has no timeout of its own."""
+"""The child's heartbeat stops in a discovery, which has no timeout of its own."""
 ACK_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 60
 LONGEST_LINE_BYTES = 64 * 1024 * 1024
@@ -58,11 +60,13 @@ class Connection:
         pipe = _Pipe(child.stdin)
         try:
             pipe.write(asdict(self._credentials))
+            patience = LOADING_SECONDS
             while True:
-                async with asyncio.timeout(SILENCE_SECONDS):
+                async with asyncio.timeout(patience):
                     line = await child.stdout.readline()
                 if not line:
                     return
+                patience = SILENCE_SECONDS
                 self._hear(json.loads(line), pipe, handlers)
         finally:
             self.connected = False
