@@ -219,6 +219,14 @@ def test_once_a_day_open_issues_that_are_gone_leave_and_unlisted_ones_stay(githu
     assert len(github.requests) == 2
 
 
+def test_switching_issues_off_drops_none(github, mirror, table, next_day, caplog):
+    github.issues.clear()
+    github.has_issues = False
+    mirror.sync()
+    assert table.count() == 5
+    assert "could not look for deleted issues" in caplog.text
+
+
 def test_looking_for_deleted_issues_leaves_some_of_the_rate_limit(github, mirror, table, next_day, caplog):
     github.list_lags, github.quota = True, 15
     assert (mirror.sync().is_complete, table.count(), github.quota) == (True, 5, 10)

@@ -101,7 +101,7 @@ class Mirror:
                 self._take(record)
             return None if record.get("pull_request") is not None else self._issues.get(str(number))
         if self._versions.get(str(number)):
-            self._github.is_private()  # Raises if it is the whole repository that has gone out of sight.
+            self._github.check_tracker()
             with self._db.transaction():
                 self._issues.remove([str(number)])
                 self._versions.remove(str(number))

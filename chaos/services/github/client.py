@@ -89,6 +89,11 @@ class GitHub:
     def is_private(self) -> bool:
         return self._api.repository(self._api.deadline()).private
 
+    def check_tracker(self) -> None:
+        """Raise if it is the whole repository that is out of sight, or all of its issues."""
+        if not self._api.repository(self._api.deadline()).has_issues:
+            raise GitHubError("disabled", "The repository has Issues switched off.")
+
     def check_spare(self) -> None:
         """Meet the rate limit early, as `sparing` does."""
         self._api.pace.check_spare()
