@@ -59,7 +59,11 @@ class Replies:
         except RejectedError as error:
             if not (in_thread and error.code in _NO_THREAD):
                 raise
-            await self._reply(to, body, key, in_thread=False)
+            try:
+                await self._reply(to, body, key, in_thread=False)
+            except FeishuError as second:
+                second.in_doubt |= error.in_doubt
+                raise
 
 
 class Reactions:
