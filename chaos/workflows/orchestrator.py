@@ -20,7 +20,7 @@ from chaos.store.messages import COMMAND
 from chaos.store.outbox import Outbox
 from chaos.workflows.conversation import Conversations
 from chaos.workflows.gates import Gates
-from chaos.workflows.threads import off_the_loop
+from chaos.workflows.threads import QuickWork
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ class Orchestrator:
         self._suspects = asyncio.Lock()
         self._working = False
         self._arriving = 0
+        self._masking = QuickWork()
         for row in self._messages.waiting():
             self._queue.add(Ticket(*row))
 
@@ -55,7 +56,7 @@ class Orchestrator:
         return await asyncio.shield(self._admit(message))
 
     async def _masked(self, message: Message) -> Message:
-        return await off_the_loop(lambda: message.masked(self._conversations.mask))
+        return await self._masking.do(lambda: message.masked(self._conversations.mask))
 
     async def _admit(self, message: Message) -> Admission:
         # Those that share this commit are not in the queue yet.

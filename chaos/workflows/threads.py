@@ -2,26 +2,27 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 STANDSTILL_SECONDS = 0.02
 
 
-async def off_the_loop(work: Callable[[], T]) -> T:
-    """Do `work` in a thread. The event loop stands still for its first moments, and goes on if it takes longer.
+class QuickWork:
+    """Threads for one kind of work. They are apart from the loop's own, which slow chores can fill.
 
-    Two busy threads would hand the GIL to each other at every system call, which costs more than it overlaps.
+    Two busy threads would hand the GIL to each other at every system call, which costs more than it overlaps. So the
+    event loop stands still for a job's first moments, unless an earlier job has outlasted them and is still running.
     """
-    result = _threads().submit(work)
-    is_done, _ = wait([result], STANDSTILL_SECONDS)
-    return result.result() if is_done else await asyncio.wrap_future(result)
 
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor()
+        self._overdue: Future[Any] | None = None
 
-@cache
-def _threads() -> ThreadPoolExecutor:
-    """Apart from the loop's own, which slow chores can fill."""
-    return ThreadPoolExecutor()
+    async def do(self, work: Callable[[], T]) -> T:
+        result = self._threads.submit(work)
+        if self._overdue is None or self._overdue.done():
+            self._overdue = None if wait([result], STANDSTILL_SECONDS).done else result
+        return result.result() if result.done() else await asyncio.wrap_future(result)

@@ -4,7 +4,7 @@ import gc
 import logging
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -26,7 +26,7 @@ from chaos.workflows.dialogue import Dialogue, Limits
 from chaos.workflows.evidence import QUERY_CHARACTERS, Sources
 from chaos.workflows.outside_tools import outside_tools
 from chaos.workflows.prompt import opening
-from chaos.workflows.threads import off_the_loop
+from chaos.workflows.threads import QuickWork
 from chaos.workflows.tools import Finish, triage_tools
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,7 @@ class Triage:
     servers: McpServers
     wording: Wording
     mask: Callable[[str], str]
+    _gathering: QuickWork = field(default_factory=QuickWork, init=False)
 
     def warm_up(self) -> None:
         """Load the model's SDK and the indexes, so that the first message does not wait for them. It blocks."""
@@ -73,7 +74,7 @@ class Triage:
         if kind and not (message.quote or message.attachments):
             verdict = Verdict("chatter", self.wording.say(language, kind), "builtin")
         else:
-            evidence = await off_the_loop(lambda: self.sources.gather(message, turns))
+            evidence = await self._gathering.do(lambda: self.sources.gather(message, turns))
             run.evidence = {
                 "issues": [hit.issue.id for hit in evidence.issues],
                 "memory": [hit.path for hit in evidence.memory],
