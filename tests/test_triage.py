@@ -187,3 +187,10 @@ def test_an_attachment_is_not_cut_inside_a_key():
     part = (MAX_MESSAGE_CHARACTERS - 10) // 3
     log = "ok\n" * MAX_MESSAGE_CHARACTERS + key + "\n" * (part - 30)
     assert "a1B2" not in Masker()(read_attachment("app.log", log.encode()).content)
+
+
+async def test_a_title_with_no_space_in_it_is_still_a_title(chaos, model):
+    error = "java.lang.IllegalStateException" * 6
+    model.will(finishes("bug", title=error), finishes("bug"))
+    for _ in range(2):
+        assert (await chaos.ask(error)).report.title.startswith("java.lang.IllegalStateException")

@@ -59,5 +59,5 @@ def title_of(text: str) -> str:
     if len(title) <= TITLE_CHARACTERS:
         return title
     # The last word or number goes: half of a phone number would not be recognised, and so not hidden.
-    start = re.sub(r"\A(?:[!-~\d]| (?=\d))*", "", title[:TITLE_CHARACTERS][::-1])[::-1].rstrip()
-    return f"{start}…" if start else ""
+    start = title[:TITLE_CHARACTERS]
+    return (re.sub(r"\A(?:[A-Za-z\d_.@+%-]| (?=\d))*", "", start[::-1])[::-1].rstrip() or start) + "…"

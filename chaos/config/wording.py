@@ -12,7 +12,7 @@ from jinja2 import DictLoader, Environment, StrictUndefined, TemplateError
 
 from chaos.config.home import SHIPPED, Home
 from chaos.domain.errors import ChaosError
-from chaos.domain.text import Language, clip, decode
+from chaos.domain.text import Language, clip, clip_between_words, decode
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Wording:
             auto_reload=False,
             cache_size=-1,
         )
-        self._jinja.filters.update(data=as_data, clip=clip)
+        self._jinja.filters.update(data=as_data, clip=clip, clip_between_words=clip_between_words)
         shipped = SHIPPED / "templates"
         self._sources.update(_read(shipped))
         self._sources.update({f"shipped:{name}": source for name, source in self._sources.items()})

@@ -71,4 +71,5 @@ def shorten(text: str, limit: int) -> str:
 
 
 def _head(text: str, length: int) -> str:
-    return re.sub(rf"\A{_WORD_OR_NUMBER}", "", text[:length][::-1])[::-1]
+    start = text[:length]
+    return re.sub(rf"\A{_WORD_OR_NUMBER}", "", start[::-1])[::-1] or start

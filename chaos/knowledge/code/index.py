@@ -22,6 +22,7 @@ import orjson
 from numpy.typing import NDArray
 
 from chaos.config.home import private_folder
+from chaos.domain.text import well_formed
 from chaos.knowledge.code.features import passage_keys, path_keys
 from chaos.knowledge.code.outline import passages
 from chaos.knowledge.code.paths import Paths, is_source
@@ -168,7 +169,7 @@ def _append(db: sqlite3.Connection, snapshot: Snapshot, paths: list[str]) -> Non
                 postings[key].append(next_id << COUNT_BITS | min(count, (1 << COUNT_BITS) - 1))
             size = passage.text.count("\n") + 1
             shown = "\n".join(lines[max(0, passage.line - 1 - BEFORE) : passage.line - 1 + size + AFTER])
-            row = next_id, passage.line, size, passage.symbol, shown
+            row = next_id, passage.line, size, passage.symbol, well_formed(shown)
             db.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", row)
             lengths.append(length)
             next_id, pending = next_id + 1, pending + len(keys)

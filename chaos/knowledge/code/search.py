@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chaos.domain.evidence import STRONG, CodeHit
-from chaos.domain.text import clip, shorten, well_formed
+from chaos.domain.text import clip_between_words, shorten, well_formed
 from chaos.knowledge.code.clues import Mention, mentions, weighted_keys
 from chaos.knowledge.code.features import DEFINES, PHRASE, phrases
 from chaos.knowledge.code.index import AFTER, BEFORE, Index, Stored
@@ -88,7 +88,7 @@ def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: f
         [string] = passage.between(line, line + 1)
         keys = {key: keys[key] for key in terms(string) + phrases(string) if key in keys}
     shown = enumerate(passage.between(line - BEFORE, line + AFTER + 1), max(1, line - BEFORE))
-    excerpt = "\n".join([f"{number}: {clip(text, 200)}" for number, text in shown])
+    excerpt = "\n".join([f"{number}: {clip_between_words(text, 200)}" for number, text in shown])
     evidence = ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight
     return _Place(file, line, passage.symbol, excerpt, score, evidence)
 
