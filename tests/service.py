@@ -12,7 +12,6 @@ from contextlib import closing
 
 from tests.conftest import ROOT
 
-
 _given_ports = set()
 
 
