@@ -50,12 +50,16 @@ class Stored:
 
     numbers: range
     symbol: str
-    first: int
-    """The number of the first of `lines`, which reach beyond the passage."""
     lines: list[str]
+    """Its own lines, and those around it that an excerpt may show."""
+
+    @property
+    def own_lines(self) -> list[str]:
+        return self.between(self.numbers.start, self.numbers.stop)
 
     def between(self, start: int, stop: int) -> list[str]:
-        return self.lines[max(0, start - self.first) : stop - self.first]
+        first = max(1, self.numbers.start - BEFORE)
+        return self.lines[max(0, start - first) : stop - first]
 
 
 class Index:
@@ -103,7 +107,7 @@ class Index:
             line, size, symbol, text = self._db.execute(
                 "SELECT line, size, symbol, text FROM passages WHERE id = ?", [passage]
             ).fetchone()
-        return Stored(range(line, line + size), symbol, max(1, line - BEFORE), text.split("\n"))
+        return Stored(range(line, line + size), symbol, text.split("\n"))
 
     def passage_at(self, file: int, line: int) -> int | None:
         query = "SELECT id FROM passages WHERE id >= ? AND id < ? AND ? BETWEEN line AND line + size - 1"

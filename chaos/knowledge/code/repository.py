@@ -30,7 +30,7 @@ class Repository:
         self._source, self._home, self._mask = source, home, mask
         self._branch = Branch(source, branch, home, mask) if branch else None
         self._lock = threading.RLock()
-        # A search lets go of the GIL hundreds of times, so several at once spend more on swapping than on searching.
+        # A search lets go of the GIL again and again, so several at once spend more on swapping than on searching.
         self._searching = threading.Lock()
         self._index: Index | None = None
         self._commit = ""

@@ -94,9 +94,8 @@ def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: f
 
 
 def _best_line(passage: Stored, keys: dict[str, float]) -> int:
-    numbers = passage.numbers
     # A stem is nearly always the start of its word, and looking for it is much cheaper than splitting each line.
-    text = "\n".join(passage.between(numbers.start, numbers.stop)).lower().replace("_", "").split("\n")
+    text = "\n".join(passage.own_lines).lower().replace("_", "").split("\n")
     scores = [0.0] * len(text)
     for key in sorted(keys, key=keys.__getitem__, reverse=True)[:12]:
         needle = key.removeprefix(DEFINES).lower().replace("_", "")
@@ -106,4 +105,4 @@ def _best_line(passage: Stored, keys: dict[str, float]) -> int:
         for offset, line in enumerate(text):
             if any(first in line and second in line and third in line for first, second, third in quoted):
                 scores[offset] += sum(keys.get(phrase, 0.0) for phrase in set(phrases(line)))
-    return numbers[scores.index(max(scores))]
+    return passage.numbers[scores.index(max(scores))]

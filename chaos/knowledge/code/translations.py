@@ -62,5 +62,5 @@ def _occurrences(index: Index, key: str) -> Iterator[tuple[int, int]]:
     pattern = re.compile(rf"(?<![\w-]){name}(?![\w-])" if len(words) > 1 else rf"[\"'`]{name}[\"'`]")
     for passage in candidates[:_MAX_PASSAGES]:
         file, stored = int(index.file_of[passage]), index.passage(int(passage))
-        lines = zip(stored.numbers, stored.between(stored.numbers.start, stored.numbers.stop), strict=True)
+        lines = zip(stored.numbers, stored.own_lines, strict=True)
         yield from ((file, number) for number, line in lines if pattern.search(line))
