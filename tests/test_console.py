@@ -5,7 +5,6 @@ import re
 import socket
 import subprocess
 import sys
-import tomllib
 from contextlib import contextmanager
 
 import pytest
@@ -167,15 +166,6 @@ def test_a_request_says_in_words_why_it_came_back(service, console, github, mode
     path = f"/requests/{service.rows('SELECT id FROM requests')[0][0]}"
     assert "the token may not open issues" in console.page(path)
     assert "没有创建 issue 的权限" in console.page(f"{path}?lang=zh")
-
-
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_reason_that_a_reporter_can_be_given_has_words_in_the_console(language):
-    def reasons(folder):
-        table = tomllib.loads((ROOT / f"templates/{folder}/{language}.toml").read_text())
-        return {key for key in table if key.startswith("reason_")}
-
-    assert reasons("console") == reasons("replies")
 
 
 def test_memory_is_searched_approved_edited_and_forgotten(chaos, console):

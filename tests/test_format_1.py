@@ -74,6 +74,7 @@ async def test_the_outbox_and_the_platforms_notes_are_read(app):
 
 def test_issues_and_releases_are_read(app):
     assert [(issue.id, issue.released_in) for issue in map(app.issues.get, "12")] == [("1", "v1.2.0"), ("2", "")]
+    assert app.issues.count() == 2
     assert [release.tag for release in ReleaseTable(app.database).all()] == ["v1.2.0"]
 
 

@@ -23,3 +23,11 @@ def test_both_languages_have_every_key(folder):
 def test_the_console_has_words_for_every_state_and_event():
     needed = {f"state_{state}" for state in State} | {f"event_{event}" for event in (*Event, START, ATTEMPT)}
     assert needed - keys("console", "en") == set()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_reason_that_a_reporter_can_be_given_has_words_in_the_console(language):
+    def reasons(folder):
+        return {key for key in keys(folder, language) if key.startswith("reason_")}
+
+    assert reasons("console") == reasons("replies")
