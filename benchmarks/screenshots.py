@@ -10,8 +10,8 @@ import sys
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from chaos.domain.masking import Masker
-from chaos.domain.recognised import without_keys
+from chaos.domain.redaction.masking import Masker
+from chaos.domain.redaction.recognised import without_keys
 from chaos.services.recognition.recogniser import Recogniser
 from tests.support.screenshots import screenshot
 

@@ -15,7 +15,7 @@ from chaos.config.settings import Settings
 from chaos.config.tokens import own_token
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.intent.label_classifier import LabelClassifier

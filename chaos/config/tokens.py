@@ -6,7 +6,7 @@ from filelock import FileLock
 from pydantic import SecretStr
 
 from chaos.config.home import Home
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 
 
 def own_token(home: Home, name: str, configured: SecretStr | None, mask: Masker) -> str:

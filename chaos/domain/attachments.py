@@ -5,8 +5,8 @@ import base64
 import filetype
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import shorten_masked
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Attachment
+from chaos.domain.redaction.masking import shorten_masked
 from chaos.domain.text import clip, decode
 
 MAX_ATTACHMENT_BYTES = 10 * 1024 * 1024

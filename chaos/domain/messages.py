@@ -9,7 +9,7 @@ from typing import Literal
 
 from chaos.domain.errors import Refusal
 from chaos.domain.platforms import Capabilities, capabilities
-from chaos.domain.recognised import excerpt
+from chaos.domain.redaction.recognised import excerpt
 from chaos.domain.text import Language, language_of, well_formed
 
 MAX_MESSAGE_CHARACTERS = 200_000

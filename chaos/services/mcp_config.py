@@ -14,7 +14,7 @@ from chaos.config.loading import read_env_file
 from chaos.config.settings import Settings
 from chaos.config.values import Url
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.domain.text import decode
 
 WEB = "anysearch"

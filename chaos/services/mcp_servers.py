@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.domain.text import clip, well_formed
 from chaos.services.mcp_config import WEB, configured_servers, tool_name, with_strings
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chaos.domain.evidence import Issue
 from chaos.domain.markdown import one_line, visible
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.requests import State
 from chaos.domain.text import clip
 from chaos.store.database import Database

@@ -11,7 +11,7 @@ from chaos.domain.evidence import Intent
 from chaos.domain.markdown import visible
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.store.database import Database
 
 TEXT_CHARACTERS = 600

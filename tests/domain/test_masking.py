@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 
 mask = Masker(["configured-value", "ollama"])
 RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from chaos.domain.attachments import read_attachment
-from chaos.domain.masking import Masker
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.masking import Masker
+from chaos.domain.redaction.privacy import without_private_details
 
 mask = Masker()
 CASES = (Path(__file__).parents[1] / "data/cases/masking.jsonl").read_text().splitlines()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 
 HEX = "7d8a6e6df7621556ce0d21922b676706"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from chaos.domain.masking import Masker
-from chaos.domain.recognised import excerpt, failure_in, without_keys
+from chaos.domain.redaction.masking import Masker
+from chaos.domain.redaction.recognised import excerpt, failure_in, without_keys
 
 
 @pytest.mark.parametrize(

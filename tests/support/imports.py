@@ -1,7 +1,7 @@
 """Importing into a home's memory, and looking at the result."""
 
 from chaos.config.home import Home
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.documents import import_documents
 from chaos.knowledge.importers.following import Following
 from chaos.knowledge.importers.keeping.entries import ImportedEntries

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import SECRET
+from chaos.domain.redaction.masking import SECRET
 from chaos.domain.text import clip, well_formed
 from chaos.knowledge.code.snapshot import Mask
 from chaos.knowledge.code.source import Listing, checkout_of, list_source, origin_of

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import well_formed
 from chaos.knowledge.code.paths import is_source
 from chaos.knowledge.code.snapshot import Mask

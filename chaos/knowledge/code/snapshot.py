@@ -19,7 +19,7 @@ import orjson
 
 from chaos.config.home import private_folder
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import without_private_keys
+from chaos.domain.redaction.masking import without_private_keys
 from chaos.domain.text import decode
 from chaos.knowledge.code.source import Listing, read_file
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.crawling.client import Client
 from chaos.knowledge.importers.crawling.crawler import Crawl, Crawler, Progress, Visit
 from chaos.knowledge.importers.crawling.judging import Plan, judge

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chaos.domain.errors import ChaosError, Refusal
-from chaos.domain.masking import SECRET
+from chaos.domain.redaction.masking import SECRET
 from chaos.domain.text import decode, well_formed
 from chaos.knowledge.memory.entries import front_matter_end, opens_front_matter, with_fields
 from chaos.knowledge.memory.folder_index import read_regular_file

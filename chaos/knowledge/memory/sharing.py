@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from chaos.domain.markdown import visible
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.placeholders import placeholders
 from chaos.knowledge.search.terms import normalised

@@ -16,7 +16,7 @@ import orjson
 from filelock import FileLock, Timeout
 
 from chaos.domain.evidence import Comment
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import clip_between_words
 from chaos.knowledge.tracker.comment_text import inactive, plain_text
 from chaos.knowledge.tracker.issue_text import offers_workaround

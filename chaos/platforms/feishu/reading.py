@@ -10,8 +10,8 @@ from pydantic import AliasPath, BaseModel, Field
 
 from chaos.domain.attachments import MAX_ATTACHMENTS, read_attachment
 from chaos.domain.choices import typed_choice
-from chaos.domain.masking import shorten_masked
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Attachment, Message, Unfetched
+from chaos.domain.redaction.masking import shorten_masked
 from chaos.platforms.feishu.api import EXTERNAL_GROUP, NO_SCOPE, NOT_PERMITTED, Api, FeishuError, path
 from chaos.platforms.feishu.content import FORWARD, Content, File, Mention, mentions_bot, read_content
 from chaos.platforms.feishu.events import References

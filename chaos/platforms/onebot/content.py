@@ -7,8 +7,8 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from chaos.domain.attachments import MAX_ATTACHMENTS, read_attachment
-from chaos.domain.masking import shorten_masked
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Message
+from chaos.domain.redaction.masking import shorten_masked
 from chaos.domain.text import clip
 from chaos.platforms.onebot.segments import MessageEvent, Said, Segment, forwarded
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, SecretStr, ValidationError
 
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import clip
 from chaos.services.embedding.embedder import EmbeddingError, Vectors
 from chaos.services.embedding.outage import Outage

@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urljoin
 
 from chaos.config.home import Home
 from chaos.config.settings import Settings
-from chaos.domain.masking import SECRET
+from chaos.domain.redaction.masking import SECRET
 from chaos.services.github.credentials import App, Grant, Installation, load_app
 from chaos.services.github.errors import GitHubError, Inconclusive, Moved
 from chaos.services.github.pace import Pace

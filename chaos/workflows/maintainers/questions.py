@@ -4,7 +4,7 @@ from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.errors import Refusal
 from chaos.domain.outgoing import Origin
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import clip
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry

@@ -14,9 +14,9 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import CodeHit
 from chaos.domain.markdown import FENCE_CHARACTERS, code_span, fenced, inert, one_line, visible
-from chaos.domain.masking import Masker
-from chaos.domain.privacy import without_private_details
-from chaos.domain.removals import without
+from chaos.domain.redaction.masking import Masker
+from chaos.domain.redaction.privacy import without_private_details
+from chaos.domain.redaction.removals import without
 from chaos.domain.text import Language, clip, shorten
 from chaos.domain.verdict import Answer, Draft, Report
 from chaos.knowledge.tracker.fields import Question

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from chaos.domain.context import Context
-from chaos.domain.removals import without, words_to_remove
+from chaos.domain.redaction.removals import without, words_to_remove
 from chaos.domain.requests import Request, State
 from chaos.workflows.requests.building import RequestBuilder
 

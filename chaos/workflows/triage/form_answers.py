@@ -8,7 +8,7 @@ from pathlib import Path
 from chaos.domain.evidence import QUERY_CHARACTERS
 from chaos.domain.markdown import visible
 from chaos.domain.messages import Message
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import Language, shorten
 from chaos.domain.verdict import Answer, Draft, Report
 from chaos.knowledge.tracker.fields import Question, squeezed

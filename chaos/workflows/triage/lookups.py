@@ -13,7 +13,7 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.issue_body import filled_fields
 from chaos.domain.issue_status import issue_numbers
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import Language, shorten
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.memory.sources import cited_in

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel, ConfigDict
 
 from chaos.domain.messages import Message
-from chaos.domain.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import clip, well_formed
 from chaos.services.dialogue import Tool
 from chaos.services.mcp_config import WEB, with_strings

@@ -5,9 +5,9 @@ import base64
 from dataclasses import dataclass, replace
 
 from chaos.config.wording import Wording
-from chaos.domain.masking import Masker
 from chaos.domain.messages import Message
-from chaos.domain.recognised import GAP, excerpt, failure_in, without_keys
+from chaos.domain.redaction.masking import Masker
+from chaos.domain.redaction.recognised import GAP, excerpt, failure_in, without_keys
 from chaos.domain.text import Language, language_of, shorten, well_formed
 from chaos.services.recognition.recogniser import Recognised, Recogniser
 from chaos.store.messages import KEPT_CHARACTERS_OF_A_FILE, MessageTable

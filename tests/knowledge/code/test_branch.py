@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.code.repository import Repository
 from tests.support.installation import git
 from tests.support.standins.server import StandIn

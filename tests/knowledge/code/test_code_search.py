@@ -5,7 +5,7 @@ import pytest
 
 from chaos.config.home import Home
 from chaos.domain.evidence import STRONG
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.code.outline import passages
 from chaos.knowledge.code.repository import Repository
 from tests.support.installation import write

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from chaos.config.home import Home
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.code.definitions import definitions
 from chaos.knowledge.code.outline import passages
 from chaos.knowledge.code.repository import Repository

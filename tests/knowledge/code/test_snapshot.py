@@ -10,7 +10,7 @@ import pytest
 
 from chaos.config.home import PACKAGE, Home
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.code import repository as repository_module
 from chaos.knowledge.code import snapshot
 from chaos.knowledge.code.repository import Repository

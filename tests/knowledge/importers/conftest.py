@@ -1,7 +1,7 @@
 import pytest
 
 from chaos.config.home import Home
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.documents import import_documents
 from chaos.knowledge.memory.entries import parse
 from chaos.knowledge.memory.library import Memory

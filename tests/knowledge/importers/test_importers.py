@@ -5,7 +5,7 @@ import pytest
 
 from chaos.config.home import Home
 from chaos.domain.evidence import Issue
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.documents import import_documents
 from chaos.knowledge.importers.issues import import_issues
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES

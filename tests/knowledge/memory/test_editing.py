@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from chaos.config.home import Home
 from chaos.domain.errors import Refusal
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, PRIVATE, Entry
 from chaos.knowledge.memory.finding import find

@@ -5,7 +5,7 @@ import pytest
 from chaos.config.home import Home
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import STRONG
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory import folder_index
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.library import Memory

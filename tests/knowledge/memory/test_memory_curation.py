@@ -2,7 +2,7 @@ import pytest
 
 from chaos.config.home import Home
 from chaos.domain.errors import ChaosError
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, PRIVATE, Entry
 from chaos.knowledge.memory.library import Memory

@@ -1,7 +1,7 @@
 import pytest
 
 from chaos.config.home import Home
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.search.engine import Search

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from chaos.config.home import Home
-from chaos.domain.masking import Masker
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.library import Memory

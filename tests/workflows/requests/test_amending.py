@@ -2,7 +2,7 @@
 
 import pytest
 
-from chaos.domain.removals import words_to_remove
+from chaos.domain.redaction.removals import words_to_remove
 from chaos.platforms.terminal import typed
 from tests.support.service import Service
 from tests.support.standins.model import finishes

@@ -7,8 +7,8 @@ import pytest
 from chaos.agent.builtin import TITLE_CHARACTERS
 from chaos.domain.attachments import read_attachment
 from chaos.domain.evidence import Issue
-from chaos.domain.masking import Masker
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import Entry
 from tests.support.installation import write

@@ -7,8 +7,8 @@ ASCII mode matters: in Chinese text a key often follows a character with no spac
 import re
 from collections.abc import Iterable
 
-from chaos.domain.assignments import named_credentials
-from chaos.domain.credentials import looks_random
+from chaos.domain.redaction.assignments import named_credentials
+from chaos.domain.redaction.credentials import looks_random
 from chaos.domain.text import shorten
 
 SECRET = "[secret]"

@@ -7,7 +7,7 @@ read on either side. Only what is hidden is read to its end, and it is not read 
 import re
 from collections.abc import Iterator
 
-from chaos.domain.credentials import Assignment, Form, Kind, is_credential, kind_of
+from chaos.domain.redaction.credentials import Assignment, Form, Kind, is_credential, kind_of
 
 Span = tuple[int, int]
 

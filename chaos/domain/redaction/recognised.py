@@ -7,7 +7,7 @@ then match a part of the key, or none. So anything that looks random is hidden t
 import re
 from collections.abc import Iterator
 
-from chaos.domain.masking import SECRET, Masker
+from chaos.domain.redaction.masking import SECRET, Masker
 from chaos.domain.text import clip_between_words
 
 GAP = "[…]"

@@ -1,0 +1,1 @@
+"""What must not be stored or published: keys, and the details that identify a person."""
