@@ -364,7 +364,9 @@ class App:
 
     @cached_property
     def pictures(self) -> PictureReader:
-        return PictureReader(Recogniser() if is_installed() else None, self.messages, self.mask)
+        return PictureReader(
+            Recogniser() if is_installed() else None, self.messages, self.mask, self.settings.llm_images
+        )
 
     def conversations_on(self, triage: Triage) -> Conversations:
         steps = self.contexts, self.commands, self.choosing, triage, self.request_builder(triage), self.requests

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, m
 from chaos.config.values import (
     Address,
     Addresses,
+    AddressesOrAll,
     ChatUrl,
     Count,
     Days,
@@ -22,6 +23,7 @@ from chaos.config.values import (
     Repository,
     Seconds,
     SecretUrl,
+    Token,
     Url,
     WebSocketUrl,
 )
@@ -56,8 +58,10 @@ class Settings(BaseModel):
     llm_fallback_api_key: Key | None = Field(None, description="The second server's key.")
     llm_fallback_model: str | None = Field(None, description="The second model's name.")
     llm_fallback_extra_body: ExtraBody | None = Field(None, description="The same for the second model.")
-    llm_images: bool = Field(
-        True, description="Send screenshots to the model. One that refuses them is asked again without."
+    llm_images: bool | None = Field(
+        None,
+        description="Unset, the model gets a screenshot once recognition has painted over its keys. "
+        "`1` also sends those that were not read, as they are. `0` sends none.",
     )
     llm_timeout_seconds: Seconds = Field(120, description="The deadline for one model call, retries included.")
 
@@ -73,8 +77,8 @@ class Settings(BaseModel):
 
     memory_sharing: Annotated[Literal["groups", "approved"], BeforeValidator(str.lower)] = Field(
         "groups",
-        description="`groups`: a model's general restatement of what a group taught serves all, as unverified. "
-        "`approved`: only once a maintainer approves it.",
+        description="`approved`: what a group taught serves other chats only once a maintainer approves it. "
+        "`groups`: a model's restatement serves them at once, as unverified.",
     )
     memory_quiet_seconds: Seconds = Field(900, description="How long a conversation is quiet before it is distilled.")
     mempalace_enabled: Annotated[Literal["auto"] | bool, BeforeValidator(str.lower)] = Field(
@@ -111,7 +115,7 @@ class Settings(BaseModel):
     )
     onebot_host: str = Field("127.0.0.1", description="The address of the reverse WebSocket, which is at `/ws`.")
     onebot_port: Port = Field(18090, description="Its port.")
-    onebot_token: Key | None = Field(
+    onebot_token: Token | None = Field(
         None, description="The OneBot access token. Unset, one is generated and kept in `state/onebot_token`."
     )
     onebot_url: WebSocketUrl | None = Field(
@@ -123,20 +127,20 @@ class Settings(BaseModel):
     onebot_direct_messages: bool = Field(False, description="Also answer private messages, which need no mention.")
     qq_bridge_host: str = Field("127.0.0.1", description="The address that the AstrBot plugin calls.")
     qq_bridge_port: Port = Field(18080, description="Its port.")
-    qq_bridge_token: Key | None = Field(None, description="Its token. Unset, one is generated and kept in `state/`.")
+    qq_bridge_token: Token | None = Field(None, description="Its token. Unset, one is generated and kept in `state/`.")
 
     console_host: str = Field("127.0.0.1", description="The address of the operator's web page.")
     console_port: Port = Field(18081, description="Its port.")
-    console_token: Key | None = Field(
+    console_token: Token | None = Field(
         None, description="Its token. Unset, one is generated and kept in `state/console_token`."
     )
-    api_token: Key | None = Field(
+    api_token: Token | None = Field(
         None, description="Turns on `/v1/chat/completions`, `/v1/models` and `/mcp` on the console's port."
     )
     webhook_url: SecretUrl | None = Field(None, description="Where signed events are posted.")
     webhook_secret: Key | None = Field(None, description="The key that signs them.")
 
-    allowed_chats: Addresses = Field(
+    allowed_chats: AddressesOrAll = Field(
         (), description="The chats to answer, such as `qq:123,feishu:oc_abc`. Unset, every chat."
     )
     watched_chats: Addresses = Field(
@@ -162,7 +166,8 @@ class Settings(BaseModel):
     summoners: Addresses = Field(
         (), description="Who may summon the development bot, beside maintainers. Unset, anyone."
     )
-    daily_messages: Count = Field(20_000, description="Messages from everyone in a day (UTC).")
+    daily_messages: Count = Field(20_000, description="Messages from all chats in a day (UTC).")
+    api_daily_messages: Count = Field(5_000, description="Questions through the API in a day (UTC), counted apart.")
     concurrent_runs: Count = Field(16, description="Messages worked on at once. One chat gets three quarters at most.")
 
     target_repo: Repository | None = Field(None, description="The product's GitHub repository, as `owner/name`.")
@@ -221,7 +226,7 @@ class Settings(BaseModel):
         for address in self.watched_chats:
             if address == self.maintainers_chat:
                 raise ValueError(f"WATCHED_CHATS has {address}, but what is said in MAINTAINERS_CHAT must stay there")
-            if self.allowed_chats and address not in self.allowed_chats:
+            if self.allowed_chats and not {address, "*"} & set(self.allowed_chats):
                 raise ValueError(f"WATCHED_CHATS has {address}, which must be in ALLOWED_CHATS too")
         return self
 
@@ -229,7 +234,11 @@ class Settings(BaseModel):
         return chat.type == "group" and chat.address in self.watched_chats
 
     def allows(self, chat: Chat) -> bool:
-        return not self.allowed_chats or chat.address in (*self.allowed_chats, self.maintainers_chat)
+        return (
+            not self.allowed_chats
+            or "*" in self.allowed_chats
+            or chat.address in (*self.allowed_chats, self.maintainers_chat)
+        )
 
     def may_summon(self, message: Message) -> bool:
         """Whether a message's sender is offered the development bot."""

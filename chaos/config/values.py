@@ -58,6 +58,10 @@ def _address(typed: str) -> str:
     return text
 
 
+def _address_or_all(typed: str) -> str:
+    return typed if typed == "*" else _address(typed)
+
+
 def _off_in_any_case(text: str) -> str:
     return "off" if text.lower() == "off" else text
 
@@ -103,5 +107,8 @@ Days = Annotated[int, Field(ge=0, le=1_000_000)]
 Port = Annotated[int, Field(gt=0, lt=65536)]
 Address = Annotated[str, AfterValidator(_address)]
 Addresses = Annotated[tuple[Address, ...], _LIST]
+AddressesOrAll = Annotated[tuple[Annotated[str, AfterValidator(_address_or_all)], ...], _LIST]
+Token = Key
+"""One that the operator chooses, and that opens a port of Chaos's."""
 _Platform = Annotated[Literal["feishu", "qq", "onebot"], BeforeValidator(str.lower)]
 Platforms = Annotated[tuple[_Platform, ...], _LIST, AfterValidator(_some_platform)]

@@ -121,7 +121,12 @@ class Message:
 
     @property
     def images(self) -> list[str]:
-        return [attachment.content for attachment in self.attachments if attachment.kind == "image"]
+        """As `data:` URLs. A picture that no model may see has lost its content, and is not among them."""
+        return [file.content for file in self.attachments if file.kind == "image" and file.content]
+
+    @property
+    def has_pictures(self) -> bool:
+        return any(file.kind == "image" for file in self.attachments)
 
     def masked(self, mask: Callable[[str], str]) -> "Message":
         """The message as Chaos may keep it and show it to a model."""

@@ -61,7 +61,7 @@ class Installation:
         self.repo = folder / "product"
         shutil.copytree(_product().name, self.repo)
         self.home.root.mkdir()
-        self.settings = {"REPO_PATH": str(self.repo), "EMBEDDING_MODEL": "off"}
+        self.settings = {"REPO_PATH": str(self.repo), "EMBEDDING_MODEL": "off", "ALLOWED_CHATS": "*"}
 
     def commit(self):
         git(self.repo, "add", "-A")

@@ -109,10 +109,14 @@ class Masker:
                 text = re.sub(r"[\W_]{0,3}".join(alike), SECRET, text, flags=re.IGNORECASE)
         return text
 
-    def __call__(self, text: str) -> str:
+    def key_shapes(self, text: str) -> str:
+        """Hide only what is surely a key. It is for text that is already public, where a password is a sample."""
         for value in self._known:
             text = text.replace(value, SECRET)
-        text = _KNOWN_SHAPE.sub(SECRET, _PRIVATE_KEY.sub(SECRET, text))
+        return _KNOWN_SHAPE.sub(SECRET, _PRIVATE_KEY.sub(SECRET, text))
+
+    def __call__(self, text: str) -> str:
+        text = self.key_shapes(text)
         lowered = text.lower()
         for cue, pattern in _INTRODUCED:
             if cue in lowered:

@@ -68,7 +68,7 @@ class History:
         known = self._chats.labels(self._chats.groups(KNOWN_GROUPS))
         ids += [label.id for key, label in known.items() if key == Chat(PLATFORM, account, "group", label.id).key]
         chats = (Chat(PLATFORM, account, "group", group) for group in dict.fromkeys(ids))
-        return [chat for chat in chats if self._settings.allows(chat)]
+        return [chat for chat in chats if self._reception.serves(chat)]
 
     def _unanswered(self, events: list[MessageEvent]) -> list[MessageEvent]:
         """A reply in the group counts too, since the database may have been restored from a backup."""

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, retry_if_result, stop_after_delay, wait_fixed
 
 from chaos.config.settings import Settings
-from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Message
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.platforms.onebot import content
 from chaos.platforms.onebot.accounts import Accounts
 from chaos.platforms.onebot.segments import MessageEvent, as_number
@@ -42,6 +42,9 @@ class Reception:
         self._is_robot: OrderedDict[str, bool] = OrderedDict()
         self._held = 0
 
+    def serves(self, chat: Chat) -> bool:
+        return self._inbox.serves(chat)
+
     def is_for_chaos(self, event: MessageEvent) -> bool:
         is_addressed = event.mentions_bot if event.chat.type == "group" else self._settings.onebot_direct_messages
         return is_addressed and event.user_id != event.self_id
@@ -64,7 +67,7 @@ class Reception:
             await self._refusals.too_long(message)
         elif (admission := await self._admit(message)) == "stale":
             await self._refusals.too_late(message)
-        elif admission == "refused" and self._settings.allows(message.chat):
+        elif admission == "refused" and self._inbox.serves(message.chat):
             with suppress(sqlite3.Error):
                 await self._database.commit(lambda: self._mark_seen(message))
 
@@ -78,7 +81,7 @@ class Reception:
         chat, sender, link = message.chat, message.sender_id, self._accounts.link(message.chat.account)
         if sender in self._accounts:
             return True
-        if sender not in self._is_robot and link and chat.type == "group" and self._settings.allows(chat):
+        if sender not in self._is_robot and link and chat.type == "group" and self._inbox.serves(chat):
             where = {"group_id": as_number(chat.id), "user_id": as_number(sender)}
             member = await link.look_up("get_group_member_info", MEMBER_SECONDS, **where)
             if isinstance(member, dict):

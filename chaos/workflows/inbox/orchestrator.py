@@ -128,6 +128,9 @@ class Orchestrator:
         )
         return gate, 0 if gate else self._messages.add(message, "waiting")
 
+    def serves(self, chat: Chat) -> bool:
+        return self._gates.settings.allows(chat)
+
     def is_paused(self, chat: Chat) -> bool:
         return self._maintainers.is_paused(chat.address)
 

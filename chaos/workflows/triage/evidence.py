@@ -145,7 +145,7 @@ class Sources:
 
 def _is_cleared(context: Context) -> bool:
     subject, message = context.subject, context.message
-    if message.images or not (subject and subject.is_released and subject.state not in PRIVATE):
+    if message.has_pictures or not (subject and subject.is_released and subject.state not in PRIVATE):
         return False
     return says_only(message.material, "\n".join(subject.report.words))
 

@@ -134,7 +134,7 @@ class Triage:
         deadline = time.monotonic() + self.settings.rcm_run_timeout_seconds
         for index, model in enumerate(self.models):
             # A server does not say whether its model takes images, except by refusing them.
-            for with_images in (True, False) if case.message.images and self.settings.llm_images else (False,):
+            for with_images in (True, False) if case.message.images else (False,):
                 # A model that hangs must leave time for the one after it.
                 seconds = (deadline - time.monotonic()) / (len(self.models) - index)
                 try:

@@ -23,8 +23,16 @@ class PictureReader:
     recogniser: Recogniser | None
     messages: MessageTable
     mask: Masker
+    llm_images: bool | None
 
     async def read(self, message: Message) -> Message:
+        message = await self._recognised(message)
+        if self.llm_images is not False:
+            return message
+        files = (replace(file, content="") if file.kind == "image" else file for file in message.attachments)
+        return replace(message, attachments=tuple(files))
+
+    async def _recognised(self, message: Message) -> Message:
         if not message.images:
             return message
         # An error in English says nothing of its sender's language. What they wrote before does.
@@ -64,7 +72,7 @@ def title_source(message: Message) -> str:
 
 def unread_note(message: Message, wording: Wording, language: Language) -> list[str]:
     """What to tell the sender when no model saw their pictures."""
-    if message.images and not message.recognised:
+    if message.has_pictures and not message.recognised:
         return [wording.say(language, "cannot_see_images")]
     unread = sum(file.kind == "image" and file.recognised is None for file in message.attachments)
     return [wording.say(language, "pictures_unread", count=unread)] if unread else []

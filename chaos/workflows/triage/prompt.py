@@ -40,7 +40,7 @@ def opening(
         quote_is_own=message.quote_is_own,
         files=[replace(file, content=shorten(file.content, FILES_CHARACTERS // len(files))) for file in files],
         pictures=[shorten(each, FILES_CHARACTERS // len(message.recognised)) for each in message.recognised],
-        unseen_images=bool(message.images) and not with_images,
+        unseen_images=message.has_pictures and not with_images,
         text=shorten(message.text, MESSAGE_CHARACTERS),
         language=case.language,
     )
