@@ -60,6 +60,8 @@ class Attachment:
     """The masked text of an image, once that has been read."""
     unfetched: Unfetched | None = None
     """Set when it is unreadable for a reason other than its type or size."""
+    is_own: bool = True
+    """False when it came with a quote or a forward that the sender is not known to have posted."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,18 @@ class Message:
 
     @property
     def others_quote(self) -> str:
-        return "" if self.quote_is_own else self.quote
+        """The text of all that the sender brought of other people's posts. A file with no text gives its name."""
+        files = (file for file in self.attachments if not file.is_own)
+        texts = [(file.content if file.kind == "text" else file.recognised) or file.name for file in files]
+        return "\n\n".join(filter(None, ["" if self.quote_is_own else self.quote, *texts]))
 
     @property
     def own(self) -> "Message":
         """As much of it as its sender may publish."""
-        return replace(self, quote="") if self.others_quote else self
+        if not self.others_quote:
+            return self
+        files = tuple(file for file in self.attachments if file.is_own)
+        return replace(self, quote=self.quote if self.quote_is_own else "", attachments=files)
 
     @property
     def sender(self) -> str:

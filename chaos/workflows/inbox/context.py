@@ -66,10 +66,11 @@ class ContextReader:
         relay = None if quoted else self._relay(message, own, max(now - RECALL_SECONDS, start.asked_at))
         # A bridge may not say whose a quote is, but Chaos knows what it was told.
         mine = (turn.own for turn in (*turns, *in_group) if turn.sender_id == message.sender_id)
-        if message.others_quote and any(message.quote in text for text in mine):
+        if message.quote and any(message.quote in text for text in mine):
             message = replace(message, quote_is_own=True)
         # What someone else reported has had its answer.
-        is_theirs = message.others_quote and (echoed or _is_quoted(message.quote, (turn.text for turn in group), 4))
+        is_answered = echoed or _is_quoted(message.quote, (turn.text for turn in group), 4)
+        is_theirs = message.quote and not message.quote_is_own and is_answered
         if quoted or is_theirs or (relay and relay.is_quoted) or self._quotes_a_reply(message):
             message = replace(message, quote="", context=f"{message.context}\n{message.quote}".strip())
         return Context(
@@ -158,7 +159,7 @@ class ContextReader:
 
     def _quotes_a_reply(self, message: Message) -> bool:
         """A preview repeats its reporter's words, so their own message would pass for one."""
-        quote = message.others_quote
+        quote = "" if message.quote_is_own else message.quote
         return bool(quote) and _is_quoted(quote, self.outbox.latest_texts(message.conversation), 16)
 
 
