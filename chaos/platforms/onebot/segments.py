@@ -63,6 +63,9 @@ class Said(BaseModel):
     author: _Name = Field("", validation_alias=AliasChoices(AliasPath("sender", "user_id"), "user_id"))
     card: _Name = Field("", validation_alias=AliasPath("sender", "card"))
     nickname: _Name = Field("", validation_alias=AliasChoices(AliasPath("sender", "nickname"), "nickname", "name"))
+    message_type: _Name = ""
+    group_id: Annotated[Id | None, BeforeValidator(lambda value: value or None)] = None
+    """Where it was said, if the client tells. A forwarded message may name no group with 0 or an empty text."""
 
     @property
     def name(self) -> str:
@@ -74,7 +77,6 @@ class MessageEvent(Said):
     user_id: Id
     message_id: Id
     message_type: str
-    group_id: Id | None = None
     time: Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_seconds)] = Field(default_factory=time.time)
 
     @property

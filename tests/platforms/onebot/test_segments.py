@@ -27,3 +27,11 @@ def test_a_part_is_the_start_of_the_text_and_neither_too_long_nor_a_scrap(whole,
 def test_a_part_ends_at_the_strongest_break():
     assert first_part("One sentence.\n\nTwo. Three\nfour five", 30) == "One sentence.\n\n"
     assert first_part("先打开菜单。再选择表格，然后导出", 14) == "先打开菜单。"
+
+
+def test_a_message_that_was_looked_up_says_where_it_was_said():
+    in_group = Said.model_validate({"message": "a", "message_type": "group", "group_id": 100})
+    assert (in_group.message_type, in_group.group_id) == ("group", "100")
+    for nowhere in ({}, {"group_id": 0}, {"group_id": "", "message_type": None}):
+        said = Said.model_validate({"message": "a", **nowhere})
+        assert (said.message_type, said.group_id) == ("", None)
