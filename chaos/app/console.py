@@ -58,6 +58,7 @@ async def serving(
         deps = Dependencies(
             database=database,
             health=Health(database, known, [model.label for model in configured_models(settings)]),
+            access=app.access,
             memory=app.memory,
             listing=Listing(app.home, app.mask),
             commit=partial(app.database.commit, seconds=WAIT_SECONDS),

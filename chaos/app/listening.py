@@ -74,7 +74,7 @@ def _warn_of_what_is_off(app: App) -> None:
 
 def orchestrator_for(app: App, triage: Triage, watcher: Watching) -> Orchestrator:
     gates = Gates(app.settings, app.counters, app.messages, app.outbox, app.wording)
-    workflows = app.conversations_on(triage), gates, app.choosing, app.maintainer_commands, watcher
+    workflows = app.conversations_on(triage), app.access, gates, app.choosing, app.maintainer_commands, watcher
     stores = app.database, app.messages, app.outbox
     limits = app.settings.concurrent_runs, app.settings.llm_timeout_seconds
     return Orchestrator(*workflows, *stores, app.wording, app.mask, *limits)

@@ -39,6 +39,7 @@ from chaos.services.mcp_servers import McpServers
 from chaos.services.model import configured_models
 from chaos.services.recognition.recogniser import Recogniser, is_installed
 from chaos.store.activity import WRONG, Activity
+from chaos.store.approvals import Approvals
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.counters import Counters
 from chaos.store.database import Database
@@ -53,6 +54,7 @@ from chaos.store.releases import ReleaseTable
 from chaos.store.reports import Reports
 from chaos.store.subscriptions import Subscriptions
 from chaos.store.token_usage import TokenUsage
+from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.commands import Commands
 from chaos.workflows.inbox.context import ContextReader
 from chaos.workflows.inbox.conversation import Conversations
@@ -123,6 +125,10 @@ class App:
     @cached_property
     def messages(self) -> MessageTable:
         return MessageTable(self.database)
+
+    @cached_property
+    def access(self) -> ChatAccess:
+        return ChatAccess(self.settings, Approvals(self.database))
 
     @cached_property
     def outbox(self) -> Outbox:
@@ -349,7 +355,8 @@ class App:
             self.settings, self.problems, self.problem_filing, activity, self.wording, self.look_up_issue
         )
         workflows = self.filing(), self.withheld, curation, questions, problems
-        return MaintainerCommands(self.settings, self.requests, self.ledger, activity, *workflows, pauses)
+        chats = self.access.approvals, pauses
+        return MaintainerCommands(self.settings, self.requests, self.ledger, activity, *workflows, *chats)
 
     @cached_property
     def commands(self) -> Commands:

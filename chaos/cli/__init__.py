@@ -10,6 +10,7 @@ import typer
 
 from chaos.cli import (
     chat,
+    chats,
     demo,
     digest,
     knowledge,
@@ -53,6 +54,7 @@ def build() -> typer.Typer:
     ):
         program.command()(command)
     program.command("import")(knowledge.import_files)
+    program.add_typer(chats.commands, name="chats")
     program.add_typer(memory.commands, name="memory")
     program.add_typer(requests.commands, name="requests")
     program.add_typer(problems.commands, name="problems")

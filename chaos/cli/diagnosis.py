@@ -22,6 +22,7 @@ from chaos.services.mcp_config import configured_servers
 from chaos.services.recognition import recogniser
 from chaos.store.database import inspect
 from chaos.store.deliveries import WEBHOOK, Deliveries
+from chaos.workflows.inbox.access import EVERY_CHAT
 
 
 def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:
@@ -43,6 +44,7 @@ def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:
         status: Status = "fail" if not check.ok else "warn" if check.detail == UNSANDBOXED else "ok"
         yield Finding(check.name, status, check.detail, check.fix)
     steps: dict[str, Callable[[App], Finding | list[Finding]]] = {"database": _database, "templates": _templates}
+    steps["chats"] = _chats
     steps["model"] = partial(check_models, should_call=ask_models)
     steps["embedding"] = _embedding
     steps["ocr"] = _ocr
@@ -74,6 +76,12 @@ def _database(app: App) -> Finding:
         detail = f"sound, but some of this week's replies may not have arrived: {', '.join(lost)}"
         return Finding("database", "warn", detail, "They are not sent again. To list them, see docs/operations.md.")
     return Finding("database", "ok", f"format {version}, sound")
+
+
+def _chats(app: App) -> Finding | list[Finding]:
+    waiting = [chat.address for chat in app.access.waiting()] if inspect(app.home.database) else []
+    fix = "Run `chaos chats allow ADDRESS`, or `chaos chats ignore ADDRESS`."
+    return Finding("chats", "warn", f"waiting to be let in: {', '.join(waiting)}", fix) if waiting else []
 
 
 def _webhooks(app: App) -> Finding:
@@ -151,9 +159,9 @@ def _github(app: App) -> Finding:
         is_private = app.github.is_private()
     except GitHubError as error:
         return Finding("github", "fail", str(error), "Check TARGET_REPO, GITHUB_API_URL and the token's access.")
-    if is_private and not settings.allowed_chats:
+    if is_private and EVERY_CHAT in settings.allowed_chats:
         detail = f"{settings.target_repo} is private, yet anyone in any chat can learn what its code and issues hold"
-        return Finding("github", "warn", detail, "Set ALLOWED_CHATS.")
+        return Finding("github", "warn", detail, "Take * out of ALLOWED_CHATS.")
     return Finding("github", "ok", f"{settings.target_repo} can be read")
 
 

@@ -141,7 +141,9 @@ class Settings(BaseModel):
     webhook_secret: Key | None = Field(None, description="The key that signs them.")
 
     allowed_chats: AddressesOrAll = Field(
-        (), description="The chats to answer, such as `qq:123,feishu:oc_abc`. Unset, every chat."
+        (),
+        description="Chats that need no approval, such as `qq:123,feishu:oc_abc`. `*` is every chat, direct ones too. "
+        "Unset, a chat waits for `chaos chats allow`.",
     )
     watched_chats: Addresses = Field(
         (), description="Groups whose other messages are read too, silently, for reports. Tell their members first."
@@ -232,13 +234,6 @@ class Settings(BaseModel):
 
     def watches(self, chat: Chat) -> bool:
         return chat.type == "group" and chat.address in self.watched_chats
-
-    def allows(self, chat: Chat) -> bool:
-        return (
-            not self.allowed_chats
-            or "*" in self.allowed_chats
-            or chat.address in (*self.allowed_chats, self.maintainers_chat)
-        )
 
     def may_summon(self, message: Message) -> bool:
         """Whether a message's sender is offered the development bot."""

@@ -9,6 +9,7 @@ from chaos.console.health import Health
 from chaos.console.listing import Listing
 from chaos.knowledge.memory.library import Memory
 from chaos.store.database import Database
+from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.maintainers.problems import Problems
 from chaos.workflows.maintainers.questions import Questions
@@ -23,6 +24,7 @@ class Dependencies:
     database: Database
     """A connection of the console's own, so that a long search keeps no message waiting."""
     health: Health
+    access: ChatAccess
     memory: Memory
     listing: Listing
     commit: Callable[[Callable[[], Any]], Awaitable[Any]]

@@ -4,11 +4,12 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from aiohttp import web
 
 from chaos.console.dependencies import Dependencies
-from chaos.console.forms import number, position, query, ticked
+from chaos.console.forms import field, number, position, query, ticked
 from chaos.console.pages import Pages, redirect
 from chaos.domain.errors import Refusal
 from chaos.domain.messages import Chat
@@ -21,7 +22,7 @@ from chaos.store.needs import Need, Needs
 from chaos.store.problems import ProblemTable
 from chaos.store.runs import PAGE, Runs
 
-KINDS = "withheld", "doubt", "github", "sends", "set_aside", "corrections", "answers", "broken", "approval"
+KINDS = "withheld", "doubt", "github", "chat", "sends", "set_aside", "corrections", "answers", "broken", "approval"
 CLOSABLE = "github", "sends", "set_aside", "corrections", "answers"
 """The others end only by a decision on their own page."""
 
@@ -41,12 +42,14 @@ class Worklist:
     def __init__(self, deps: Dependencies) -> None:
         self._db = deps.database
         self._listing = deps.listing
+        self._access = deps.access
 
     def all(self) -> list[Need | Line]:
         """A stored need is only a key until `line` reads its words, which one page needs and a count does not."""
         items: list[Need | Line] = [*Needs(self._db).all()]
         for fault in GitHubStatus(self._db).faults():
             items.append(Line(Need("github", fault.call, fault.since), fault.cause, "", detail=fault.detail))
+        items += [Line(Need("chat", chat.address, chat.since), chat.address, "") for chat in self._access.waiting()]
         items += [Line(Need("broken", "", 0), file.path, "/memory") for file in self._listing.broken()]
         for item in self._listing.entries():
             if item.entry.trust == "unverified":
@@ -86,7 +89,7 @@ class NeedPages:
         self._worklist = Worklist(deps)
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.get("/needs", self._list), web.post("/needs", self._close)]
+        return [web.get("/needs", self._list), web.post("/needs", self._close), web.post("/needs/chats", self._decide)]
 
     async def _list(self, request: web.Request, error: Refusal | str = "") -> web.Response:
         kind, page = query(request, "kind"), position(request, "page", 1)
@@ -101,6 +104,14 @@ class NeedPages:
         values = await asyncio.to_thread(read) | {"kind": kind, "page": page, "closable": CLOSABLE, "error": error}
         values["is_used"] = await asyncio.to_thread(Activity(self._deps.database).has_heard_anyone)
         return self._pages.render(request, "needs", 400 if error else 200, **values)
+
+    async def _decide(self, request: web.Request) -> web.Response:
+        state: Literal["allowed", "ignored"] = "allowed" if await field(request, "allowed") else "ignored"
+        approvals, address = self._deps.access.approvals, await field(request, state)
+        if approvals.state(address) is None:
+            raise web.HTTPNotFound
+        await self._deps.commit(partial(approvals.decide, address, state))
+        return redirect(f"/needs?done=chat_{state}")
 
     async def _close(self, request: web.Request) -> web.Response:
         if not (items := await ticked(request, "item")):

@@ -18,6 +18,7 @@ _ALIASES = {
     "remember": ("记住",),
     "forget": ("忘记",),
     "approve": ("批准",),
+    "allow": ("允许",),
     "pause": ("暂停",),
     "resume": ("恢复",),
     "cancel": ("取消",),
@@ -63,6 +64,7 @@ _ARGUMENTS = {
     "quiet": "off|取消|",
     "unsubscribe": r"#?\s?\S*",
     **dict.fromkeys(("cancel", "release", "handled"), r"#?([a-z]\d[a-z]\d|[\da-f]{12})?"),
+    "allow": r"(\w+ ?: ?\S+)?",
     "digest": r"(\d{1,3} ?(days?|天)?)?",
     "problems": rf"(p?\d+)?|({_VERB})( ?p?\d.*)?",
 }
@@ -118,6 +120,12 @@ def typed_command(text: str) -> Command | None:
         return Command("answer", match[1])
     phrase = _plain(text).lower() if len(text) < 60 else ""
     return next((Command(name) for name, pattern in _PHRASES.items() if re.fullmatch(pattern, phrase)), None)
+
+
+def address_in(text: str) -> str | None:
+    """The chat that a text names, such as `qq:123`."""
+    named = re.fullmatch(r"([A-Za-z0-9_]+) ?: ?([^\s,;、]+)", _plain(text))
+    return f"{named[1].lower()}:{named[2]}" if named else None
 
 
 def note_in(argument: str) -> tuple[bool, str]:

@@ -49,6 +49,11 @@ def language_of(text: str) -> Language:
     return "zh" if han >= 2 or (han and len(own) < 40) else "en"
 
 
+def mention_of(name: str) -> str:
+    """An @ of a person, as one word. No-break spaces hold a name together, so that public text can hide all of it."""
+    return "@" + "\xa0".join(name.lstrip("@").split())
+
+
 def estimate_tokens(text: str) -> int:
     """A cautious count for budgets: one token a Chinese character, one for three ASCII characters."""
     return len(text.encode(errors="replace")) // 3 + 1

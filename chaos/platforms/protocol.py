@@ -23,8 +23,8 @@ class Inbox(Protocol):
     async def admit(self, message: Message) -> Admission:
         """`queued` means committed. It raises when the store cannot write, and then nothing may be acknowledged."""
 
-    def serves(self, chat: Chat) -> bool:
-        """Whether a maintainer has let the chat in. A platform looks up nothing about any other."""
+    def serves(self, chat: Chat, sender: str = "") -> bool:
+        """Whether a chat has been let in. For a direct chat, that depends on the sender."""
 
     def is_paused(self, chat: Chat) -> bool:
         """For a platform that turns a message away by itself: a paused chat is not told why."""

@@ -34,7 +34,8 @@ class Refusals:
         await self._tell(message, "too_late")
 
     async def _tell(self, message: Message, key: str, **values: str) -> None:
-        if message.from_bot or not self.inbox.serves(message.chat) or self.inbox.is_paused(message.chat):
+        is_served = self.inbox.serves(message.chat, message.sender)
+        if message.from_bot or not is_served or self.inbox.is_paused(message.chat):
             return
         text = self.wording.render(f"cards/{message.language}/{key}", **values)
         # The id follows from the message's, so the outbox itself turns a redelivery away.

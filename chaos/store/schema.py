@@ -194,4 +194,28 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 CASE WHEN id IS NULL THEN substr(topic, 9) ELSE '' END, created_at
             FROM subscriptions LEFT JOIN problems ON issue = topic ORDER BY created_at""",
     ),
+    (
+        """CREATE TABLE approvals (
+            address TEXT PRIMARY KEY,
+            state TEXT NOT NULL,
+            since REAL NOT NULL,
+            is_group INTEGER NOT NULL
+        ) WITHOUT ROWID""",
+        # Retention removes a group's messages, and leaves its subscriptions.
+        """INSERT INTO approvals
+            SELECT json_extract(chat, '$.platform') || ':' || json_extract(chat, '$.id'), 'inherited', max(at), 1 FROM (
+                SELECT json_extract(message, '$.chat') AS chat, received_at AS at FROM messages
+                    WHERE seq IN (SELECT max(seq) FROM messages GROUP BY chat)
+                UNION ALL SELECT json_extract(origin, '$.chat'), created_at FROM subscriptions
+            ) WHERE json_extract(chat, '$.type') = 'group' AND json_extract(chat, '$.platform') != 'terminal'
+            GROUP BY 1""",
+        """CREATE INDEX messages_in_groups ON messages (json_extract(message, '$.sender_id'), chat)
+            WHERE chat GLOB '*-group-*'""",
+        # Format 2 did not record who had posted a file, so only one that came with the sender's own quote is theirs.
+        """UPDATE messages SET message = json_set(message, '$.attachments', (
+                SELECT json_group_array(json_set(value, '$.is_own', json('false')))
+                FROM json_each(message, '$.attachments')
+            )) WHERE json_array_length(message, '$.attachments')
+                AND json_extract(message, '$.quote_is_own') IS NOT 1""",
+    ),
 )

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
+from chaos.domain.text import mention_of
+
 FORWARD = "merge_forward"
 
 _MENTION = re.compile(r"""@_user_\d+|@_all\b|<at (?:user_)?id=["']?([@\w-]+)["']?>[^<]{0,100}</at>""", re.ASCII)
@@ -131,6 +133,11 @@ def _with_names(text: str, mentions: Sequence[Mention], bot: Set[str]) -> str:
     """In one pass: `@_user_1` begins `@_user_10`, and a name may look like a key."""
     names = dict.fromkeys(("@_all", "all"), "@all")
     for mention in mentions:
-        name = "" if mentions_bot([mention], bot) else f"@{mention.name or 'someone'}"
+        name = "" if mentions_bot([mention], bot) else mention_of(mention.name or "someone")
         names |= {handle: name for handle in (mention.key, *mention.ids) if handle != "@_all"}
-    return _MENTION.sub(lambda match: names.get(match[1] or match[0], match[0]), text)
+
+    def named(match: re.Match[str]) -> str:
+        name = names.get(match[1] or match[0], match[0])
+        return f"{name} " if name and text[match.end() : match.end() + 1].strip() else name
+
+    return _MENTION.sub(named, text)

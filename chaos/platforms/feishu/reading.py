@@ -32,6 +32,7 @@ _UNFETCHED: dict[int, Unfetched | None] = {
 
 class _Fetched(BaseModel):
     message_id: str
+    chat_id: str = ""
     msg_type: str = ""
     create_time: int = 0
     deleted: bool = False
@@ -89,10 +90,13 @@ class Reading:
 
     async def _quote(self, message_id: str) -> None:
         """A merged forward comes with its children, whose files Feishu does not give out."""
-        for item in await self._fetch(f"im/v1/messages/{path(message_id)}"):
+        items = await self._fetch(f"im/v1/messages/{path(message_id)}")
+        if any(item.message_id == message_id and item.chat_id not in ("", self._message.chat.id) for item in items):
+            return
+        for item in items:
             content = item.content(self._bot)
             self._quotes.append((item.sender, content.text))
-            await self._attach(item.message_id, content.files, is_forwarded=item.message_id != message_id)
+            await self._attach(item, content.files, is_forwarded=item.message_id != message_id)
 
     async def _thread(self, thread_id: str) -> None:
         message = self._message
@@ -123,32 +127,34 @@ class Reading:
         content = item.content(self._bot)
         if item.message_id == self._message.thread:
             self._quotes.append((item.sender, content.text))
-        await self._attach(item.message_id, content.files)
+        await self._attach(item, content.files)
 
-    async def _attach(self, message_id: str, files: Sequence[File], is_forwarded: bool = False) -> None:
+    async def _attach(self, item: _Fetched, files: Sequence[File], is_forwarded: bool = False) -> None:
         first = len(self._attachments)
         files = files[: max(MAX_ATTACHMENTS - first, 0)]
-        self._attachments += [_unreadable(file, "forwarded" if is_forwarded and file.key else None) for file in files]
+        is_own = item.sender == self._message.sender_id
+        for file in files:
+            why: Unfetched | None = "forwarded" if is_forwarded and file.key else None
+            self._attachments.append(Attachment(file.name, "unreadable", unfetched=why, is_own=is_own))
         if not is_forwarded:
-            await asyncio.gather(*(_if_possible(self._download(n, message_id, f)) for n, f in enumerate(files, first)))
+            downloads = (self._download(place, item.message_id, file) for place, file in enumerate(files, first))
+            await asyncio.gather(*map(_if_possible, downloads))
 
     async def _download(self, place: int, message_id: str, file: File) -> None:
         if not file.key:
             return
-        self._attachments[place] = _unreadable(file, "failed")  # It stays so if the time runs out.
+        noted = self._attachments[place]
+        self._attachments[place] = replace(noted, unfetched="failed")  # It stays so if the time runs out.
         route = f"im/v1/messages/{path(message_id, 'resources', file.key)}"
         try:
             data = await self._api.download(route, scope="im:message", type=file.type)
         except FeishuError as error:
-            self._attachments[place] = _unreadable(file, _UNFETCHED.get(error.code, "failed"))
+            self._attachments[place] = replace(noted, unfetched=_UNFETCHED.get(error.code, "failed"))
             facts = {"chat": self._message.chat.address, "reason": str(error)}
             log.warning("a picture or file could not be fetched from Feishu", extra=facts)
         else:
-            self._attachments[place] = await asyncio.to_thread(read_attachment, file.name, data)
-
-
-def _unreadable(file: File, why: Unfetched | None) -> Attachment:
-    return Attachment(file.name, "unreadable", unfetched=why)
+            read = await asyncio.to_thread(read_attachment, file.name, data)
+            self._attachments[place] = replace(read, is_own=noted.is_own)
 
 
 async def _joined(texts: list[str]) -> str:

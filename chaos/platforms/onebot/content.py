@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from chaos.domain.attachments import MAX_ATTACHMENTS, read_attachment
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Message
 from chaos.domain.redaction.masking import shorten_masked
-from chaos.domain.text import clip
+from chaos.domain.text import clip, mention_of
 from chaos.platforms.onebot.segments import MessageEvent, Said, Segment, forwarded
 
 UNREADABLE = "[could not be read]"
@@ -60,7 +60,7 @@ class Content:
 
     def add_quote(self, said: Said) -> None:
         self.references.authors.add(said.author)
-        self._quotes += [words(said.segments, self._message.chat.account), self._brought(said.segments, 0)]
+        self._quotes += [words(said.segments, self._message.chat.account), self._brought(said, said.author, 0)]
 
     def add_forward(self, messages: Sequence[Said]) -> None:
         self._quotes.append(self._transcript(messages, 1))
@@ -71,14 +71,14 @@ class Content:
 
     def add_own(self, event: MessageEvent) -> None:
         self.references.quotes += event.quoted_ids[:1]
-        self._quotes.append(self._brought(event.segments, 0))
+        self._quotes.append(self._brought(event, event.user_id, 0))
 
-    def _brought(self, segments: Sequence[Segment], depth: int) -> str:
+    def _brought(self, said: Said, author: str, depth: int) -> str:
         """Note the files and the forwards. The result is the text of the forwards that came whole."""
         texts = []
-        for segment in segments:
+        for segment in said.segments:
             if segment.type in ("image", "file"):
-                self._attach(segment)
+                self._attach(segment, is_own=author == self._message.sender_id)
             elif segment.type == "forward" and depth < MAX_DEPTH:
                 if isinstance(nodes := (segment.data or {}).get("content"), list) and nodes:
                     texts.append(self._transcript(forwarded(nodes), depth + 1))
@@ -91,10 +91,10 @@ class Content:
         lines = []
         for said in messages:
             lines += [f"{said.name}: {words(said.segments, self._message.chat.account)}"]
-            lines += [self._brought(said.segments, depth)]
+            lines += [self._brought(said, said.author, depth)]
         return "\n".join(filter(None, lines))
 
-    def _attach(self, segment: Segment) -> None:
+    def _attach(self, segment: Segment, is_own: bool) -> None:
         """Never from a path: one in a message names nothing on this machine that its sender may read."""
         place, source, data = len(self.attachments), segment.get("url", "file"), None
         is_file = segment.type == "file"
@@ -106,7 +106,8 @@ class Content:
                 self.references.files.append(File(place=place, url=source))
             elif is_file:
                 self.references.files.append(File(place=place, id=segment.get("file_id", "id")))
-        self.attachments.append(read_attachment("" if name.startswith("base64://") else name, data))
+        attachment = read_attachment("" if name.startswith("base64://") else name, data)
+        self.attachments.append(replace(attachment, is_own=is_own))
 
 
 def _decoded(text: str) -> bytes | None:
@@ -122,7 +123,7 @@ def words(segments: Sequence[Segment], bot: str) -> str:
 
 def _word(segment: Segment, bot: str) -> str:
     if segment.type == "at":
-        return " " if segment.get("qq") == bot else f"@{segment.get('name', 'qq').lstrip('@')} "
+        return " " if segment.get("qq") == bot else f"{mention_of(segment.get('name', 'qq'))} "
     if segment.type in ("text", "markdown"):
         return segment.get("text", "content")
     return _PLACEHOLDERS.get(segment.type, "")

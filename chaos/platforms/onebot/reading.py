@@ -4,6 +4,7 @@ import asyncio
 import logging
 import ssl
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -50,8 +51,9 @@ class Reading:
         references = self._content.references
         for quoted in list(references.quotes):
             with suppress(ValueError):
-                if said := await self._look_up("get_msg", message_id=as_number(quoted)):
-                    self._content.add_quote(Said.model_validate(said))
+                found = await self._look_up("get_msg", message_id=as_number(quoted))
+                if found and self._is_from_this_chat(said := Said.model_validate(found)):
+                    self._content.add_quote(said)
                     references.quotes.remove(quoted)
         tried: set[str] = set()
         while len(tried) < MAX_FORWARDS and (left := [each for each in references.forwards if each not in tried]):
@@ -62,6 +64,13 @@ class Reading:
                 self._content.add_forward(forwarded(found.get("messages") or found.get("message")))
                 references.forwards.remove(forward)
 
+    def _is_from_this_chat(self, said: Said) -> bool:
+        """A message's id holds for the whole account, and two can collide. Not every client names the group."""
+        chat = self._chat
+        if chat.type == "group":
+            return said.message_type in ("group", "") and said.group_id in (chat.id, None)
+        return said.message_type != "group" and said.author in (chat.id, chat.account)
+
     async def _read_file(self, file: File) -> None:
         try:
             data = await self._download(file.url or await self._address_of(file))
@@ -69,8 +78,9 @@ class Reading:
             reason = getattr(error, "status", None) or type(error).__name__  # Its text holds the signed address.
             log.warning("a QQ attachment could not be fetched", extra={"chat": self._chat.address, "reason": reason})
             return
-        attachments = self._content.attachments
-        attachments[file.place] = await asyncio.to_thread(read_attachment, attachments[file.place].name, data)
+        noted = self._content.attachments[file.place]
+        read = await asyncio.to_thread(read_attachment, noted.name, data)
+        self._content.attachments[file.place] = replace(read, is_own=noted.is_own)
 
     async def _address_of(self, file: File) -> str:
         if self._chat.type == "group":

@@ -45,8 +45,6 @@ class Gates:
         A maintainer's command is exempt from pauses and budgets: it is how a flood is dealt with.
         """
         settings = self.settings
-        if not settings.allows(message.chat):
-            return "not_allowed"
         if self.counters.has_seen(message):
             return "duplicate"
         if message.from_bot or self._is_echo(message):

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from chaos.config.settings import Settings
-from chaos.domain.commands import QUOTING, Command, answer_in, note_in, typed_command
+from chaos.domain.commands import QUOTING, Command, address_in, answer_in, note_in, typed_command
 from chaos.domain.context import Context
 from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
 from chaos.domain.requests import Event, Request, State
 from chaos.knowledge.memory.curation import Curation
 from chaos.store.activity import Activity
+from chaos.store.approvals import Approvals
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.ledger import Ledger
 from chaos.workflows.inbox.problem_commands import ProblemCommands
@@ -27,7 +28,6 @@ from chaos.workflows.requests.filing import Filing
 from chaos.workflows.requests.lifecycle import Requests
 from chaos.workflows.requests.withheld import NothingToOfferError, NotWithheldError, WithheldReports
 
-_ADDRESS = re.compile(r"([A-Za-z0-9_]+) ?: ?(\S+)")
 _RESOLUTION = re.compile(r"(?i)([a-z\d]+)(?:(?: ?# ?| )(\d{1,9})| ?(?:abandon|放弃))")
 
 
@@ -55,6 +55,7 @@ class MaintainerCommands:
     curation: Curation
     questions: Questions
     problems: ProblemCommands
+    approvals: Approvals
     pauses: Bookmarks
     """By chat address, the time at which it was paused."""
 
@@ -92,7 +93,7 @@ class MaintainerCommands:
             return lambda: Reply("for_maintainers", text=finish())
         if command.name == "cancel":
             return partial(self._cancel, command, message, context.quoted)
-        steps = {"pause": self._pause, "resume": self._pause, "answer": self._answer}
+        steps = {"allow": self._allow, "pause": self._pause, "resume": self._pause, "answer": self._answer}
         steps |= {"release": self._review, "handled": self._review}
         if command.name in steps:
             return partial(steps[command.name], command, message)
@@ -124,13 +125,16 @@ class MaintainerCommands:
             return Reply("no_entry", name=command.name)
         return Reply("forgotten", id=entry_id)
 
-    def _pause(self, command: Command, message: Message) -> Reply:
-        if named := _ADDRESS.fullmatch(command.word):
-            address = f"{named[1].lower()}:{named[2]}"
-        elif command.word or (command.name == "pause" and message.chat.type != "group"):
+    def _allow(self, command: Command, message: Message) -> Reply:
+        if (address := _chat_named(command, message)) is None:
             return Reply("which_chat", name=command.name)
-        else:
-            address = message.chat.address
+        is_known = self.approvals.state(address) or self.activity.has_heard_from(address)
+        self.approvals.decide(address, "allowed")
+        return Reply("allowed", address=address, here=address == message.chat.address, known=is_known)
+
+    def _pause(self, command: Command, message: Message) -> Reply:
+        if (address := _chat_named(command, message)) is None:
+            return Reply("which_chat", name=command.name)
         values = {"address": address, "here": address == message.chat.address}
         if command.name == "pause":
             self.pauses.put(address, str(int(time.time())))
@@ -192,3 +196,10 @@ class MaintainerCommands:
             return ledger.named(ledger.id_by_code(message.chat.key, name.upper()) or name)
         except ChaosError:
             return None
+
+
+def _chat_named(command: Command, message: Message) -> str | None:
+    """With no address, a command is about the group in which it is given. A direct chat can only be resumed so."""
+    if command.word:
+        return address_in(command.word)
+    return message.chat.address if message.chat.type == "group" or command.name == "resume" else None

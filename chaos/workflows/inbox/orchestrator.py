@@ -25,6 +25,7 @@ from chaos.store.database import Database
 from chaos.store.locks import ADMISSION_SECONDS
 from chaos.store.messages import COMMAND, MessageTable
 from chaos.store.outbox import Outbox
+from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.acknowledging import Acknowledging
 from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.inbox.gates import Gates
@@ -55,6 +56,7 @@ class Orchestrator:
     def __init__(
         self,
         conversations: Conversations,
+        access: ChatAccess,
         gates: Gates,
         choosing: Choosing,
         maintainers: MaintainerCommands,
@@ -68,6 +70,7 @@ class Orchestrator:
         model_timeout: float,
     ) -> None:
         self._conversations = conversations
+        self._access = access
         self._gates = gates
         self._choosing = choosing
         self._maintainers = maintainers
@@ -94,7 +97,8 @@ class Orchestrator:
 
     async def admit(self, message: Message) -> Admission:
         if not message.mentioned:
-            return "overheard" if await self._watching.overhear(message) else "refused"
+            is_read = self.serves(message.chat) and await self._watching.overhear(message)
+            return "overheard" if is_read else "refused"
         self._watching.note_mention(message)
         message = await self._masked(message)
         # A caller that hangs up must not leave a message stored and not queued.
@@ -119,6 +123,9 @@ class Orchestrator:
         return "queued"
 
     def _store(self, message: Message, ahead: int) -> tuple[str | None, int]:
+        if not self._access.admits(message):
+            self._access.note_new_group(message, self._outbox, self._wording)
+            return "not_allowed", 0
         gate = self._gates.pass_through(
             message,
             ahead,
@@ -128,17 +135,22 @@ class Orchestrator:
         )
         return gate, 0 if gate else self._messages.add(message, "waiting")
 
-    def serves(self, chat: Chat) -> bool:
-        return self._gates.settings.allows(chat)
+    def serves(self, chat: Chat, sender: str = "") -> bool:
+        return self._access.serves(chat, sender)
 
     def is_paused(self, chat: Chat) -> bool:
         return self._maintainers.is_paused(chat.address)
 
     def click(self, click: Click) -> Toast:
         if self._maintainers.is_paused(click.chat_address):
-            said = (self._wording.render(f"commands/{language}/paused_toast") for language in ("zh", "en"))
-            return Toast(False, " / ".join(said))
+            return self._refusal("paused_toast")
+        request = self._choosing.ledger.if_sound(click.request_id)
+        if request and not self._access.still_serves(request.origin.chat):
+            return self._refusal("not_served_toast")
         return self._choosing.clicked(click)
+
+    def _refusal(self, key: str) -> Toast:
+        return Toast(False, " / ".join(self._wording.render(f"commands/{tongue}/{key}") for tongue in ("zh", "en")))
 
     @asynccontextmanager
     async def working(self, platforms: Sequence[Platform]) -> AsyncIterator[None]:

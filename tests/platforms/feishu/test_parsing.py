@@ -159,7 +159,7 @@ def test_an_unknown_event_is_named():
 
 async def test_a_message_over_the_limit_is_explained_wherever_chaos_may_speak(chaos):
     app = chaos.app(ALLOWED_CHATS="feishu:oc_users", MAINTAINERS_CHAT="feishu:oc_staff")
-    inbox = Mock(is_paused=lambda chat: False)
+    inbox = Mock(is_paused=lambda chat: False, serves=app.access.serves)
     reception = Reception(app.settings, inbox, app.outbox, None, None, Threads(app.database), app.wording)
     await reception.identify(BOT)
     for chat in ("oc_users", "oc_staff", "oc_other"):

@@ -185,6 +185,20 @@ def test_the_author_of_a_quote_is_known(world, feishu, author, is_others):
     assert ("Someone else may have written" in seen) == is_others
 
 
+@pytest.mark.parametrize(("poster", "is_published"), [("ou_ann", True), ("ou_bo", False)])
+def test_a_quoted_log_enters_only_its_posters_draft(world, feishu, poster, is_published):
+    file = {"file_key": "file_1", "file_name": "app.log"}
+    _, card = world.offer(quote=feishu.write(file, "file", poster, files={"file_1": b"ERROR in the Norvik ledger"}))
+    assert ("Norvik" in card.text) == is_published
+
+
+def test_a_quote_from_another_chat_is_ignored(world, feishu):
+    message = feishu.write("@_user_1 what is this?", mentions=CHAOS)
+    message.parent = feishu.write("far-away-words", chat="oc_elsewhere")
+    feishu.deliver(message)
+    assert "far-away-words" not in world.prompt(message)
+
+
 def test_a_file_that_the_sender_put_in_the_thread_just_before_is_read(world, feishu):
     log = feishu.write({"file_key": "file_1", "file_name": "app.log"}, "file", files={"file_1": b"error 4713"})
     assert "error 4713" in world.prompt(feishu.mention("what is this?", thread=log))

@@ -152,3 +152,28 @@ def test_a_draft_is_shown_and_filed_once_with_the_issue_command(live):
     chats.deliver(chats.history[command])
     eventually(lambda: any("Filed as #1" in words_of(send) for send in chats.seen_in(220)))
     assert [issue["title"] for issue in live.github.issues] == ["Export of an empty table crashes"]
+
+
+def preview_in(chats, group):
+    return eventually(lambda: [words for words in map(words_of, chats.seen_in(group)) if "/issue" in words])[0]
+
+
+@pytest.mark.parametrize("is_forwarded", [False, True], ids=["quoted", "forwarded"])
+@pytest.mark.parametrize(("poster", "is_published"), [(1, True), (2, False)], ids=["own", "anothers"])
+def test_a_log_informs_the_answer_and_enters_only_its_posters_draft(live, poster, is_published, is_forwarded):
+    chats, group = live.chats, 230 + 2 * poster + is_forwarded
+    chats.files["theirs"] = b"ERROR cannot sync the Norvik ledger\n" * 3
+    log = segment("file", file="sync.log", file_id="theirs")
+    chats.forwards["logs"] = {"messages": [{"sender": {"user_id": poster}, "message": [log]}]}
+    brought = segment("forward", id="logs") if is_forwarded else segment("reply", id=str(chats.say(group, poster, log)))
+    live.model.will(finishes("bug", "That is a bug.", title="The printer dialog freezes"))
+    assert "Norvik" in seen_for(live, chats.ask(group, 1, "The printer dialog freezes on every page", brought))
+    assert ("Norvik" in preview_in(chats, group)) == is_published
+
+
+@pytest.mark.parametrize(("group", "elsewhere"), [(240, 241), (242, None)], ids=["group", "private"])
+def test_a_quote_from_another_chat_is_ignored(live, group, elsewhere):
+    chats = live.chats
+    chats.files["far"] = b"ERROR far-away-log\n" * 3
+    far = chats.say(elsewhere, 1, text("far-away-words"), segment("file", file="far.log", url=f"{chats.url}/files/far"))
+    assert "far-away" not in seen_for(live, chats.ask(group, 1, question(1), segment("reply", id=str(far))))
