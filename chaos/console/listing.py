@@ -1,16 +1,16 @@
 """Memory for pages that list all of it: a file is parsed and masked again only when it has changed."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from chaos.config.home import Home
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.memory.catalogue import Broken, Catalogue, Item
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.library import Memory
 
 
 class Listing(Memory):
-    def __init__(self, home: Home, mask: Callable[[str], str]) -> None:
+    def __init__(self, home: Home, mask: Masker) -> None:
         super().__init__(home, mask)
         self._read: dict[Path, tuple[tuple[int, int, int], Entry | None]] = {}
 

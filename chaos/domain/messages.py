@@ -178,6 +178,8 @@ class Turn:
     own: str = ""
     others_quote: str = ""
     """The two parts of `text`: what its sender may publish, and the rest."""
+    private: tuple[str, ...] = ()
+    """The words in it that a model said must not be published."""
 
     @property
     def opens_subject(self) -> bool:

@@ -117,7 +117,8 @@ class MessageTable:
     def _turns(self, column: str, place: str, since: float, most: int) -> list[Turn]:
         # The time is checked last, so that a chat's whole history is never read in search of recent turns.
         rows = self._db.rows(
-            f"SELECT * FROM (SELECT message, reply, intent, seq, received_at FROM messages WHERE {column} = ?"
+            "SELECT * FROM (SELECT message, reply, intent, seq, received_at, json_extract(run, '$.private')"
+            f" FROM messages LEFT JOIN runs USING (seq) WHERE {column} = ?"
             " AND state = 'answered' AND intent != ? ORDER BY seq DESC LIMIT ?) WHERE received_at >= ?",
             *(place, COMMAND, most, since),
         )
@@ -163,11 +164,12 @@ class MessageTable:
                 self._db.execute("DELETE FROM archive_queue WHERE file = ? AND id <= ?", file, number)
 
 
-def _turn(stored: str, reply: str, intent: str, seq: int, received_at: float) -> Turn:
+def _turn(stored: str, reply: str, intent: str, seq: int, received_at: float, private: str | None) -> Turn:
     message = MESSAGE.validate_json(stored)
     where = message.sender_id, message.conversation, message.id
     answered = reply, intent, message.language, seq, received_at
-    return Turn(message.material, *answered, *where, own=message.own.material, others_quote=message.others_quote)
+    parts = message.own.material, message.others_quote
+    return Turn(message.material, *answered, *where, *parts, private=tuple(orjson.loads(private or "[]")))
 
 
 _cached_turn = lru_cache(512)(_turn)
