@@ -5,7 +5,7 @@ ASCII mode matters: in Chinese text a number often follows a character with no s
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 SHORTEST_ID = 5
 """QQ's shortest numbers. Anything shorter identifies nobody, and is far likelier a version or a line."""
@@ -127,3 +127,10 @@ def _replace(
             parts += [text[position:start], placeholder]
             position = end
     return "".join([*parts, text[position:]])
+
+
+def contact_details(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and the value of each detail that its shape or its label shows to be one. A bare number is none."""
+    text = text.translate(_NARROW)
+    for kind, pattern in ("email", _EMAIL), ("phone", _PHONE), ("id", _CITIZEN_ID), ("account", _ACCOUNT):
+        yield from ((kind, each[each.lastgroup or 0]) for each in pattern.finditer(text) if not _is_part_of_hash(each))
