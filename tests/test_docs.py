@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from tests.support.installation import ROOT
 
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("*/README.md"), *ROOT.glob("docs/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("*/README.md"), *ROOT.glob("docs/**/*.md")])
 SOURCES = ("chaos/**/*.py", "astrbot_plugin_chaos/*.*", "benchmarks/*.py", "deploy/*", "scripts/*")
 
 
