@@ -72,10 +72,11 @@ def search(
 @commands.command()
 def show(entry_id: Id) -> None:
     """Show an entry, or one passage of it, in full."""
-    item = _curation().get(entry_id)
+    curation = _curation()
+    item = curation.get(entry_id)
     entry = item.entry
     facts = {"Entry": item.id, "Trust": entry.trust, "Scope": item.chat or "shared", "Source": entry.source}
-    for label, text in {**facts, "Date": entry.date}.items():
+    for label, text in [*facts.items(), ("Date", entry.date), *(("Asked", q) for q in curation.questions(item.id))]:
         _say(f"{label + ':':8}{text}")
     _say("\n" + f"{entry.title}\n\n{entry.text}".strip())
 

@@ -100,6 +100,14 @@ class Activity:
         self._issues = IssueTable(database)
         self._problems = ProblemTable(database)
 
+    def answered_texts(self) -> list[str] | None:
+        """Of every message that a maintainer has answered or let rest. None unless all messages ever are still here."""
+        ever = self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
+        if ever != self._db.value("SELECT count(*) FROM messages"):
+            return None
+        closed = f"SELECT message FROM messages JOIN bookmarks ON name = '{ANSWERED}' || seq"
+        return [MESSAGE.validate_json(row[0]).material for row in self._db.rows(closed)]
+
     def digest(self, since: float, until: float, most: int) -> Digest:
         def column(sql: str, *values: object) -> list[str]:
             return [row[0] for row in self._db.rows(sql, *values, since, until)]

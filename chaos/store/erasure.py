@@ -30,16 +30,23 @@ class PersonRows:
         self._platform, _, self._id = person.partition(":")
         self._key = f"{self._platform}-*", self._id
         messages = database.rows(
-            "SELECT seq, conversation, json_extract(message, '$.id') FROM messages"
+            "SELECT seq, conversation, json_extract(message, '$.id'), json_extract(message, '$.text') FROM messages"
             " WHERE chat GLOB ? AND json_extract(message, '$.sender_id') = ?",
             *self._key,
         )
         self.messages: list[int] = [row[0] for row in messages]
         self.requests: list[str] = self._column(f"SELECT id FROM requests WHERE {_THEIRS}")
         self.subscriptions: list[str] = self._column(f"SELECT topic FROM subscriptions WHERE {_THEIRS}")
-        self.reports: list[int] = [row[0] for row in database.rows("SELECT id FROM reports WHERE person = ?", person)]
+        reports = database.rows("SELECT id, text FROM reports WHERE person = ?", person)
+        self.reports: list[int] = [row[0] for row in reports]
         self.conversations: set[str] = {*(row[1] for row in messages), *spoke_in(database, person).all()}
+        self.said: set[str] = {row[-1] for row in (*messages, *reports)}
         self._places = {(row[1], row[2]) for row in messages}
+
+    def quoted_in_commands(self) -> list[str]:
+        """Their messages that a command quoted, as `/remember` does."""
+        sql = "SELECT json_extract(message, '$.quote') FROM messages WHERE intent = ?"
+        return [row[0] for row in self._db.rows(sql, COMMAND) if row[0] in self.said]
 
     def outbox_items(self) -> list[str]:
         return [item.id for item in self._items() if self._is_theirs(item)]

@@ -103,7 +103,7 @@ def test_a_guess_that_was_marked_wrong_is_one_item(chaos, service, console, mode
     console.post("/questions/1", data={"text": "Yes, nightly."})
     assert "Nothing needs you" in console.page("/needs")
     reply = chaos.once("Can reports be scheduled?", LLM_MODEL="", LLM_BASE_URL="", LLM_API_KEY="")["reply"]
-    assert (reply.count("Can reports be scheduled?"), "Yes, nightly." in reply) == (1, True)
+    assert (reply.count("Can reports be scheduled?"), "Yes, nightly." in reply) == (0, True)
 
 
 def test_a_withheld_report_is_closed_or_released_and_never_corrected_into_memory(service, console, model, github):

@@ -16,7 +16,7 @@ from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
 from chaos.domain.text import clip, well_formed
 from chaos.knowledge.memory.catalogue import Catalogue, Files, Item, as_approved
 from chaos.knowledge.memory.editing import Edit
-from chaos.knowledge.memory.entries import GROUP, LEARNED, MAINTAINER, REMEMBERED, Entry
+from chaos.knowledge.memory.entries import GROUP, LEARNED, MAINTAINER, REMEMBERED, REMEMBERED_NAME, Entry
 from chaos.knowledge.memory.ids import PART, digest, id_of
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.opened import Opened, document_of, plain
@@ -34,6 +34,10 @@ class Curation:
 
     def get(self, entry_id: str) -> Item:
         return self.open(entry_id).item
+
+    def questions(self, entry_id: str) -> list[str]:
+        """Those by which the entry is found. Only maintainers may read them."""
+        return self._memory.questions.of(Catalogue(self._memory).find(entry_id.partition(PART)[0]).path)
 
     def open(self, entry_id: str) -> Opened:
         return self._open(Catalogue(self._memory), entry_id)[1]
@@ -75,26 +79,31 @@ class Curation:
                 spans = (part.removed for part in opened.document.with_key(opened.part.key))
                 changes[files.path] = opened.document.file.changed([Edit(*span, "") for span in spans])
             else:
-                changes = dict.fromkeys(path for each in touched for path in each.paths)
+                paths = [path for each in touched for path in each.paths]
+                changes = dict.fromkeys([*paths, *self._memory.questions.files(files.path)])
             # The last consolidation may hold a duplicate of it, which must not come back.
             self._memory.journal.drop_undo()
             self._memory.journal.apply(changes)
         self._reindex(*touched)
         return twins
 
-    def remember(self, text: str, title: str = "", chat: str | None = None, as_typed: bool = False) -> str:
+    def remember(self, text: str, title: str = "", chat: str | None = None) -> str:
         """Keep a trusted entry, for the chat with this key or else for all.
 
-        The words may be a user's, quoted, so an entry for all loses its personal details unless `as_typed` is set.
+        The words may be a user's, quoted, so an entry for all loses its personal details.
         """
         entry = self._new(text, title)
-        return self._keep(entry if chat or as_typed else for_everyone(entry), chat)
+        return self._keep(entry if chat else for_everyone(entry), chat)
+
+    def remember_answer(self, text: str, question: str, asker: str, chat: str | None) -> str:
+        """Keep an answer as it is given, and apart from it the question that finds it. `asker` is a pseudonym."""
+        return self._keep(self._new(text, ""), chat, asker, question)
 
     def add(self, title: str, text: str, chat: str | None = None) -> str:
         """As `remember`, for words that a maintainer typed for the purpose. Only credentials are masked."""
         if chat and chat not in self._memory.scopes():
             raise Refusal(f"Memory knows no chat {clip(chat, 60)!r}.", "no_chat")
-        entry_id = self.remember(text, title, chat, as_typed=True)
+        entry_id = self._keep(self._new(text, title), chat)
         self._memory.reindex(chat)
         return entry_id
 
@@ -102,16 +111,17 @@ class Curation:
         text, today = self._memory.mask(_checked(text).strip()), datetime.now().astimezone().date().isoformat()
         return Entry(self._memory.mask(_title(title)) or title_of(text), text, MAINTAINER, today, "trusted", REMEMBERED)
 
-    def _keep(self, entry: Entry, chat: str | None) -> str:
+    def _keep(self, entry: Entry, chat: str | None, asker: str = "", question: str = "") -> str:
         def is_free(path: Path) -> bool:
             """A name whose entry has since been edited is passed over."""
             there = self._memory.read(path) if path.exists() else entry
             return bool(there and (_title(there.title), there.text) == (_title(entry.title), entry.text))
 
         with self._memory.journal.locked():
-            paths = (self._memory.path(f"remembered-{digest(f'{n} {entry.text}')}", chat) for n in itertools.count())
-            if not (path := next(filter(is_free, paths))).exists():
-                self._memory.journal.apply({path: self._memory.encoded(entry)})
+            names = (REMEMBERED_NAME + digest(f"{n} {entry.text}") for n in itertools.count())
+            path = next(filter(is_free, (self._memory.path(name, chat) for name in names)))
+            files = {self._memory.questions.path(path, asker, question): question.encode()} if question else {}
+            self._memory.journal.apply(files if path.exists() else {**files, path: self._memory.encoded(entry)})
         return id_of(Catalogue(self._memory).relative(path))
 
     def _open(self, catalogue: Catalogue, entry_id: str, version: str = "") -> tuple[Files, Opened]:

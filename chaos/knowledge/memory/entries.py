@@ -11,10 +11,15 @@ from chaos.domain.evidence import Trust
 
 MAX_FILE_BYTES = 100 * 1024 * 1024
 
-GROUP, PRIVATE, REMEMBERED = "group", "private", "remembered"
+GROUP, PRIVATE, REMEMBERED = "group", "private", "maintainer"
 
 MAINTAINER = "a maintainer"
 """The source of a remembered entry."""
+ANSWERER = "a maintainer, who answered a similar question"
+"""The same, as it is cited when the entry is found by its question, which the reader is not shown."""
+
+REMEMBERED_NAME = "remembered-"
+"""Starts the name of a remembered entry's file."""
 
 LEARNED = "learned-"
 """Starts the name of a learned file. A chat's full text and its shared copy have the same name."""

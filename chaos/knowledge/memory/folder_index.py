@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from chaos.domain.errors import ChaosError, Refusal
-from chaos.domain.evidence import MemoryHit, Trust
+from chaos.domain.evidence import STRONG, MemoryHit, Trust
 from chaos.domain.text import decode, well_formed
 from chaos.knowledge.memory import entries
 from chaos.knowledge.memory.hits import TITLE_STEP, hits_of
+from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.memory.translations import in_one_language
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.exact import has_other_code, has_other_version
@@ -28,6 +29,27 @@ RESCAN_SECONDS = 1.0
 Stamp = tuple[int, int, int]
 
 
+class _Indexed(NamedTuple):
+    hit: MemoryHit
+    question: str
+    """One that its entry answers, if any. It is searched, and never returned."""
+
+    @property
+    def searchable(self) -> tuple[str, str]:
+        """Only the nearest heading says what a passage is about; those above it are shared with its neighbours."""
+        title, text = self.hit.title, self.hit.text
+        if self.question:
+            return self.question, text if text.startswith(title.removesuffix("…")) else f"{title}\n{text}"
+        outer, _, nearest = title.rpartition(TITLE_STEP)
+        return nearest, f"{outer}\n{text}"
+
+
+class _File(NamedTuple):
+    stamp: Stamp
+    questions: list[str]
+    passages: dict[str, _Indexed]
+
+
 class _Passages:
     """The passages of a folder's files. Only the thread that refreshes the index reads the files."""
 
@@ -37,8 +59,9 @@ class _Passages:
         self._root = root
         self._folder = folder
         self._mask = mask
-        self._files: dict[str, tuple[Stamp, dict[str, MemoryHit]]] = {}
-        self.hits: dict[str, MemoryHit] = {}
+        self._questions = QuestionFiles(root)
+        self._files: dict[str, _File] = {}
+        self.by_name: dict[str, _Indexed] = {}
         """By trust, path and content, so that an older version of the index never finds other words under a name."""
         self.writes = 0
 
@@ -50,28 +73,31 @@ class _Passages:
 
     def stamps(self) -> dict[str, int]:
         """Read the files that changed. A broken one is remembered as empty."""
-        before = self._files
-        self._files = {
-            path: before[path] if path in before and before[path][0] == stamp else (stamp, self._read(Path(path)))
-            for path in markdown_files(self._root, self._folder)
-            if (stamp := _stamp(path))
-        }
-        by_age = sorted(self._files.values(), key=lambda file: file[0][-1])
-        self.hits = {name: hit for _, hits in by_age for name, hit in hits.items()}
-        return dict.fromkeys(self.hits, 0)
+        paths = markdown_files(self._root, self._folder)
+        self._files = {path: self._file(path, stamp) for path in paths if (stamp := _stamp(path))}
+        by_age = sorted(self._files.values(), key=lambda file: file.stamp[-1])
+        self.by_name = {name: passage for file in by_age for name, passage in file.passages.items()}
+        return dict.fromkeys(self.by_name, 0)
 
     def read(self, name: str) -> tuple[str, str]:
-        return _searchable(hit) if (hit := self.hits.get(name)) else ("", "")
+        return passage.searchable if (passage := self.by_name.get(name)) else ("", "")
 
-    def _read(self, path: Path) -> dict[str, MemoryHit]:
-        name = well_formed(path.relative_to(self._root).as_posix())
+    def _file(self, path: str, stamp: Stamp) -> _File:
+        questions = self._questions.of(Path(path)) if entries.REMEMBERED_NAME in path else []
+        if (before := self._files.get(path)) and (before.stamp, before.questions) == (stamp, questions):
+            return before
+        name = well_formed(Path(path).relative_to(self._root).as_posix())
         try:
-            entry = read_entry(path)
+            entry = read_entry(Path(path))
         except (ChaosError, OSError) as error:
             log.warning("The memory file %s is skipped. %s", name, error)
-            return {}
-        hits = hits_of(entry, name, self._mask)
-        return {f"{hit.trust} {name} {digest_of(hit.title + hit.text):x}": hit for hit in hits}
+            return _File(stamp, questions, {})
+        passages = {
+            f"{hit.trust} {name} {digest_of(question + hit.title + hit.text):x}": _Indexed(hit, question)
+            for hit in hits_of(entry, name, self._mask)
+            for question in questions or [""]
+        }
+        return _File(stamp, questions, passages)
 
 
 class FolderIndex:
@@ -88,10 +114,9 @@ class FolderIndex:
         return [hit for trust in get_args(Trust) for hit in self._search(query, limit, trust, with_translations)]
 
     def _search(self, query: Query, limit: int, trust: Trust, with_translations: bool) -> list[MemoryHit]:
-        passages = self._passages
         matches = self._index.search(query, limit, lambda name: name.startswith(trust))
-        found = {match: hit for match in matches if (hit := passages.hits.get(match.name))}
-        hits = [_scored(hit, match.strength, query) for match, hit in found.items()]
+        found = {match: passage for match in matches if (passage := self._passages.by_name.get(match.name))}
+        hits = [_scored(passage, match.strength, query) for match, passage in found.items()]
         if with_translations or not hits:
             return hits
         return in_one_language(hits, [self._index.vector(match.name) for match in found], query)
@@ -104,20 +129,17 @@ class FolderIndex:
         self._index.refresh()
 
 
-def _scored(hit: MemoryHit, strength: float, query: Query) -> MemoryHit:
+def _scored(passage: _Indexed, strength: float, query: Query) -> MemoryHit:
     """A passage about another code or version is not the answer.
 
     A version in the text is often only a note, such as "since 1.4". One in the heading is the subject.
     """
-    heading, text = _searchable(hit)
+    hit, (heading, text) = passage.hit, passage.searchable
     is_about_another = has_other_code(query.text, f"{heading}\n{text}") or has_other_version(query.text, heading)
-    return replace(hit, strength=0.0 if is_about_another else strength)
-
-
-def _searchable(hit: MemoryHit) -> tuple[str, str]:
-    """Only the nearest heading says what a passage is about; those above it are shared with its neighbours."""
-    outer, _, nearest = hit.title.rpartition(TITLE_STEP)
-    return nearest, f"{outer}\n{hit.text}"
+    strength = 0.0 if is_about_another else strength
+    # Without its question, "Yes, nightly" would read as the answer to anything, or to nothing.
+    source = entries.ANSWERER if passage.question and strength >= STRONG else hit.source
+    return replace(hit, strength=strength, source=source)
 
 
 def _stamp(path: Path | str) -> Stamp | None:

@@ -17,6 +17,7 @@ from chaos.knowledge.atomic import write_atomically
 from chaos.knowledge.memory.entries import LEARNED, Entry, render
 from chaos.knowledge.memory.folder_index import FolderIndex, markdown_files, read_entry
 from chaos.knowledge.memory.journal import Journal
+from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.query import Query
 
@@ -35,6 +36,7 @@ class Memory:
         self.home = home
         self.mask = mask
         self.journal = Journal(home)
+        self.questions = QuestionFiles(home.memory)
         self._shared = FolderIndex(home.memory, self._folder(None), mask, search, home.indexes / "memory.index")
         self._index_of = lru_cache(_OPEN_CHATS)(lambda chat: FolderIndex(home.memory, self._folder(chat), mask, search))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -32,10 +33,16 @@ class Note:
 
     path: Path
     entry: Entry
+    question: str = ""
+    """What it answers. The rules compare it, and no model is shown it."""
+
+    @property
+    def subject(self) -> str:
+        return self.question or self.entry.title
 
     @property
     def words(self) -> str:
-        return f"{self.entry.title}\n{self.entry.text}"
+        return f"{self.subject}\n{self.entry.text}"
 
     @property
     def trusted(self) -> bool:
@@ -60,9 +67,9 @@ class Finding:
     other: Note
 
 
-def notes_of(path: Path, entry: Entry) -> list[Note]:
+def notes_of(path: Path, entry: Entry, questions: Sequence[str] = ()) -> list[Note]:
     if entry.origin:
-        return [Note(path, entry)]
+        return [Note(path, entry, "\n".join(questions))]
     return [
         Note(path, replace(entry, title=part.headings[-1] if part.headings else entry.title, text=part.text))
         for part in passages(entry.text)
@@ -71,7 +78,7 @@ def notes_of(path: Path, entry: Entry) -> list[Note]:
 
 def pairs(notes: list[Note]) -> list[Pair]:
     """Each entry that Chaos wrote, with those of its nearest neighbours that share much of its words."""
-    texts = {str(number): (note.entry.title, note.entry.text, 0) for number, note in enumerate(notes)}
+    texts = {str(number): (note.subject, note.entry.text, 0) for number, note in enumerate(notes)}
     if len(notes) < 2 or not any(note.entry.origin for note in notes):
         return []
     index = TermIndex().updated(dict.fromkeys(texts, 0), texts.__getitem__)
@@ -87,7 +94,7 @@ def pairs(notes: list[Note]) -> list[Pair]:
 
 def by_rule(pair: Pair) -> Relation:
     first, second = pair.first, pair.second
-    titles = first.entry.title, second.entry.title
+    titles = first.subject, second.subject
     if all(titles) and _overlap(*titles) < _ALIKE:
         return "distinct"
     if any(_repeats(a.entry.text, b.entry.text) and _agrees(a, b) for a, b in ((first, second), (second, first))):
@@ -120,7 +127,12 @@ def finding(pair: Pair, relation: Relation) -> Finding | None:
 
 
 def _may_yield(note: Note, other: Note) -> bool:
-    """A document never goes, nor a trusted entry for an unverified one, nor a group's entry for a private one."""
+    """A document never goes, nor a trusted entry for an unverified one, nor a group's entry for a private one.
+
+    An answer takes its question with it, so it gives way only to an entry that the question would find too.
+    """
+    if note.question and share_found(note.question, other.words) < _ALIKE:
+        return False
     same_kind = not note.trusted and note.entry.origin == other.entry.origin
     return bool(note.entry.origin) and (other.trusted or same_kind)
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 from chaos.config.wording import Wording
 from chaos.domain.evidence import MemoryHit
 from chaos.domain.text import Language
-from chaos.knowledge.memory.entries import MAINTAINER
+from chaos.knowledge.memory.entries import ANSWERER, MAINTAINER
 
 _CHAT = re.compile(r"(?P<platform>[a-z0-9_]{1,32}) (?P<type>group|direct) chat")
 
 
 def source_in(wording: Wording, language: Language, source: str) -> str:
-    if source == MAINTAINER:
-        return wording.render(f"memory/{language}/from_maintainer")
+    if key := {MAINTAINER: "from_maintainer", ANSWERER: "from_answerer"}.get(source):
+        return wording.render(f"memory/{language}/{key}")
     if chat := _CHAT.fullmatch(source):
         return wording.render(f"memory/{language}/from_chat", **chat.groupdict())
     return source

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -57,17 +58,19 @@ class Consolidating:
             self._judged = _RELATIONS.validate_json(self._record.read_bytes())
         plan = Plan(outage=outage)
         for chat in self._memory.scopes():
-            entries = ((path, self._memory.read(path)) for path in self._memory.files(chat))
-            await self._tidy([note for path, entry in entries if entry for note in notes_of(path, entry)], chat, plan)
+            await self._tidy([note for path in self._memory.files(chat) for note in self._notes(path)], chat, plan)
         return plan
 
     def apply(self, plan: Plan) -> None:
         with self._memory.journal.locked():
             for note in {note for found in plan.removals for note in (found.note, found.other)}:
-                entry = self._memory.read(note.path) if note.path.exists() else None
-                if entry is None or note not in notes_of(note.path, entry):
+                if note not in self._notes(note.path):
                     raise ChaosError(f"{note.path} changed meanwhile, so nothing was tidied. Run it again.")
             self._memory.journal.apply({found.note.path: None for found in plan.removals}, undoable=True)
+
+    def _notes(self, path: Path) -> list[Note]:
+        entry = self._memory.read(path) if path.exists() else None
+        return notes_of(path, entry, self._memory.questions.of(path)) if entry else []
 
     async def _tidy(self, notes: list[Note], chat: str | None, plan: Plan) -> None:
         """Go on until nothing changes, since a removal can make two others neighbours."""

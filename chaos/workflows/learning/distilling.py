@@ -139,14 +139,12 @@ class Distilling:
     def _commit(self, stretch: Stretch, proposals: list[Proposed], by_model: bool) -> None:
         proposed = None
         if stretch.new:
-            settings = self._settings
-            private = settings.is_private(stretch.new[0].message.chat)
+            private = self._settings.is_private(stretch.new[0].message.chat)
             withheld = {request.origin.conversation for request in self._ledger.in_states(PRIVATE)}
-            sharing = by_model and settings.memory_sharing == "groups"
             secret = stretch.conversation in withheld or any(
                 map(self._is_vulnerability, texts_to_screen(stretch, proposals))
             )
-            decided = decide(stretch, proposals, private, secret, sharing)
+            decided = decide(stretch, proposals, private, secret, by_model)
             if decided.lessons or decided.withdraws:
                 proposed = _LESSONS.dump_json(decided).decode()
         self._table.advance(stretch, proposed)
@@ -161,7 +159,7 @@ class Distilling:
             if proposed is None:
                 return 0
             decided = _LESSONS.validate_json(proposed)
-            write(decided, self._memory)
+            write(decided, self._memory, self._settings.memory_sharing == "groups")
             self._table.mark_written(conversation)
         log.info("learned", extra={"chat": decided.chat, "entries": len(decided.lessons)})
         return len(decided.lessons)

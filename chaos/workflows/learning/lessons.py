@@ -40,11 +40,10 @@ class Proposals(BaseModel):
 
 @dataclass(frozen=True)
 class Lesson:
-    """A checked entry, its file's name, and whether other chats may read it."""
+    """A checked entry, and its file's name."""
 
     name: str
     entry: Entry
-    shared: bool
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,8 @@ def texts_to_screen(stretch: Stretch, proposals: list[Proposed]) -> list[str]:
     return [*said, *(f"{proposal.title}\n{proposal.text}" for proposal in proposals)]
 
 
-def decide(stretch: Stretch, proposals: list[Proposed], private: bool, secret: bool, sharing: bool) -> Lessons:
-    """`sharing` is for a model's proposals only: a rule can do nothing but quote."""
+def decide(stretch: Stretch, proposals: list[Proposed], private: bool, secret: bool, by_model: bool) -> Lessons:
+    """Only a model can restate what was said: a rule can do nothing but quote."""
     turns = [*stretch.earlier, *stretch.new]
     origin, prefix = PRIVATE if private or secret else GROUP, f"{LEARNED}{stretch.conversation[:12]}-"
     lessons: dict[str, Lesson] = {}
@@ -79,13 +78,13 @@ def decide(stretch: Stretch, proposals: list[Proposed], private: bool, secret: b
             name = prefix + hashlib.sha256(f"{entry.title}\n{entry.text}".encode()).hexdigest()[:10]
             # An answer of Chaos's may draw on what only this chat knows, so it waits for a maintainer.
             said = (shorten(turn.message.text, QUERY_CHARACTERS) for turn in turns)
-            shared = sharing and own_words and origin == GROUP and is_general(entry, said)
-            lessons[name] = Lesson(name, replace(entry, restated=shared), shared)
+            restated = by_model and own_words and origin == GROUP and is_general(entry, said)
+            lessons[name] = Lesson(name, replace(entry, restated=restated))
     withdraws = prefix if secret and not private else ""
     return Lessons(turns[-1].message.chat.key, tuple(lessons.values())[:MOST_ENTRIES], withdraws)
 
 
-def write(decided: Lessons, memory: Memory) -> None:
+def write(decided: Lessons, memory: Memory, shares_unapproved: bool) -> None:
     """Safe to repeat: a file that is there, perhaps approved or edited since, is left alone. Needs memory's lock."""
     if decided.withdraws:
         _withdraw(decided, memory)
@@ -94,8 +93,7 @@ def write(decided: Lessons, memory: Memory) -> None:
             continue
         if not memory.path(lesson.name, decided.chat).exists():
             memory.put(lesson.name, lesson.entry, decided.chat)
-        # What an earlier release decided to share may still wait to be written.
-        if lesson.shared and lesson.entry.restated:
+        if shares_unapproved and lesson.entry.restated:
             memory.put(lesson.name, for_everyone(lesson.entry))
 
 

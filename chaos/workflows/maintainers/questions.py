@@ -5,13 +5,13 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import Refusal
 from chaos.domain.outgoing import Origin
 from chaos.domain.redaction.privacy import without_private_details
-from chaos.domain.text import clip
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry
 from chaos.knowledge.memory.journal import Journal
 from chaos.knowledge.memory.sharing import for_everyone, named_in
 from chaos.store.activity import Activity, excerpt
 from chaos.store.database import Database
+from chaos.store.messages import pseudonym
 from chaos.store.needs import Needs
 from chaos.store.outbox import Outbox
 from chaos.store.problems import Counted, ProblemTable
@@ -75,22 +75,19 @@ class Questions:
         record, chat = self._runs.get(number), asked.origin.chat if asked.origin else None
         message = record.message if record else None
         names, ids = [message.sender_name] if message else [], (asked.sender_id, chat.id if chat else "")
-        # No more than the maintainer was shown.
-        words = message.text if message and asked.text else asked.text or next((e.text for e in gap if e.text), "")
-        question = excerpt(words, (*ids, *names))
-        people = named_in(f"{question}\n{text}", names)
+        # "Same here" has no words of its own.
+        author = next((each for each in (asked, *gap) if each.text), asked)
+        question = excerpt(message.text if message and asked.text else author.text, (*ids, *names))
         private = chat if chat and self._settings.is_private(chat) else None
         shared = text
         if private:
             gap = [each for each in gap if each.origin and each.origin.chat == private]
         elif not as_typed:
-            shared = for_everyone(Entry("", without_private_details(text, ids), "", "", "trusted", GROUP, people)).text
-        # The maintainer vouches for the answer only, so the question loses its links and commands.
-        question = clip(for_everyone(Entry("", question, "", "", "unverified", GROUP, people)).text, 300)
+            entry = Entry("", without_private_details(text, ids), "", "", "trusted", GROUP, named_in(text, names))
+            shared = for_everyone(entry).text
         # Memory is outside the transaction, so it goes first: it may refuse, and a repeat after a crash adds nothing.
-        entry = self._wording.render(f"maintainers/{asked.language}/remembered", question=question, answer=shared)
         with self._journal.locked_at_once():
-            self._curation.remember(entry, question, private.key if private else None, as_typed)
+            self._curation.remember_answer(shared, question, pseudonym(author.person), private.key if private else None)
         told = self._tell([*gap, asked], asked, text, shared)
         self._close(gap)
         return told

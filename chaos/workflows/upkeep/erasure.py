@@ -17,8 +17,9 @@ from chaos.domain.verdict import Draft, Report
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.archive_files import archive_lock, day_files
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.memory.entries import LEARNED
+from chaos.knowledge.memory.entries import LEARNED, REMEMBERED_NAME
 from chaos.knowledge.memory.library import Memory
+from chaos.knowledge.memory.questions import was_cut_from
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.tracker.reports import PROBLEMS, REPORTS
 from chaos.store.database import Database
@@ -55,7 +56,7 @@ class Erasure:
             "subscriptions": len(rows.subscriptions),
             "counted reports and questions": len(rows.reports),
             "archive lines": sum(lines.values()),
-            "memory files": len(self._learned(rows)),
+            "memory files": len(self._in_memory(rows)),
         }
 
     def erase(self) -> dict[str, int]:
@@ -64,7 +65,7 @@ class Erasure:
             self._archive.flush()
             with archive_lock(self._home), self._memory.journal.locked(), self._db.transaction():
                 found, (rows, lines) = self.survey(), self._find()
-                self._forget(self._learned(rows))
+                self._forget(self._in_memory(rows))
                 for file in lines:
                     self._rewrite(file)
                 for request in self._ledger.sound(rows.requests):
@@ -80,13 +81,22 @@ class Erasure:
                 counts[file] = len(lines)
             for line in lines:
                 with suppress(orjson.JSONDecodeError):  # A line that was cut short goes all the same.
-                    rows.conversations.add(orjson.loads(line)["conversation"])
+                    turn = orjson.loads(line)
+                    rows.conversations.add(turn["conversation"])
+                    rows.said.add(turn["text"])
         return rows, counts
 
-    def _learned(self, rows: PersonRows) -> list[Path]:
+    def _in_memory(self, rows: PersonRows) -> list[Path]:
+        """What their conversations taught, their messages that a maintainer kept, and their answered questions."""
+        memory, quoted = self._memory, rows.quoted_in_commands()
         starts = tuple(f"{LEARNED}{conversation[:12]}-" for conversation in rows.conversations)
-        files = (path for scope in self._memory.scopes() for path in self._memory.files(scope))
-        return [path for path in files if path.name.startswith(starts)]
+
+        def is_theirs(path: Path) -> bool:
+            entry = memory.read(path) if quoted and path.name.startswith(REMEMBERED_NAME) else None
+            return was_cut_from(entry.text, quoted, is_whole=True) if entry else path.name.startswith(starts)
+
+        files = (path for scope in memory.scopes() for path in memory.files(scope))
+        return [*filter(is_theirs, files), *memory.questions.asked_by(pseudonym(self._person), list(rows.said))]
 
     def _forget(self, files: list[Path]) -> None:
         """The undo record and the indexes may also hold entries of theirs that were removed earlier."""

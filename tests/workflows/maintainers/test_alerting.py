@@ -179,14 +179,14 @@ async def test_an_answer_reaches_the_asker_once_and_is_shared_without_them(desk)
     assert (desk.items[0].mentions, desk.items[0].to.chat.id) == (("10001",), "100")
     [(_, entry, chat)] = desk.curation.entries()
     assert (entry.trust, chat) == ("trusted", None)
-    assert "How do I export?" in entry.title and "https://docs.example/export" in entry.text
-    assert not any(part in entry.title + entry.text for part in ("Ann", "138", "evil"))
+    assert "https://docs.example/export" in entry.text
+    assert not any(part in entry.title + entry.text for part in ("Ann", "138", "evil", "How do I"))
 
 
-async def test_a_long_question_is_not_shared_with_half_of_a_phone_number(desk):
+async def test_a_long_question_is_not_kept_with_half_of_a_phone_number(desk):
     assert desk.questions.answer(desk.ask("why " * 46 + "call on 13812345678 about it?"), "Press E.")
-    [(_, entry, _)] = desk.curation.entries()
-    assert "call on [phone]" in entry.title
+    [question] = desk.curation.questions(desk.curation.entries()[0].id)
+    assert "call on [phone]" in question
 
 
 @pytest.mark.parametrize("where", [{"type": "direct"}, {"chat": "900"}])

@@ -1,0 +1,62 @@
+"""The questions that maintainers' entries answer.
+
+A question is its asker's own sentence, so it serves only to find the entry. It is kept in `memory/questions/`, which a
+backup holds and no sandbox sees, in a file that is named for its asker, so that it can be erased without the answer.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import filter as matching
+from pathlib import Path
+
+from chaos.domain.text import well_formed
+from chaos.knowledge.memory.entries import REMEMBERED_NAME
+from chaos.knowledge.memory.ids import digest, id_of
+from chaos.knowledge.search.terms import normalised
+
+UNKNOWN = "unknown"
+"""In place of the asker, whom earlier releases did not record."""
+
+_PLACEHOLDER = re.compile(r"\[[a-z]*(?:\]|…)")
+
+
+class QuestionFiles:
+    def __init__(self, memory_root: Path) -> None:
+        self._root = memory_root
+        self._folder = memory_root / "questions"
+
+    def path(self, entry: Path, asker: str, question: str) -> Path:
+        """`asker` is a pseudonym."""
+        return self._folder_of(entry) / f"{asker}-{digest(question)}.txt"
+
+    def files(self, entry: Path) -> list[Path]:
+        return sorted(self._folder_of(entry).glob("*.txt")) if entry.name.startswith(REMEMBERED_NAME) else []
+
+    def of(self, entry: Path) -> list[str]:
+        return list(filter(None, map(_read, self.files(entry))))
+
+    def asked_by(self, asker: str, said: Sequence[str]) -> list[Path]:
+        """Those of an unknown asker are recognised by what the person `said`."""
+        unknown = (file for file in self._folder.glob(f"*/{UNKNOWN}-*") if was_cut_from(_read(file), said))
+        return [*self._folder.glob(f"*/{asker}-*"), *unknown]
+
+    def _folder_of(self, entry: Path) -> Path:
+        return self._folder / id_of(well_formed(entry.relative_to(self._root).as_posix()))
+
+
+def was_cut_from(excerpt: str, texts: Sequence[str], is_whole: bool = False) -> bool:
+    """Whether one of the texts starts like this, apart from punctuation and from what placeholders have replaced."""
+    pieces = list(map(_letters, _PLACEHOLDER.split(excerpt)))
+    pattern = "*".join(pieces) + ("" if is_whole else "*")
+    return any(pieces) and bool(matching([_letters(_PLACEHOLDER.sub("", text)) for text in texts], pattern))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", normalised(text).casefold())
+
+
+def _read(file: Path) -> str:
+    with suppress(FileNotFoundError):  # Its entry may be forgotten at this moment.
+        return file.read_text("utf-8", errors="replace")
+    return ""
