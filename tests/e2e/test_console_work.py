@@ -113,3 +113,18 @@ def test_failures_of_qq_github_and_a_model_turn_their_tiles_red(chaos, browser, 
         expect(tiles).to_contain_text(["Sends are failing", "no credit left", "refuses the token"])
         follow(page, "GitHub is failing")
         shows(page, "Renew GITHUB_TOKEN")
+
+
+def test_a_new_group_is_let_in_and_another_is_ignored(visit, service):
+    service.settings["ALLOWED_CHATS"] = ""
+    service.restart()
+    for group in "101", "102":
+        service.post("How do I export?", chat_id=group)
+    page = sign_in(visit())
+    follow(page, "Groups that wait to be let in")
+    for group, button in ("101", "Allow"), ("102", "Ignore"):
+        with page.expect_navigation():
+            page.get_by_role("listitem").filter(has_text=f"qq:{group}").get_by_role("button", name=button).click()
+    shows(page, "The group is ignored")
+    statuses = [service.post("How do I export?", chat_id=group)[1]["status"] for group in ("101", "102")]
+    assert statuses == ["queued", "refused"]
