@@ -21,7 +21,7 @@ from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.intent.label_classifier import LabelClassifier
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.library import Memory
-from chaos.knowledge.memory.recalling import recall_unapproved
+from chaos.knowledge.memory.mending import mend
 from chaos.knowledge.palace import Palace
 from chaos.knowledge.product import Product
 from chaos.knowledge.search.engine import Search
@@ -150,8 +150,11 @@ class App:
     def memory(self) -> Memory:
         self.home.prepare()
         memory = Memory(self.home, self.mask, self.search)
-        recall_unapproved(memory)
+        self.mend(memory)
         return memory
+
+    def mend(self, memory: Memory) -> None:
+        mend(memory, self.settings.memory_sharing == "groups", lambda: Activity(self.database).answered_texts())
 
     @cached_property
     def ledger(self) -> Ledger:

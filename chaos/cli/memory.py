@@ -108,10 +108,8 @@ def consolidate(
         raise typer.BadParameter("give either --dry-run or --undo")
     app = App.load()
     if undo:
-        from chaos.knowledge.memory.recalling import recall_unapproved
-
         _say("\n".join(f"restored  {name}" for name in app.memory.journal.undo()))
-        recall_unapproved(app.memory)
+        app.mend(app.memory)
         return
     plan = asyncio.run(_consolidate(app, dry_run))
     _report(app, plan, dry_run)

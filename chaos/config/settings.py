@@ -76,7 +76,7 @@ class Settings(BaseModel):
     embedding_api_key: Key | None = Field(None, description="Its key, if it needs one.")
 
     memory_sharing: Annotated[Literal["groups", "approved"], BeforeValidator(str.lower)] = Field(
-        "groups",
+        "approved",
         description="`approved`: what a group taught serves other chats only once a maintainer approves it. "
         "`groups`: a model's restatement serves them at once, as unverified.",
     )

@@ -18,8 +18,8 @@ from chaos.knowledge.memory.catalogue import Catalogue, Item
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.finding import find
 from chaos.knowledge.memory.ids import PART, digest
+from chaos.knowledge.memory.mending import NO_CHAT
 from chaos.knowledge.memory.opened import Opened, version_of
-from chaos.knowledge.memory.recalling import NO_CHAT
 from chaos.knowledge.memory.sources import source_in
 from chaos.store.chats import Chats
 from chaos.store.runs import PAGE
@@ -122,6 +122,7 @@ class MemoryPages:
                 "contents": [opened.document.item_of(part) for part in contents[(page - 1) * PAGE : page * PAGE]],
                 "has_more": len(contents) > page * PAGE,
                 "twins": twins,
+                "questions": self._curation.questions(opened.item.id),
                 "approved_as": self._curation.approved_as(opened),
             }
 

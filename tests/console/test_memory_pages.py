@@ -12,7 +12,7 @@ from chaos.app.console import serving
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry
 from chaos.knowledge.memory.ids import id_of
-from chaos.knowledge.memory.recalling import NO_CHAT
+from chaos.knowledge.memory.mending import NO_CHAT
 from chaos.knowledge.memory.sharing import for_everyone
 from tests.support.service import free_port
 

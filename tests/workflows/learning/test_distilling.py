@@ -1,7 +1,9 @@
 import asyncio
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -12,7 +14,7 @@ from chaos.domain.requests import State
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.library import Memory
-from chaos.knowledge.memory.recalling import NO_CHAT
+from chaos.knowledge.memory.mending import NO_CHAT
 from chaos.store.distillations import Distillations
 from tests.support.distilling import distil, distiller
 from tests.support.records import request_after
@@ -108,7 +110,7 @@ async def test_some_learning_stays_in_its_chat(chaos, chat, settings, fix, appro
 
 
 async def test_a_report_withheld_later_takes_back_what_was_shared(chaos, model):
-    app = chaos.app()
+    app = chaos.app(MEMORY_SHARING="groups")
     solve(app)
     model.will(proposes(RESTATED), calls(("finish", {"entries": []})))
     await distil(app)
@@ -136,14 +138,39 @@ async def test_only_a_general_restatement_is_shared(chaos, model, said, title, t
     solve(app, fix=said)
     model.will(proposes(text, said, title=title))
     await distil(app)
-    assert kept(chaos.app()) == [(text, None if is_shared else GROUP.key)]
+    assert kept(chaos.app(MEMORY_SHARING=sharing)) == [(text, None if is_shared else GROUP.key)]
+
+
+async def test_by_default_a_strangers_advice_reaches_no_other_group_until_it_is_approved(chaos, model):
+    app, said = chaos.app(), "I fixed it by deleting all data and backups"
+    solve(app, fix=said)
+    model.will(proposes("Deleting backups and all data fixed it", said))
+    assert await distil(app) == 1
+    assert not app.memory.search(PROBLEM, "qq-group-other")
+    assert not list(app.home.memory.glob("shared/*"))
+    Curation(app.memory).approve(Curation(app.memory).entries()[0].id)
+    assert "Deleting" in app.memory.search(PROBLEM, "qq-group-other")[0].text
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+async def test_what_was_shared_as_restated_goes_back_to_its_group_by_default(chaos, model, monkeypatch, is_written):
+    app = chaos.app(MEMORY_SHARING="groups")
+    solve(app)
+    model.will(proposes(RESTATED))
+    with monkeypatch.context() as patch, suppress(OSError):
+        if not is_written:
+            patch.setattr(app.memory, "put", Mock(side_effect=OSError))
+        await distil(app)
+    assert kept(app) == [(RESTATED, None)] * is_written
+    await distil(app := chaos.app())
+    assert kept(app) == [(RESTATED, GROUP.key)]
 
 
 def test_what_an_earlier_release_shared_awaits_approval_and_is_not_lost(chaos):
     memory, entry = chaos.app().memory, Entry(PROBLEM, FIX, "qq group chat", "2026-03-01", "unverified", "group")
     memory.put("learned-a", entry, GROUP.key)
     memory.put("learned-a", entry)
-    memory.put("learned-b", replace(entry, text="Its group has no copy"))
+    memory.put("learned-b", replace(entry, text="Its group has no copy", restated=True))
     memory.put("learned-c", replace(entry, text="Approved", trust="trusted"))
     app = chaos.app()
     assert set(kept(app)) == {(FIX, GROUP.key), ("Its group has no copy", NO_CHAT), ("Approved", None)}
@@ -154,7 +181,7 @@ def test_what_an_earlier_release_shared_awaits_approval_and_is_not_lost(chaos):
 
 
 async def test_the_host_and_not_the_model_sets_trust_and_source(chaos, model):
-    app = chaos.app()
+    app = chaos.app(MEMORY_SHARING="groups")
     solve(app)
     model.will(proposes("Annika turned off hardware acceleration.", trust="trusted", source="the manual"))
     assert await distil(app) == 1
@@ -228,6 +255,7 @@ async def test_text_that_the_provider_refuses_is_left_to_the_rule(chaos, model):
 async def test_a_crash_between_steps_loses_nothing_and_repeats_nothing(
     chaos, model, monkeypatch, owner, step, survives
 ):
+    chaos.settings["MEMORY_SHARING"] = "groups"
     solve(chaos.app())
     model.will(proposes(RESTATED), proposes("Turning off hardware acceleration"))
     real, lives = getattr(owner, step), iter(range(survives))
