@@ -1,6 +1,7 @@
 """What a reasoner proposes, and what Chaos makes of it once checked."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from chaos.domain.evidence import CodeHit, Intent, Issue, MemoryHit
@@ -60,6 +61,7 @@ class Proposal:
     version: str = ""
     system: str = ""
     fields: tuple[Answer, ...] = ()
+    private: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Report:
     answers: tuple[Answer, ...] = ()
     """Oldest first. `words` holds them too, as they were said."""
     removed: tuple[str, ...] = ()
-    """Words that the reporter took out. They stay out of every later revision, whoever writes them again."""
+    """Words that the reporter took out, or that a model called private. They stay out of every later revision."""
     others: tuple[str, ...] = ()
     """Those of `words` that someone else wrote. Only a withheld report has any."""
 
@@ -90,6 +92,9 @@ class Report:
     def gist(self) -> str:
         """Enough of it to recognise the same problem by."""
         return "\n".join([self.title, *self.words])[:600]
+
+    def hiding(self, words: Iterable[str]) -> "Report":
+        return replace(self, removed=tuple(dict.fromkeys([*self.removed, *words])))
 
 
 @dataclass(frozen=True)
@@ -185,6 +190,8 @@ class Run:
     """A question to which Chaos had to say that it does not know."""
     sourced: bool = False
     """The reply rests on a passage, an issue or code that was found."""
+    private: tuple[str, ...] = ()
+    """Words that a model said must not be published. A later message may still make a draft of this one."""
     copies: Copies = field(default_factory=Copies)
 
     @property

@@ -1,4 +1,4 @@
-"""Words that a reporter wants out of a draft: which they are, and the text without them."""
+"""Words that a reporter or a model wants out of a draft: which they are, and the text without them."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,9 @@ from chaos.domain.markdown import visible
 
 GAP = "[…]"
 LONGEST_REQUEST = 500
+LONGEST_PRIVATE = 100
+_LEAST_LEFT = 0.15
+"""The share of a report's letters that a model must leave."""
 
 _DRAFT = (
     r"\s*\b(?:from|out of|in) (?:the|my|this) (?:draft|issue|report|comment|title)\b"
@@ -41,6 +44,20 @@ def words_to_remove(text: str) -> tuple[str, ...]:
         return ()
     words = quoted or re.split(r"[,，、]| and ", named)
     return tuple(word.strip() for word in words if re.search(r"\w", word))
+
+
+def private_words(named: Iterable[str], report: str) -> tuple[str, ...]:
+    """Those that a model has named, unless they are single characters or would leave next to nothing of the report."""
+    kept: list[str] = []
+    least = _LEAST_LEFT * _letters(report)
+    for words in sorted(dict.fromkeys(" ".join(visible(each).split()) for each in named), key=len):
+        if 1 < _letters(words) <= len(words) <= LONGEST_PRIVATE and _letters(without(report, [*kept, words])) >= least:
+            kept.append(words)
+    return tuple(kept)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))
 
 
 def without(text: str, removed: Iterable[str]) -> str:

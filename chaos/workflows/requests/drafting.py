@@ -56,8 +56,14 @@ class Drafter:
         return Draft(_unmarked(title), _unmarked(body), labels, form.type, filled.form.name, filled.blanks)
 
     def _public(self, report: Report, ids: tuple[str, ...]) -> Report:
+        def masked(text: str) -> str:
+            return without_private_details(self.mask(visible(text)), ids)
+
+        # Masking may have replaced a part of them, such as the number in "Globex, 13812345678".
+        removed = {*report.removed, *map(masked, report.removed)}
+
         def clean(text: str) -> str:
-            return without(without_private_details(self.mask(visible(text)), ids), report.removed)
+            return without(masked(text), removed)
 
         def line(text: str) -> str:
             return clean(one_line(visible(text)))

@@ -25,14 +25,14 @@ def late_draft(context: Context) -> NewRequest | None:
         or len(context.requests) < len(context.request_ids)
     ):
         return None
-    latest = next(iter(context.requests), None)
+    latest, private = next(iter(context.requests), None), [words for each in context.turns for words in each.private]
     if latest and (latest.attempted_at or latest.created_at) >= turn.at:
-        return NewRequest(latest.report, match=latest.match) if latest.reason == "solved" else None
+        return NewRequest(latest.report.hiding(private), match=latest.match) if latest.reason == "solved" else None
     text = shorten(turn.own, QUERY_CHARACTERS)
     odds = classify(text).intents
     intent: Intent = "bug" if odds["bug"] >= odds["feature"] else "feature"
     state = State.OFFERED if may_be_published(turn, context) else State.WITHHELD
-    return NewRequest(Report(intent, turn.language, title_of(text), (text,)), state)
+    return NewRequest(Report(intent, turn.language, title_of(text), (text,)).hiding(private), state)
 
 
 def is_own_subject(turn: Turn) -> bool:

@@ -18,6 +18,7 @@ from chaos.workflows.triage.adding import addition
 from chaos.workflows.triage.decision import Amendment, Decision
 from chaos.workflows.triage.helping import after_help
 from chaos.workflows.triage.others_words import for_maintainers, without_the_quote
+from chaos.workflows.triage.private_words import kept_private
 from chaos.workflows.triage.situation import Situation
 
 
@@ -25,7 +26,7 @@ def decide(context: Context, state: TrackerState, verdict: Verdict, views: Views
     if verdict.report is None:
         return Decision(verdict)
     now = _Decider(context, state, verdict, verdict.report, views)
-    return without_the_quote(now, now.decide())
+    return kept_private(now, without_the_quote(now, now.decide()))
 
 
 class _Decider(Situation):

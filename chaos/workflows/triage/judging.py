@@ -33,6 +33,7 @@ from chaos.workflows.triage.form_answers import OpenForms
 from chaos.workflows.triage.lookups import NO_MATCHES, Lookups
 from chaos.workflows.triage.outside_tools import outside_tools
 from chaos.workflows.triage.pictures import unread_note, unreadable_notes
+from chaos.workflows.triage.private_words import hiding, named_by
 from chaos.workflows.triage.prompt import opening
 from chaos.workflows.triage.tools import Finish, triage_tools
 from chaos.workflows.triage.two_problems import halves
@@ -90,6 +91,7 @@ class Triage:
             mounts = self.sources.mounts(message.chat.key, keep)
             by_model = None if context.is_overdue else await self._ask_models(case, mounts, run)
             verdict = by_model or await self._without_model(case, mounts, run)
+            verdict = hiding(verdict, [*(words for turn in turns for words in turn.private), *run.private])
             run.sourced = verdict.gives_help and (evidence.has_support or any(not t["failed"] for t in run.tools))
         run.unanswered = verdict.unanswered
         run.seconds = time.monotonic() - started
@@ -169,6 +171,7 @@ class Triage:
         except ValidationError:
             raise ModelError("no reply within RCM_MAX_STEPS and RCM_MAX_TOKENS") from None
         run.route, run.model = "model", model.label
+        run.private = named_by(proposal, case.message, case.evidence.turns)
         results = [text for text in dialogue.results if text != NO_MATCHES]
         seen, has_source = "\n".join([found, *results]).strip(), case.evidence.has_support or bool(results)
         verdict = Checker(case, self.sources, self.wording, self.mask, seen).model_verdict(proposal, has_source)

@@ -36,6 +36,11 @@ def _answers(value: Any) -> list[Answer]:
     return [Answer(*(well_formed(str(each.get(key) or "")) for key in ("question", "text", "quote"))) for each in given]
 
 
+def _words(value: Any) -> list[str]:
+    """What is neither text nor a number is dropped, and the reply is kept."""
+    return [well_formed(str(each)) for each in _several(value) if type(each) in (str, int)]
+
+
 def _or_nothing(value: Any, validate: Callable[[Any], Any]) -> Any:
     """An optional field that is not valid is dropped, and the reply is kept."""
     try:
@@ -88,6 +93,7 @@ class Finish(BaseModel):
     version: Text = ""
     system: Text = ""
     fields: Annotated[tuple[Answer, ...], BeforeValidator(_answers)] = ()
+    private: Annotated[Texts, BeforeValidator(_words)] = ()
 
 
 _parsed = lru_cache(1)(json.loads)
