@@ -1,7 +1,7 @@
 import pytest
 
 from chaos.domain.redaction.masking import Masker
-from chaos.domain.redaction.recognised import excerpt, failure_in, without_keys
+from chaos.domain.redaction.recognised import excerpt, failure_in, lines_with_keys, without_keys
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,11 @@ def test_a_key_is_hidden_however_recognition_broke_it(read, shown):
 )
 def test_what_a_developer_needs_is_kept(text):
     assert without_keys(text, Masker()) == text
+
+
+def test_every_line_that_holds_a_part_of_a_key_is_named():
+    text = "menu\nbad key sk-4fT9xQ2mLp7Zr1Vb8\nNc3Kd6Wy5Hs\n[secret] is a word\nPassword\nhunter22\nSign in"
+    assert lines_with_keys(text, Masker()) == [1, 2, 5]
 
 
 def test_an_excerpt_keeps_a_rare_error_among_repeated_ones():

@@ -8,17 +8,16 @@ import re
 from collections.abc import Iterator
 
 from chaos.domain.redaction.credentials import Assignment, Form, Kind, is_credential, kind_of
-
-Span = tuple[int, int]
+from chaos.domain.redaction.spans import Span
 
 _JUDGED_CHARACTERS = 200
-_CUE = re.compile("pass|pwd|secret|token|key|cookie|auth|sess|sig|credential|密码|口令|授权码|密钥|秘钥|令牌")
+_CUE = re.compile(r"pass|pwd|secret|token|key|cookie|auth|sess|sid\b|sig|credential|密码|口令|授权码|密钥|秘钥|令牌")
 _NAME_PART = re.compile(r"[\w.-]{0,60}", re.ASCII)
 _NAME_END = re.compile(r"[\w-]{0,40}", re.ASCII)
 _LINK = re.compile(
     r"""(?P<pair>\\?["']?,?\s{1,40}\\?["']?value\\?["']?[ ]?[:=][ ]{0,3} | ",[ ]?"value":)
       | (?:\\?["']\]?|\*\*|`)?(?::[ ]str)?[ \t]{0,24}
-        (?P<sign>=>|:=|=(?!=)|:(?!:)|[：＝是为]|\bis\b)(?:\*\*[ ])?[ \t：:]{0,24}
+        (?P<sign>=>|:=|=(?!=)|:(?!:)|[是为]|\bis\b)(?:\*\*[ ])?[ \t:]{0,24}
         (?P<below>(?:[|>][+-]?)?\r?\n[ \t]{0,40})?
       | (?P<element>>)(?=[^<\s]{4,500}</)
       | [ ]{1,3} | (?<=[码令钥牌])""",
@@ -32,9 +31,11 @@ _QUOTED = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _OPEN_QUOTE = re.compile(r"""\\?["'“`](?=\w)|""")
-# Up to a space, a closing quote or tag, an escaped line break, or the next field.
-_BARE = re.compile(r"""(?:(?![;,&][\w.-]{1,40}[=:]|["'`](?!\w)|</|\\[nrt"])[!-~])*+""", re.ASCII)
+# Up to a space, a closing quote or tag, an escaped line break, a link's target, or the next field.
+_BARE = re.compile(r"""(?:(?![;,&][\w.-]{1,40}[=:]|["'`](?!\w)|</|\\[nrt"]|\]\(http)[!-~])*+""", re.ASCII)
 _CALL = re.compile(r"(?:[\w.:!?&*$<>-]{1,80}[(\[{]|[(\[{])(?:.{0,200}?[)\]}](?!\w)|(?:.{0,200}[,(\[{])?\r?$)", re.M)
+# A word and a number, as people build passwords. The number in a function's name is a width, as in `sha256`.
+_CHOSEN = re.compile(r"[A-Za-z!$&*]*+(?:(?!(?:16|32|64|128|256|512)\D)\d\d|[(\[{]\d{4})|[A-Z][a-z]*+\d[(\[{]")
 _LINE_START = re.compile(r"""(?:\A|\n|\\n)[ \t#>-]*["']?\Z""")
 _LINE_END = re.compile(r"[ \t]{0,40}(?:\r?\n|\\n|\Z| #)")
 _COOKIES = re.compile(r"""(?:\\?["'])?([\w.-]{1,80}=(?!=)(?:(?!["'`](?![\w%])|\\["n])[ -~]){8,}+)""", re.ASCII)
@@ -71,7 +72,8 @@ def _values(text: str, name_start: int, kind: Kind, link: re.Match[str]) -> Iter
         start, end, quoted = _value_at(text, position)
         form = _form(text, name_start, link, end, quoted)
         form = Form.LINE if opening and not quoted and opening[0][0] == "-" else form
-        is_code = not quoted and _CALL.match(text, start)
+        is_chosen = kind is Kind.PASSWORD and _CHOSEN.match(text, start)
+        is_code = not (quoted or is_chosen) and _CALL.match(text, start)
         if not is_code and is_credential(Assignment(name, kind, form, text[start:end][:_JUDGED_CHARACTERS])):
             end = end if quoted else _bare_end(text, start, len(text), form)
             yield start, end
@@ -90,9 +92,11 @@ def _value_at(text: str, position: int) -> tuple[int, int, bool]:
 
 
 def _bare_end(text: str, start: int, limit: int, form: Form = Form.INLINE) -> int:
-    """Punctuation after a value belongs to the sentence or the code around it."""
-    found = _BARE.match(text, start, limit)
-    return start + len((found[0] if found else "").rstrip("" if form in (Form.ENV, Form.LINE) else ",;:.)]}"))
+    """Punctuation after a value belongs to the sentence or the code around it, unless it closes the value's bracket."""
+    value = found[0] if (found := _BARE.match(text, start, limit)) else ""
+    kept = value if form in (Form.ENV, Form.LINE) else value.rstrip(",;:.)]}")
+    closes = any(pair[0] in kept and value.startswith(pair[1], len(kept)) for pair in ("()", "[]", "{}"))
+    return start + len(kept) + closes
 
 
 def _form(text: str, name_start: int, link: re.Match[str], end: int, quoted: bool) -> Form:

@@ -54,10 +54,10 @@ _NAMES = (
     (
         Kind.SECRET,
         r"secrets?|token|(?:api|access|secret|private|app|auth|license|master|encryption) ?keys?(?: base)?"
-        r"|sess(?:ion)? ?id|[密秘]钥|令牌",
+        r"|sess(?:ion)? ?(?:id|key)|\bp?skey|[密秘]钥|令牌",
     ),
     (Kind.COOKIE, r"cookies?"),
-    (Kind.VAGUE, r"keys?|tokens|pass|auth|authorization|credentials?|sess(?:ion|data)|\bsign?|signature"),
+    (Kind.VAGUE, r"keys?|tokens|pass|auth|authorization|credentials?|sess(?:ion|data)|\bsid|\bsign?|signature"),
 )
 _ENDS_IN = [(kind, re.compile(rf"(?:{words})$")) for kind, words in _NAMES]
 _HOLDS = re.compile(r"(?:passw(?:or)?d|pwd)\b|(?P<vague>(?:secret|token|key|cookie)s?\b)")
@@ -113,7 +113,7 @@ def is_credential(given: Assignment) -> bool:
         return False
     if _is_reference(given):
         return False
-    if looks_random(value):
+    if looks_random(value) or (given.form is not Form.LOOSE and _is_scrambled(value)):
         return True
     if _PATH.fullmatch(value):
         return False
@@ -168,6 +168,15 @@ def _is_secret(given: Assignment) -> bool:
     if re.search(r"\d", value):
         return len(value) >= (16 if form is Form.LOOSE else 8)
     return len(value) >= 12 and (form is Form.QUOTED or (form in (Form.LINE, Form.FIELD) and value.isalpha()))
+
+
+def _is_scrambled(value: str) -> bool:
+    """A key too short to judge by its entropy. Capitals, small letters and digits alternate, and spell few words."""
+    if not re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[@*]?[A-Za-z0-9]{8,}=*", value):
+        return False
+    segments = _SEGMENT.findall(value)
+    in_words = sum(len(each) for each in segments if _PRONOUNCEABLE.fullmatch(each))
+    return not value[0].isalnum() or (len(segments) >= 4 and in_words < len(value) / 2)
 
 
 def _is_mixed(value: str) -> bool:

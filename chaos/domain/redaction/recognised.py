@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from chaos.domain.redaction.masking import SECRET, Masker
+from chaos.domain.redaction.spans import Span, as_written, matches, merged, replaced
 from chaos.domain.text import clip_between_words
 
 GAP = "[…]"
@@ -19,7 +20,10 @@ _RANDOM_CHARACTERS = 14
 _GAP_CHARACTERS = 10
 """A random string may spell a word by chance, but hardly a longer one than this."""
 
-_PIECE = re.compile(rf"{re.escape(SECRET)}|[A-Za-z0-9]+")
+_FOUND = "\0"
+"""Stands in for each character of a key that has been found."""
+_PIECE = re.compile(rf"{_FOUND}+|[A-Za-z0-9]+")
+_LINE_BREAK = re.compile("\n")
 _WRAPPED = re.compile(r"(?<![\w-])[\w-]++(?:\n[\w-]++)+", re.ASCII)
 _SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WORD = re.compile(r"(?=.*[aeiouyAEIOU])(?:[A-Z]?[a-z]{3,}|[A-Z][a-z]{2})")
@@ -33,9 +37,9 @@ _JOINED = re.compile(r"[\w+=-]{0,40}(?:\n[a-z]{8,})?", re.ASCII)
 """A key's end may look harmless: the rest of its word, or small letters that wrapped to the next line."""
 # In a form, the value stands beside or under its label, with no colon.
 _LABELLED = re.compile(
-    r"""((?:passw[o0]r?d|passwd|secret|t[o0]ken|api[ _]?key|密\s?码|口令|[密秘]钥|令牌|授权码)["'*:：=\s]{1,8})
-        (?!\[secret\])(?=[!-~]{0,40}?[A-Za-z][!@#$%&*_]?[ ]?\d|[!-~]{0,40}?\d[A-Za-z]|\d{6})
-        [\w!@#$%&*+=.-]{4,}+(?:[ ](?=[A-Za-z]{0,20}\d)[\w!@#$%&*+=.-]+)?""",
+    r"""(?:passw[o0]r?d|passwd|secret|t[o0]ken|api[ _]?key|密\s?码|口令|[密秘]钥|令牌|授权码)["'*:：=\s]{1,8}
+        (?=[!-~]{0,40}?[A-Za-z][!@#$%&*_]?[ ]?\d|[!-~]{0,40}?\d[A-Za-z]|\d{6})
+        ([\w!@#$%&*+=.-]{4,}+(?:[ ](?=[A-Za-z]{0,20}\d)[\w!@#$%&*+=.-]+)?)""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 _FAILURE = re.compile(
@@ -46,16 +50,29 @@ _FAILURE = re.compile(
 
 
 def without_keys(text: str, mask: Masker) -> str:
-    def unwrapped(word: re.Match[str]) -> str:
-        masked = mask(word[0].replace("\n", ""))
-        return masked if SECRET in masked else word[0]
+    return replaced(text, _keys(text, mask), SECRET)
 
-    text = _WRAPPED.sub(unwrapped, mask(mask.own_keys_misread(text)))
-    parts, kept = [], 0
-    for start, end in _random_stretches(text):
-        parts += [text[kept : max(kept, start)], SECRET]
-        kept = end
-    return _LABELLED.sub(rf"\1{SECRET}", "".join([*parts, text[kept:]]))
+
+def lines_with_keys(text: str, mask: Masker) -> list[int]:
+    """The lines, counted from 0, of which `without_keys` hides any part."""
+    return [at for at, line in enumerate(_marked(text, _keys(text, mask)).split("\n")) if _FOUND in line]
+
+
+def _keys(text: str, mask: Masker) -> list[Span]:
+    found = [*mask.own_keys_misread(text), *mask.secrets(text)]
+    for word in _WRAPPED.finditer(_marked(text, found)):
+        unwrapped = as_written(mask.secrets(word[0].replace("\n", "")), word[0], _LINE_BREAK)
+        found += [(word.start() + start, word.start() + end) for start, end in unwrapped]
+    found += _random_stretches(_marked(text, found))
+    return [*found, *matches(_LABELLED, _marked(text, found))]
+
+
+def _marked(text: str, spans: list[Span]) -> str:
+    """Every character and every line stays at its place."""
+    characters = list(text)
+    for start, end in merged(spans):
+        characters[start:end] = re.sub(".", _FOUND, text[start:end])
+    return "".join(characters)
 
 
 def excerpt(text: str) -> str:
@@ -78,7 +95,7 @@ def failure_in(text: str) -> str:
     return re.sub(r"^(?:\[[^\]]{0,60}\]|[\d:.,/TZ-]{8,}|[\s:])+", "", line) or line
 
 
-def _random_stretches(text: str) -> Iterator[tuple[int, int]]:
+def _random_stretches(text: str) -> Iterator[Span]:
     """Where random pieces stand close together, across spaces and lines, with what is joined to their ends."""
     groups: list[list[re.Match[str]]] = []
     for piece in _PIECE.finditer(text):
@@ -95,7 +112,7 @@ def _random_stretches(text: str) -> Iterator[tuple[int, int]]:
 
 def _evidence(piece: str) -> int:
     """How many random characters a piece counts for."""
-    return _RANDOM_CHARACTERS if piece == SECRET else len(piece) * _looks_random(piece)
+    return _RANDOM_CHARACTERS if _FOUND in piece else len(piece) * _looks_random(piece)
 
 
 def _looks_random(piece: str) -> bool:
