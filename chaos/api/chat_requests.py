@@ -1,12 +1,12 @@
 """Read a chat completion request. Fields that tune a model, and tools, are accepted and ignored."""
 
-import json
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from chaos.api.errors import ApiError, invalid
+from chaos.domain.bounded_json import TooManyValuesError, parse_json
 from chaos.workflows.inbox.consulting import Question
 
 
@@ -42,10 +42,12 @@ class ChatRequest(BaseModel):
     @classmethod
     def read(cls, body: bytes) -> "ChatRequest":
         try:
-            return cls.model_validate(json.loads(body))
+            return cls.model_validate(parse_json(body))
         except ValidationError as error:
             raise invalid(error) from None
-        except (ValueError, RecursionError):
+        except TooManyValuesError:
+            raise
+        except ValueError:
             raise ApiError(400, "invalid_request", "The body is not JSON.") from None
 
     def question(self) -> Question:

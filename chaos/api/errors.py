@@ -7,6 +7,7 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from chaos.api.limits import BUSY, OverLimit
+from chaos.domain.bounded_json import TooManyValuesError
 from chaos.domain.errors import Refusal
 from chaos.store.locks import LockedError
 
@@ -39,6 +40,10 @@ def explained(error: Exception) -> ApiError:
             return ApiError(413 if error.reason == "long_message" else 400, error.reason, str(error))
         case web.HTTPRequestEntityTooLarge():
             return ApiError(413, "large_body", "The request's body is too large. The limit is 4 MiB.")
+        case TooManyValuesError():
+            return ApiError(400, "invalid_request", str(error))
+        case web.HTTPTooManyRequests():
+            return ApiError(429, "wrong_tokens", error.reason, {"Retry-After": error.headers["Retry-After"]})
         case web.RequestPayloadError() | ConnectionError():
             return ApiError(400, "invalid_request", "The request's body could not be read.")
         case LockedError():

@@ -1,4 +1,4 @@
-"""What a caller over HTTP may spend: the chats' own budgets, and a share of the machine."""
+"""What a caller over HTTP may spend: the API's budgets, and a share of the machine."""
 
 import asyncio
 from collections.abc import AsyncIterator

@@ -15,6 +15,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Message
 
+from chaos.domain.bounded_json import bounded
+
 
 @asynccontextmanager
 async def mcp_handler(server: MCPServer[None]) -> AsyncIterator[Handler]:
@@ -41,7 +43,8 @@ async def mcp_handler(server: MCPServer[None]) -> AsyncIterator[Handler]:
 async def _exchange(manager: StreamableHTTPSessionManager, request: web.Request) -> web.Response:
     incoming: asyncio.Queue[Message] = asyncio.Queue()
     outgoing: list[Message] = []
-    incoming.put_nowait({"type": "http.request", "body": await request.read()})
+    bounded((body := await request.read()).decode(errors="replace"))
+    incoming.put_nowait({"type": "http.request", "body": body})
 
     async def send(message: Message) -> None:
         outgoing.append(message)

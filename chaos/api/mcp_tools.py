@@ -16,6 +16,7 @@ from chaos.api.limits import Limits
 from chaos.api.results import as_json
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError, Refusal
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
 from chaos.store.activity import Activity
 from chaos.store.problems import Counted, ProblemTable
 from chaos.workflows.inbox.consulting import CHAT, Consulting, Question
@@ -26,10 +27,18 @@ CALLER = "mcp"
 LISTED_REPORTS, SHOWN_REPORTS = 3, 50
 
 
+class _Server(MCPServer[None]):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK parses a string as JSON where a tool wants something else, so a string may hide a long list."""
+        if any(isinstance(value, str) and len(value) > MAX_MESSAGE_CHARACTERS for value in arguments.values()):
+            raise ToolError(f"An argument may have {MAX_MESSAGE_CHARACTERS:,} characters at most.")
+        return await super().call_tool(name, arguments, context)
+
+
 def mcp_server(tools: Iterable[Callable[..., Any]], wording: Wording, product: str) -> MCPServer[None]:
     instructions = wording.render("prompts/mcp_server.md", product=product)
     descriptions = wording.json("prompts/mcp_server_tools.json")
-    server = MCPServer[None]("chaos", instructions=instructions, log_level=None, subscriptions=False)
+    server = _Server("chaos", instructions=instructions, log_level=None, subscriptions=False)
     for tool in tools:
         server.add_tool(
             tool,

@@ -9,6 +9,7 @@ from aiohttp.typedefs import Middleware
 
 from chaos.app.wiring import App
 from chaos.domain.errors import ChaosError
+from chaos.platforms.token_guard import TokenGuard
 from chaos.store.activity import Activity
 from chaos.store.problems import ProblemTable
 from chaos.workflows.inbox.consulting import Consulting
@@ -42,11 +43,12 @@ async def api_routes(app: App, conversations: Conversations | None) -> AsyncIter
             "/v1/models": ("GET", completions.models),
             "/mcp": ("POST", mcp),
         }
-        yield [Routes(app.settings.api_token.get_secret_value(), handlers).serve]
+        yield [Routes(TokenGuard(app.settings.api_token.get_secret_value()), handlers).serve]
 
 
 async def serve_stdio(app: App) -> None:
     """Serve until standard input ends. It takes no lock, so a `listen` may run beside it."""
+    from chaos.api.mcp_stdio import serve_standard_input
     from chaos.api.mcp_tools import KnowledgeTools, ProblemTools, mcp_server
 
     if app.embedder:
@@ -57,7 +59,7 @@ async def serve_stdio(app: App) -> None:
         server = mcp_server([*knowledge.tools, *problems.tools], app.wording, app.settings.product)
         refreshing = asyncio.create_task(_keep_current(triage))
         try:
-            await server.run_stdio_async()
+            await serve_standard_input(server)
         finally:
             refreshing.cancel()
 

@@ -6,14 +6,24 @@ from filelock import FileLock
 from pydantic import SecretStr
 
 from chaos.config.home import Home
+from chaos.config.values import check_token
+from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
 
 
-def own_token(home: Home, name: str, configured: SecretStr | None, mask: Masker) -> str:
-    """The setting, or else the token in the file of this name, which `mask` then hides too."""
+def own_token(home: Home, name: str, configured: SecretStr | None, mask: Masker, opens_port: bool = True) -> str:
+    """The setting, or else the token in the file of this name, which `mask` then hides too.
+
+    A token that opens no port of Chaos's belongs to another server, and may be as short as that server allows.
+    """
     if configured:
         return configured.get_secret_value()
     token = _generated_token(home, name)
+    if opens_port:
+        try:
+            check_token(SecretStr(token), f"The token in {home.state / name}")
+        except ValueError as error:
+            raise ChaosError(f"{error}, or delete the file to get a new one.") from None
     mask.learn(token)
     return token
 

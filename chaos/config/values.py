@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -41,6 +42,15 @@ def _websocket_url(text: str) -> str:
 def _key(secret: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
         raise ValueError("must be the key alone, without spaces, 'Bearer' or curly quotes")
+    return secret
+
+
+def check_token(secret: SecretStr, name: str = "") -> SecretStr:
+    """A run such as `123456…` or `ababab…` has few different steps from one character to the next."""
+    token = secret.get_secret_value()
+    if len(token) < 12 or len({ord(after) - ord(before) for before, after in pairwise(token)}) < 5:
+        why = "is too easy to guess. Use at least 12 random characters, as from `openssl rand -hex 16`"
+        raise ValueError(f"{name} {why}".lstrip())
     return secret
 
 
@@ -108,7 +118,7 @@ Port = Annotated[int, Field(gt=0, lt=65536)]
 Address = Annotated[str, AfterValidator(_address)]
 Addresses = Annotated[tuple[Address, ...], _LIST]
 AddressesOrAll = Annotated[tuple[Annotated[str, AfterValidator(_address_or_all)], ...], _LIST]
-Token = Key
+Token = Annotated[Key, AfterValidator(check_token)]
 """One that the operator chooses, and that opens a port of Chaos's."""
 _Platform = Annotated[Literal["feishu", "qq", "onebot"], BeforeValidator(str.lower)]
 Platforms = Annotated[tuple[_Platform, ...], _LIST, AfterValidator(_some_platform)]

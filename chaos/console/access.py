@@ -60,6 +60,7 @@ class Access:
     async def _refusal(self, request: web.Request) -> web.Response | None:
         if request.path in PUBLIC:
             return None
+        await self._sessions.check_bearer(request)
         if (session := self._sessions.of(request)) is None:
             return self._login(request, 401, request.raw_path if request.method == "GET" else "/")
         # A browser never adds a Bearer header by itself, so another site cannot borrow one.
@@ -82,7 +83,7 @@ class Access:
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         target = await field(request, "next")
-        if not self._sessions.accepts(await field(request, "token")):
+        if not await self._sessions.guard.accepts(request, await field(request, "token")):
             log.warning("a sign-in to the console was refused", extra={"peer": request.remote})
             return self._login(request, 401, target, refused=True)
         self._sessions.begin(request, response := redirect(_own(target)))

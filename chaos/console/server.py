@@ -24,6 +24,7 @@ from chaos.platforms.ports import serving
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 """The longest message fits, at the twelve bytes that a form may spend on a character."""
+MAX_FORM_FIELDS = 5000
 
 
 def application(deps: Dependencies, sessions: Sessions, in_front: Sequence[Middleware] = ()) -> web.Application:
@@ -32,7 +33,7 @@ def application(deps: Dependencies, sessions: Sessions, in_front: Sequence[Middl
     access = Access(pages)
     submissions = Submissions(pages, access.explain_errors)
     middlewares = *in_front, access.explain_errors, access.guard, submissions.run_once
-    app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=middlewares)
+    app = web.Application(client_max_size=MAX_BODY_BYTES, client_max_fields=MAX_FORM_FIELDS, middlewares=middlewares)
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(submissions.stop)
     app.add_routes(submissions.routes())

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from chaos.platforms.token_guard import TokenGuard, bearer_token
+
 LIFE_SECONDS = 7 * 24 * 3600
+_HAS_TOKEN = web.RequestKey("has_token", bool)
 
 
 def same(given: str, secret: str) -> bool:
@@ -28,22 +31,22 @@ class Session:
 
 class Sessions:
     def __init__(self, token: str, port: int) -> None:
-        self._token = token
+        self.guard = TokenGuard(token)
         # Browsers share a host's cookies among its ports, and two consoles may run side by side.
         self._cookie = f"chaos_session_{port}"
         self._open: dict[str, Session] = {}
         self.bearer = Session()
         """The session of whoever sends the token itself."""
 
+    async def check_bearer(self, request: web.Request) -> None:
+        """Until this has run, `of` ignores a Bearer token, so no page can tell a guesser whether it is right."""
+        request[_HAS_TOKEN] = await self.guard.accepts(request, bearer_token(request))
+
     def of(self, request: web.Request) -> Session | None:
-        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return self.bearer if self.accepts(given) else None
+        if bearer_token(request):
+            return self.bearer if request.get(_HAS_TOKEN) else None
         session = self._open.get(request.cookies.get(self._cookie, ""))
         return session if session and session.is_live else None
-
-    def accepts(self, token: str) -> bool:
-        return same(token.strip(), self._token)
 
     def begin(self, request: web.Request, response: web.Response) -> None:
         key = secrets.token_urlsafe()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from mcp import MCPError
 
 from chaos.domain.messages import Chat
 from chaos.knowledge.memory.entries import Entry
@@ -79,6 +80,14 @@ async def test_chaos_mcp_shows_problems_but_no_vulnerability_and_no_person(servi
     assert json.loads(shown)["reports"] == problem["reports"]
     assert [each for each in ("injection", "13812345678", "7000") if each in listed + shown] == []
     assert (tmp_path / "errors").read_text() == ""
+
+
+async def test_chaos_mcp_refuses_a_long_list_and_goes_on(service, tmp_path):
+    with (tmp_path / "errors").open("w") as errors:
+        async with mcp_over_stdio(service.chaos, errors) as client:
+            with pytest.raises(MCPError, match="50,000"):
+                await client.call_tool("search", {"query": [1] * 50_000})
+            assert PAGE in await text_of(client, "search", query=PROXY)
 
 
 def test_chaos_mcp_prints_only_the_protocol_and_ends_with_its_input(service):

@@ -85,6 +85,19 @@ def test_an_oversized_body_is_refused(http, path):
         assert (answer.status_code, answer.json()["error"]["code"]) == (413, "large_body")
 
 
+@pytest.mark.parametrize("path", [CHAT, "/mcp"])
+def test_a_long_list_is_refused_before_it_is_validated(http, path):
+    answer = http.post(path, json={"messages": conversation([1] * 50_000)}, headers=HEADERS)
+    assert (answer.status_code, "50,000" in answer.text) == (400, True)
+
+
+def test_a_long_conversation_with_many_tools_and_commas_is_answered(service):
+    fields = {f"field{n}": {"type": "string", "description": "A field", "enum": ["a", "b"]} for n in range(20)}
+    tools = [{"type": "function", "function": {"name": f"tool{n}", "parameters": fields}} for n in range(128)]
+    texts = *["Hello"] * 996, '[{"a": 1},' * 20_000, "Hello", PROXY
+    assert PAGE in ask(service, *([{"type": "text", "text": text}] for text in texts), tools=tools)
+
+
 def test_the_longest_message_is_answered_and_a_longer_one_refused(service, http):
     assert ask(service, "x" * 400_000, "y" * 400_000, "日志" * 100_000)
     with pytest.raises(openai.APIStatusError, match="200,000") as refused:
@@ -108,6 +121,7 @@ async def test_bad_arguments_to_a_tool_are_explained(service):
         for tool, arguments, why in [
             ("search", {"query": ""}, "at least 1"),
             ("search", {"query": "x", "source": "archive"}, "memory"),
+            ("search", {"query": "x", "source": str([{}] * 100_000)}, "200,000"),
             ("read_issue", {"number": 9}, "No known issue"),
             ("triage", {"text": " "}, "empty"),
             ("triage", {"text": "x" * 200_001}, "200,000"),

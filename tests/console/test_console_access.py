@@ -139,6 +139,16 @@ async def test_odd_addresses_and_bodies_get_a_clear_refusal(site):
     assert (await site.call("POST", "/login", data=b"token=\xff", headers=form)).status == 400
 
 
+async def test_a_form_may_have_many_fields_but_not_any_number(site):
+    for count, status in (2000, 303), (5000, 413):
+        assert (await site.call("POST", "/login", data=[("token", TOKEN), *[("a", "")] * count])).status == status
+
+
+async def test_a_public_page_does_not_tell_whether_a_token_is_right(site):
+    pages = [(await site.call("GET", "/login", headers=each)).text for each in (BEARER, {"Authorization": "Bearer a"})]
+    assert pages[0] == pages[1]
+
+
 async def test_paging_neither_skips_nor_repeats_while_runs_arrive(site):
     with site.app.database.transaction():
         stored = [answered(site.app, f"{'odd' if n % 2 else 'even'} one") for n in range(4 * PAGE)]

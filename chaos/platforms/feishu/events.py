@@ -1,6 +1,5 @@
 """Read the events that the long connection brings. Anything malformed raises ValueError."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AliasPath, BaseModel, Field
 
 from chaos.domain.attachments import MAX_ATTACHMENTS
+from chaos.domain.bounded_json import parse_json
 from chaos.domain.choices import Click
 from chaos.domain.messages import Attachment, Chat, Message
 from chaos.domain.requests import Event
@@ -110,9 +110,9 @@ class Unknown:
 
 def parse_event(payload: str) -> Received | Click | StrangeClick | Unknown:
     try:
-        envelope = json.loads(payload)
+        envelope = parse_json(payload)
         kind, event = envelope["header"]["event_type"], envelope.get("event")
-    except (KeyError, TypeError, RecursionError):
+    except (KeyError, TypeError):
         raise ValueError("the event has no type") from None
     if kind == "im.message.receive_v1":
         return Received.model_validate(event)

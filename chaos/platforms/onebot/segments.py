@@ -6,14 +6,35 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
+from chaos.domain.bounded_json import TooManyValuesError, parse_json
 from chaos.domain.messages import Chat
 from chaos.domain.text import well_formed
 
 PLATFORM = "qq"
 """As the bridge names it, so that a chat is the same by either way."""
+MAX_FRAME_VALUES = 250_000
+"""A group's history comes in one frame, with the content of its forwards."""
 
 _CQ_CODE = re.compile(r"\[CQ:(\w+)((?:,[^\[\]]*)?)\]")
+_VALUES_OF_A_CODE = 7
+"""As an array has them: its own segment without the fields, and the text segment after it."""
 _CQ_ESCAPES = {"&#91;": "[", "&#93;": "]", "&#44;": ",", "&amp;": "&"}
+
+
+def parse_frame(data: str | bytes) -> Any:
+    """Raises only `ValueError`. A string of CQ codes is a list too, so its codes and their fields have a like limit."""
+    room = MAX_FRAME_VALUES
+
+    def counted(fields: dict[str, Any]) -> dict[str, Any]:
+        nonlocal room
+        for text in (fields.get("message"), fields.get("content")):
+            for code in _CQ_CODE.finditer(text) if isinstance(text, str) else ():
+                room -= _VALUES_OF_A_CODE + code[2].count(",")
+                if room < 0:
+                    raise TooManyValuesError(MAX_FRAME_VALUES)
+        return fields
+
+    return parse_json(data, MAX_FRAME_VALUES, object_hook=counted)
 
 
 def _unescaped(text: str) -> str:

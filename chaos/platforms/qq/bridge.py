@@ -1,7 +1,6 @@
 """The HTTP bridge that the AstrBot plugin posts messages to and collects answers from."""
 
 import asyncio
-import hmac
 import logging
 import sqlite3
 import time
@@ -16,6 +15,7 @@ from chaos.domain.platforms import OWN_PLATFORMS
 from chaos.platforms.ports import serving
 from chaos.platforms.protocol import Inbox
 from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message, render_item
+from chaos.platforms.token_guard import TokenGuard, bearer_token
 from chaos.store.locks import LockedError
 from chaos.store.outbox import Outbox, Share
 
@@ -51,7 +51,7 @@ class Bridge:
         self._inbox = inbox
         self._outbox = outbox
         self._address = address
-        self._authorization = f"Bearer {token}".encode()
+        self._token_guard = TokenGuard(token)
         self._next_poll_by = 0.0
         self.is_signed_out = False
         self._watched = [chat for chat in watched if chat.partition(":")[0] not in OWN_PLATFORMS]
@@ -79,10 +79,9 @@ class Bridge:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        given = request.headers.get("Authorization", "").encode(errors="replace")
-        if not hmac.compare_digest(given, self._authorization):
-            return _refuse(401, "The token is missing or wrong. It must equal Chaos's QQ_BRIDGE_TOKEN.")
         try:
+            if not await self._token_guard.accepts(request, bearer_token(request)):
+                return _refuse(401, "The token is missing or wrong. It must equal Chaos's QQ_BRIDGE_TOKEN.")
             if (request.content_length or 0) > MAX_BODY_BYTES:
                 raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
             return await handler(request)

@@ -1,12 +1,13 @@
 """The bridge's JSON, in both directions."""
 
 import base64
-import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, read_attachment
+from chaos.domain.bounded_json import TooManyValuesError, parse_json
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Attachment, Chat, ChatType, Message
 from chaos.domain.outgoing import Delivery, Outgoing
 from chaos.domain.platforms import OWN_PLATFORMS
@@ -27,6 +28,7 @@ class RefusalError(Exception):
 class _File(BaseModel):
     name: Text = ""
     data: str | None = None
+    is_own: bool | None = None
 
 
 class _Posted(BaseModel):
@@ -54,13 +56,14 @@ class _Ack(BaseModel):
 
 def _parse(shape: type[Shape], body: bytes) -> Shape:
     try:
-        # The standard parser, because it lets a lone surrogate through: QQ cuts long texts in the middle of an emoji.
-        return shape.model_validate(json.loads(body))
+        return shape.model_validate(parse_json(body))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         raise RefusalError(400, f"{where}: {problem['msg']}" if where else "The body must be a JSON object.") from None
-    except (ValueError, RecursionError):
+    except TooManyValuesError as error:
+        raise RefusalError(400, str(error)) from None
+    except ValueError:
         raise RefusalError(400, "The body is not valid JSON.") from None
 
 
@@ -70,6 +73,8 @@ def parse_message(body: bytes) -> Message:
         raise RefusalError(400, f"platform: {posted.platform} is not served by the bridge.")
     if max(len(posted.text), len(posted.quote or "")) > MAX_MESSAGE_CHARACTERS:
         raise RefusalError(413, f"A message may have {MAX_MESSAGE_CHARACTERS:,} characters at most.")
+    # Even an empty quote may stand for a quoted picture, which a client that marks no files does not tell apart.
+    all_is_own = posted.quote is None or posted.quote_is_own
     return Message(
         Chat(posted.platform, posted.account, posted.chat_type, posted.chat_id),
         posted.message_id,
@@ -79,20 +84,20 @@ def parse_message(body: bytes) -> Message:
         posted.timestamp,
         quote=posted.quote or "",
         quote_is_own=posted.quote_is_own,
-        attachments=tuple(map(_attachment, posted.attachments)) if posted.mentioned else (),
+        attachments=tuple(_attachment(file, all_is_own) for file in posted.attachments) if posted.mentioned else (),
         from_bot=posted.sender_is_bot or posted.sender_id == posted.account,
         mentioned=posted.mentioned,
     )
 
 
-def _attachment(file: _File) -> Attachment:
+def _attachment(file: _File, all_is_own: bool) -> Attachment:
     try:
         data = None if file.data is None else base64.b64decode("".join(file.data.split()), validate=True)
     except ValueError:
         raise RefusalError(400, "attachments: data must be base64.") from None
     if data and len(data) > MAX_ATTACHMENT_BYTES:
         raise RefusalError(413, "An attachment may have 10 MB at most.")
-    return read_attachment(file.name, data)
+    return replace(read_attachment(file.name, data), is_own=all_is_own if file.is_own is None else file.is_own)
 
 
 def parse_ack(body: bytes) -> Delivery:

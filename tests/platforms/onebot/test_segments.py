@@ -1,10 +1,13 @@
 """OneBot's two message formats, and the cutting of a reply, for any text."""
 
+import json
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chaos.platforms.onebot.delivery import first_part
-from chaos.platforms.onebot.segments import Said
+from chaos.platforms.onebot.segments import Said, parse_frame
 from tests.support.standins.chats import segment, text
 from tests.support.standins.onebot import cq_string
 
@@ -35,3 +38,22 @@ def test_a_message_that_was_looked_up_says_where_it_was_said():
     for nowhere in ({}, {"group_id": 0}, {"group_id": "", "message_type": None}):
         said = Said.model_validate({"message": "a", **nowhere})
         assert (said.message_type, said.group_id) == ("", None)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [[1] * 250_000, "[CQ:face]" * 40_000, "[CQ:face" + "," * 250_000 + "]", [{"content": "[CQ:face]" * 200}] * 200],
+    ids=["segments", "codes", "fields", "forwarded codes"],
+)
+def test_a_frame_is_bounded_however_its_lists_are_written(message):
+    frame = json.dumps({"data": {"message": message}})
+    for written in (frame, frame.replace("CQ", r"\u0043Q")):
+        with pytest.raises(ValueError, match="250,000"):
+            parse_frame(written)
+
+
+def test_a_history_full_of_forwards_and_commas_is_read():
+    said = {f"field{n}": n for n in range(20)} | {"message": [text("a"), segment("image", url="b", file="c")]}
+    forward = {**said, "message": [segment("forward", id="f", content=[said] * 100)]}
+    history = {"messages": [forward] * 50 + [{**said, "message": "[CQ:at,qq=1]" + "," * 4000}] * 150}
+    assert parse_frame(json.dumps(history)) == history
