@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import sys
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
@@ -15,13 +14,25 @@ from aiocqhttp.exceptions import ActionFailed, ApiNotAvailable
 from astrbot.api import logger
 from astrbot.api import message_components as parts
 from astrbot.api.event import AstrMessageEvent, MessageChain, filter
+from astrbot.api.platform import MessageType
 from astrbot.api.star import Context, Star, StarTools
 
 from . import official, onebot
+from .adapters import Adapters
 from .bridge import Bridge
 from .courier import Courier
 from .ledger import Ledger
-from .messages import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Attachment, Chat, Mention, Outcome, Reply, download_failure
+from .messages import (
+    MAX_ATTACHMENT_BYTES,
+    MAX_ATTACHMENTS,
+    Attachment,
+    Chat,
+    Mention,
+    Outcome,
+    Reply,
+    at_name,
+    download_failure,
+)
 from .options import Options
 from .relay import Relay
 from .wording import language_of, notice
@@ -45,9 +56,9 @@ def _names_bot(part: Any, event: AstrMessageEvent) -> bool:
 def _chat_of(event: AstrMessageEvent) -> Chat:
     if event.get_platform_name() == _ONEBOT:
         return onebot.chat_of(event.message_obj.raw_message)
-    platform = re.sub(r"[^a-z0-9_]", "_", event.get_platform_name().lower())[:32]
     kind = "direct" if event.is_private_chat() else "group"
-    return Chat(platform, event.get_platform_id(), kind, event.message_obj.session_id)
+    # `unique_session` makes the event's own `session_id` name a person. The message's still names the chat.
+    return Chat(event.get_platform_name(), event.get_platform_id(), kind, event.message_obj.session_id)
 
 
 class MayWake(filter.CustomFilter):
@@ -60,6 +71,15 @@ class MayWake(filter.CustomFilter):
     direct_messages = False
     """The plugin's setting. AstrBot makes the filter before the plugin."""
     relay: Relay | None = None
+    adapters: Adapters | None = None
+
+    @classmethod
+    def can_answer(cls, event: AstrMessageEvent) -> bool:
+        if event.get_platform_name() == _ONEBOT:
+            return bool(event.message_obj.raw_message["post_type"] == "message")
+        if cls.adapters is None or event.get_message_type() == MessageType.OTHER_MESSAGE:  # Such as a broadcast
+            return False
+        return cls.adapters.can_answer(event.get_platform_id(), event.get_platform_name())
 
     @classmethod
     def is_watched(cls, event: AstrMessageEvent) -> bool:
@@ -71,7 +91,7 @@ class MayWake(filter.CustomFilter):
 
     def filter(self, event: AstrMessageEvent, cfg: Any) -> bool:
         try:
-            if event.get_platform_name() == _ONEBOT and event.message_obj.raw_message["post_type"] != "message":
+            if not self.can_answer(event):
                 return False
             if not self.is_for_chaos(event):
                 return bool(event.is_at_or_wake_command or event.is_private_chat() or self.is_watched(event))
@@ -98,6 +118,7 @@ class Chaos(Star):
         super().__init__(context)
         self._options = Options.read(config, os.environ, logger)
         MayWake.direct_messages = self._options.direct_messages
+        MayWake.adapters = self._adapters = Adapters(context.get_platform_inst, logger)
         self._resources = AsyncExitStack()
         self._official = official.Sender()
 
@@ -182,9 +203,10 @@ class Chaos(Star):
         chat = reply.chat
         if chat.platform == "qq":
             return await self._send_by_onebot(reply)
+        if not self._adapters.can_answer(chat.account, chat.platform):
+            return "offline"
         if official.is_official(chat):
-            adapter = self.context.get_platform_inst(chat.account)
-            return await self._official.send(adapter.get_client().api, reply) if adapter else "offline"
+            return await self._official.send(self.context.get_platform_inst(chat.account).get_client().api, reply)
         quote = [parts.Reply(id=reply.quoted)] if reply.quoted else []
         mentions = [parts.At(qq=user, name=user) for user in reply.mentions if user != "all"]
         chain = MessageChain([*quote, *mentions, parts.Plain(reply.text)]).use_markdown(False)
@@ -208,15 +230,15 @@ async def _parsed_mention(event: AstrMessageEvent) -> Mention:
     """A mention on any other platform, as AstrBot parsed it."""
     own = event.get_messages()
     quotes = [part for part in own if isinstance(part, parts.Reply)]
-    everything = [*own, *(part for quote in quotes for part in quote.chain or ())]
-    files = [part for part in everything if isinstance(part, parts.Image | parts.File)]
+    posts = [(own, True), *((quote.chain or (), str(quote.sender_id) == event.get_sender_id()) for quote in quotes)]
+    files = [(part, is_own) for post, is_own in posts for part in post if isinstance(part, parts.Image | parts.File)]
     return replace(
         _parsed_words(event),
         mentioned=True,
         sender_name=event.get_sender_name() or "",
         quote="\n\n".join(quote.message_str for quote in quotes if quote.message_str),
         quote_is_own={str(quote.sender_id) for quote in quotes} == {event.get_sender_id()},
-        attachments=await asyncio.gather(*(_attachment(index, part) for index, part in enumerate(files))),
+        attachments=await asyncio.gather(*(_attachment(index, *file) for index, file in enumerate(files))),
     )
 
 
@@ -224,7 +246,7 @@ def _parsed_words(event: AstrMessageEvent) -> Mention:
     """As much of a message as may be overheard."""
     message = event.message_obj
     words = [
-        part.text if isinstance(part, parts.Plain) else f"@{part.name or part.qq}"
+        part.text if isinstance(part, parts.Plain) else at_name(part.name or part.qq)
         for part in event.get_messages()
         if isinstance(part, parts.Plain | parts.At) and not _names_bot(part, event)
     ]
@@ -248,14 +270,14 @@ def _is_from_bot(raw: Any) -> bool:
     return False
 
 
-async def _attachment(index: int, part: Any) -> Attachment:
+async def _attachment(index: int, part: Any, is_own: bool) -> Attachment:
     is_file = isinstance(part, parts.File)
     name = (part.name or "file") if is_file else f"image-{index + 1}"
     if index < MAX_ATTACHMENTS:
         try:
             path = Path(await asyncio.wait_for(part.get_file() if is_file else part.convert_to_file_path(), 30))
             if path.stat().st_size <= MAX_ATTACHMENT_BYTES:
-                return Attachment(name, path.read_bytes())
+                return Attachment(name, path.read_bytes(), is_own)
         except Exception as error:
             logger.warning(download_failure(error))
-    return Attachment(name)
+    return Attachment(name, None, is_own)

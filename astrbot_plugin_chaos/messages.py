@@ -41,6 +41,13 @@ class Attachment:
     name: str
     data: bytes | None = None
     """None when too large or not to be had; Chaos then tells the person."""
+    is_own: bool = False
+    """Whether the sender is known to have posted it. Only then may it be published."""
+
+
+def at_name(name: object) -> str:
+    """A mention as text. With no-break spaces it is one word, which Chaos can hide whole in public text."""
+    return "@" + "\u00a0".join(str(name).lstrip("@").split())
 
 
 def download_failure(error: Exception) -> str:
@@ -75,7 +82,7 @@ class Mention:
             "text": self.text,
             "timestamp": self.timestamp,
             "quote": self.quote if len(self.quote) <= _MAX_QUOTE else self.quote[:_MAX_QUOTE] + "…",
-            **({"quote_is_own": True} if self.quote_is_own else {}),
+            "quote_is_own": self.quote_is_own,
             "sender_is_bot": self.sender_is_bot,
             "attachments": _encoded(self.attachments),
             **({} if self.mentioned else {"mentioned": False}),
@@ -83,14 +90,15 @@ class Mention:
         return json.dumps(fields).encode()
 
 
-def _encoded(attachments: list[Attachment]) -> list[dict[str, str]]:
+def _encoded(attachments: list[Attachment]) -> list[dict[str, object]]:
     if len(attachments) > MAX_ATTACHMENTS:
         # The last place names the rest, so that the person hears of them.
-        rest = ", ".join(attachment.name for attachment in attachments[MAX_ATTACHMENTS - 1 :])
-        attachments = [*attachments[: MAX_ATTACHMENTS - 1], Attachment(rest)]
+        rest = attachments[MAX_ATTACHMENTS - 1 :]
+        last = Attachment(", ".join(file.name for file in rest), None, all(file.is_own for file in rest))
+        attachments = [*attachments[: MAX_ATTACHMENTS - 1], last]
     room, encoded = _MAX_ATTACHED_BYTES, []
     for attachment in attachments:
-        entry = {"name": attachment.name[:100]}
+        entry = {"name": attachment.name[:100], "is_own": attachment.is_own}
         if attachment.data is not None and len(attachment.data) <= min(room, MAX_ATTACHMENT_BYTES):
             room -= len(attachment.data)
             entry["data"] = base64.b64encode(attachment.data).decode()

@@ -15,7 +15,17 @@ from typing import Any
 
 import aiohttp
 
-from .messages import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Attachment, Chat, Mention, Outcome, Reply, download_failure
+from .messages import (
+    MAX_ATTACHMENT_BYTES,
+    MAX_ATTACHMENTS,
+    Attachment,
+    Chat,
+    Mention,
+    Outcome,
+    Reply,
+    at_name,
+    download_failure,
+)
 
 Json = Mapping[str, Any]
 Call = Callable[..., Awaitable[Any]]
@@ -46,7 +56,7 @@ def overheard(event: Json) -> Mention:
 def _words(kind: str, data: Json, event: Json) -> str:
     if kind == "at":
         is_bot = str(data.get("qq")) == str(event["self_id"])
-        return " " if is_bot else f"@{str(data.get('name') or data.get('qq')).lstrip('@')} "
+        return " " if is_bot else at_name(data.get("name") or data.get("qq")) + " "
     if kind in ("text", "markdown"):
         return str(data.get("text" if kind == "text" else "content", ""))
     return _PLACEHOLDERS.get(kind, "")
@@ -68,6 +78,14 @@ def _sender_id(message: Json) -> str:
     return str((message.get("sender") or {}).get("user_id") or message.get("user_id") or "")
 
 
+def _is_from(chat: Chat, message: Json) -> bool:
+    """A message's id holds for the whole account, and two can collide. Not every client names the group."""
+    kind = message.get("message_type") or chat.chat_type
+    if chat.chat_type == "group":
+        return kind == "group" and str(message.get("group_id") or chat.chat_id) == chat.chat_id
+    return kind != "group" and _sender_id(message) in (chat.chat_id, chat.account)
+
+
 @dataclass
 class Reader:
     """Reads one message, with what it quotes, forwards and attaches."""
@@ -76,7 +94,8 @@ class Reader:
     call: Call
     http: aiohttp.ClientSession
     log: Logger
-    _files: list[tuple[str, Json]] = field(default_factory=list)
+    _files: list[tuple[str, Json, bool]] = field(default_factory=list)
+    """Each one's type and data, and whether the sender posted it."""
     _forwards: int = 0
     _authors: set[str] = field(default_factory=set)
     """Of all that is quoted and forwarded."""
@@ -84,9 +103,9 @@ class Reader:
     async def mention(self) -> Mention:
         event, group = self.event, self.event.get("group_id") if self.event["message_type"] == "group" else None
         segments = _segments(event)
-        text = await self._text([(kind, data) for kind, data in segments if kind != "forward"])
+        text = await self._text([(kind, data) for kind, data in segments if kind != "forward"], is_own=True)
         quotes = [await self._quoted(data) for kind, data in segments if kind == "reply"]
-        quotes += [await self._forwarded(data) for kind, data in segments if kind == "forward"]
+        quotes += [await self._forwarded(data, is_own=True) for kind, data in segments if kind == "forward"]
         member = await self._ask("get_group_member_info", group_id=group, user_id=event["user_id"]) if group else {}
         attachments = await asyncio.gather(*(self._attachment(n, *file) for n, file in enumerate(self._files)))
         return Mention(
@@ -102,13 +121,13 @@ class Reader:
             attachments=attachments,
         )
 
-    async def _text(self, segments: list[tuple[str, Json]]) -> str:
+    async def _text(self, segments: list[tuple[str, Json]], is_own: bool) -> str:
         text = ""
         for kind, data in segments:
             if kind == "forward":
-                text += "\n" + await self._forwarded(data)
+                text += "\n" + await self._forwarded(data, is_own)
             elif kind in ("image", "file"):
-                self._files.append((kind, data))
+                self._files.append((kind, data, is_own))
             else:
                 text += _words(kind, data, self.event)
         return text.strip()
@@ -116,10 +135,17 @@ class Reader:
     async def _quoted(self, reference: Json) -> str:
         given = str(reference.get("id"))
         message = await self._ask("get_msg", message_id=int(given) if re.fullmatch(r"-?\d+", given) else given)
-        self._authors.add(_sender_id(message))
-        return await self._text(_segments(message)) if message else _UNREADABLE
+        if not (message and _is_from(chat_of(self.event), message)):
+            self._authors.add("")
+            return _UNREADABLE
+        return await self._post(message, is_own=True)
 
-    async def _forwarded(self, reference: Json) -> str:
+    async def _post(self, message: Json, is_own: bool) -> str:
+        """Whoever makes a forward can name any author in it, so nothing inside another's post is the sender's own."""
+        self._authors.add(author := _sender_id(message))
+        return await self._text(_segments(message), is_own and author == str(self.event["user_id"]))
+
+    async def _forwarded(self, reference: Json, is_own: bool) -> str:
         nodes = reference.get("content")
         if not nodes and self._forwards < _MAX_FORWARDS:
             self._forwards += 1
@@ -130,25 +156,24 @@ class Reader:
             self._authors.add("")
             return _UNREADABLE
         messages = [node["data"] if node.get("type") == "node" else node for node in nodes]
-        self._authors.update(map(_sender_id, messages))
-        return "\n".join([f"{_sender_name(each)}: {await self._text(_segments(each))}" for each in messages])
+        return "\n".join([f"{_sender_name(each)}: {await self._post(each, is_own)}" for each in messages])
 
-    async def _attachment(self, index: int, kind: str, data: Json) -> Attachment:
+    async def _attachment(self, index: int, kind: str, data: Json, is_own: bool) -> Attachment:
         source = str(data.get("url") or data.get("file") or "")
         name = f"image-{index + 1}"
         if kind == "file":
             name = str(data.get("file_name") or data.get("name") or data.get("file") or "file")
         if index >= MAX_ATTACHMENTS:
-            return Attachment(name)
+            return Attachment(name, None, is_own)
         if kind == "file" and not source.startswith(("http://", "https://")):
             group = self.event.get("group_id")
             action, where = ("get_group_file_url", {"group_id": group}) if group else ("get_private_file_url", {})
             source = str((await self._ask(action, file_id=data.get("file_id"), **where)).get("url"))
         try:
-            return Attachment(name, await self._download(source))
+            return Attachment(name, await self._download(source), is_own)
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             self.log.warning(download_failure(error))
-            return Attachment(name)
+            return Attachment(name, None, is_own)
 
     async def _download(self, source: str) -> bytes | None:
         """None if it is too large. Never from a path, which would name a file on this machine."""
@@ -190,9 +215,11 @@ def sending(reply: Reply) -> tuple[str, dict[str, Any]]:
 def outcome_of_failure(result: Json) -> Outcome:
     """NapCat reports a send that timed out as failed, whether or not it went out.
 
-    200 is Lagrange's code for any exception, also one after the send.
+    LLOneBot's "Disconnected" can follow the send too, and so can 200, which is Lagrange's code for any exception.
     """
-    is_in_doubt = result.get("retcode") == 200 or re.search(r"time[d ]*out|超时", str(result), re.IGNORECASE)
+    is_in_doubt = result.get("retcode") == 200 or re.search(
+        r"time[d ]*out|超时|disconnected", str(result), re.IGNORECASE
+    )
     return "unknown" if is_in_doubt else "refused"
 
 

@@ -171,6 +171,16 @@ def test_another_platform_is_served_by_its_parsed_mention(live):
 
 
 @only_astrbot
+def test_on_another_platform_a_quoted_picture_is_not_the_senders_own(live):
+    live.chats.files["shot"] = PNG
+    picture = f'<img src="{live.chats.url}/files/shot"/>'
+    quote = {"id": "s3", "author": {"id": "bob"}, "content": picture}
+    live.chats.say_on_satori("s4", f'<at id="bot"/> Why this?{picture}', quote=quote)
+    [(stored,)] = eventually(lambda: live.service.rows("SELECT message FROM messages WHERE message LIKE '%Why this?%'"))
+    assert [file.get("is_own", True) for file in json.loads(stored)["attachments"]] == [True, False]
+
+
+@only_astrbot
 def test_killing_chaos_with_ten_in_flight_loses_none_and_repeats_none(live):
     release, held = hold_model(live.model)
     asked = {live.chats.ask(110, user, question(user)): user for user in range(1, 11)}

@@ -30,11 +30,18 @@ class Files(StandIn):
         exchange.answer(200 if exchange.path in sizes else 404, b"x" * sizes.get(exchange.path, 1))
 
 
-async def read(*message, **answers):
+async def read(*message, message_type="group", **answers):
     async def call(action, **_):
         return answers[action]
 
-    event = {"message_type": "group", "group_id": 100, "self_id": BOT, "user_id": 1, "message_id": -5, "time": 1234}
+    event = {
+        "message_type": message_type,
+        "group_id": 100,
+        "self_id": BOT,
+        "user_id": 1,
+        "message_id": -5,
+        "time": 1234,
+    }
     async with aiohttp.ClientSession() as http:
         event |= {"sender": {"card": "", "nickname": "Ann"}, "message": list(message)}
         return await onebot.Reader(event, call, http, log).mention()
@@ -71,6 +78,43 @@ async def test_a_quote_is_the_senders_own_only_if_they_wrote_all_of_it(author, f
     assert parse_message(mention.body()).quote_is_own == is_own
 
 
+@pytest.mark.parametrize(
+    ("author", "forwarded", "expected"),
+    [(1, 1, [True, True]), (1, 2, [True, False]), (2, 1, [False, False]), (None, None, [False, False])],
+)
+async def test_each_file_says_whether_the_sender_posted_it(author, forwarded, expected):
+    picture = segment("image", file="base64://eA==")
+    quoted = {"sender": {"user_id": author}, "message": [picture, segment("forward", id="f")]}
+    forward = {"messages": [{"sender": {"user_id": forwarded}, "message": [picture]}]}
+    mention = await read(segment("reply", id="9"), picture, get_msg=quoted, get_forward_msg=forward)
+    assert [file.get("is_own") for file in json.loads(mention.body())["attachments"]] == [True, *expected]
+    assert [file.is_own for file in parse_message(mention.body()).attachments] == [True, *expected]
+
+
+@pytest.mark.parametrize(
+    ("asked_in", "origin", "is_read"),
+    [
+        ("group", {"message_type": "group", "group_id": 100}, True),
+        ("group", {"message_type": "group"}, True),
+        ("group", {"message_type": "group", "group_id": 200}, False),
+        ("group", {"group_id": "200"}, False),
+        ("group", {"message_type": "private", "group_id": 100}, False),
+        ("private", {"message_type": "private"}, True),
+        ("private", {"message_type": "private", "user_id": 2}, False),
+        ("private", {"message_type": "group", "group_id": 100}, False),
+    ],
+)
+async def test_a_quote_from_another_chat_is_ignored(asked_in, origin, is_read):
+    quoted = {"user_id": 1, "message": [text("our plan"), segment("image", file="base64://eA==")], **origin}
+    mention = await read(segment("reply", id="9"), message_type=asked_in, get_msg=quoted)
+    assert ("our plan" in mention.quote, bool(mention.attachments), mention.quote_is_own) == (is_read,) * 3
+
+
+async def test_a_mentioned_name_is_one_word():
+    mention = await read(segment("at", qq="2", name="@Mary Ann\u3000Li"), text("saw it too"))
+    assert mention.text == "@Mary\u00a0Ann\u00a0Li saw it too"
+
+
 async def test_a_forward_that_holds_itself_ends_and_a_lost_quote_is_admitted():
     endless = {"messages": [{"message": [segment("forward", id="f")]}]}
     mention = await read(segment("reply", id="9"), segment("forward", id="f"), get_forward_msg=endless)
@@ -100,7 +144,7 @@ def test_too_many_and_too_large_attachments_still_make_a_body_that_chaos_takes()
     body = Mention(CHAT, "1", "1", "Ann", "错" * 200_000, 1, "误" * 300_000, attachments=attachments).body()
     assert len(body) < MAX_BODY_BYTES
     assert len(parse_message(body).attachments) == 10
-    assert json.loads(body)["attachments"][-1] == {"name": "9.bin, 10.bin, 11.bin"}
+    assert json.loads(body)["attachments"][-1] == {"name": "9.bin, 10.bin, 11.bin", "is_own": False}
 
 
 def test_only_listed_users_are_mentioned_and_never_everyone():
@@ -150,3 +194,9 @@ def test_the_form_has_the_codes_defaults_and_both_languages_have_every_notice():
 )
 def test_a_failed_send_that_may_have_gone_out_is_unknown(fault, outcome):
     assert onebot.outcome_of_failure(FAILURES[fault]) == outcome
+
+
+def test_a_lost_connection_to_qq_may_follow_a_send_that_went_out():
+    assert (
+        onebot.outcome_of_failure({"status": "failed", "retcode": 1200, "message": "Error: Disconnected"}) == "unknown"
+    )

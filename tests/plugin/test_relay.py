@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -151,6 +152,21 @@ async def test_what_chaos_turns_down_is_explained_once_and_a_bot_hears_nothing(t
         ("huge", notice("too_large", "en")),
         ("old", notice("stale", "zh")),
     ]
+
+
+async def test_nothing_is_kept_or_said_of_a_chat_that_is_not_served(chaos, tmp_path, caplog):
+    group, folder = Group(), tmp_path / "plugin"
+    folder.mkdir()
+    with Service(chaos, ALLOWED_CHATS="") as service:
+        async with plugin(folder, group, service.url) as relay:
+            await relay.accept(mention("new", "How do I export private-words?", quote="private-words"))
+            await relay.accept(mention("old", "private-words", age=3600))
+            with closing(sqlite3.connect(folder / "ledger.db")) as ledger:
+                await until(lambda: group.seen and not ledger.execute("SELECT 1 FROM mentions").fetchall())
+    [told] = group.seen
+    assert (told.reply_to, "qq:100" in told.text) == ("new", True)
+    assert b"private-words" not in b"".join(path.read_bytes() for path in folder.iterdir())
+    assert "private-words" not in caplog.text
 
 
 async def test_a_person_kept_waiting_is_told_once_across_restarts(tmp_path, nowhere):

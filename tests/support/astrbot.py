@@ -36,7 +36,7 @@ class AstrBot:
             "config_version": 5,
             "disable_metrics": True,
             "dashboard": {"enable": False, "host": "127.0.0.1"},
-            "platform_settings": {"rate_limit": {"count": 0, "time": 60, "strategy": "stall"}},
+            "platform_settings": {"rate_limit": {"count": 0, "time": 60, "strategy": "stall"}, "unique_session": True},
             "platform": self.platforms(),
         }
         (folder / "data/config").mkdir(parents=True)
@@ -78,6 +78,23 @@ class AstrBot:
         self.process.kill()
         self.process.wait()
         eventually(lambda: all(socket is None for socket in self.sockets()))
+
+
+class WeComAstrBot(AstrBot):
+    """With the `wecom_ai_bot` adapter alone. `chats` is the stand-in for WeCom."""
+
+    def platforms(self):
+        settings = {
+            "port": 0,
+            "wecom_ai_bot_name": "Chaos",
+            "wecom_ai_bot_connection_mode": "long_connection",
+            "wecomaibot_ws_url": f"ws://127.0.0.1:{self.chats.port}/",
+            "msg_push_webhook_url": f"{self.chats.webhook.url}/send?key=one-group",
+        }
+        return [{"id": "my-wecom", "type": "wecom_ai_bot", "enable": True, **settings}]
+
+    def sockets(self):
+        return [self.chats.socket]
 
 
 class OfficialAstrBot(AstrBot):

@@ -117,7 +117,7 @@ class Chats:
         own = {"message_id": next(self._ids) * 2, "self_id": account, "post_type": "message_sent"}
         return self._event(send.get("group_id"), account, send["message"], **own)["message_id"]
 
-    def say_on_satori(self, message_id, content):
+    def say_on_satori(self, message_id, content, **fields):
         body = {
             "type": "message-created",
             "timestamp": int(time.time() * 1000),
@@ -125,7 +125,7 @@ class Chats:
             "guild": {"id": "guild"},
             "channel": {"id": "room"},
             "user": {"id": "ann", "name": "Ann"},
-            "message": {"id": message_id, "content": content},
+            "message": {"id": message_id, "content": content, **fields},
         }
         self._do(self.satori.send_json({"op": 0, "body": body}))
 
