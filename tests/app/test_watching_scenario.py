@@ -187,6 +187,32 @@ def test_a_person_can_stop_it_and_allow_it_again(world):
     assert len(said_in(world, 211)) == 1
 
 
+def test_two_accounts_in_a_group_count_a_report_once_and_answer_a_question_once(world):
+    for chat, sender, words in (100, "1", REPORT), (212, "2", QUESTION):
+        for account in "10000", "20000":
+            overhear(world, words, chat, sender, account=account)
+    assert [item["account"] for item in said_in(world, 212)] == ["10000"]
+    overhear(world, "The app crashes when you import an empty table", 100, "10000", account="20000")
+    assert counted(world) == [("qq:1", REPORT)]
+
+
+def test_a_reply_that_only_the_other_account_heard_closes_a_question(world):
+    overhear(world, QUESTION, 213, account="10000")
+    overhear(world, "it's in the yaml file", 213, "2", account="20000")
+    assert said_in(world, 213) == []
+
+
+@pytest.mark.parametrize("is_overheard_first", [False, True])
+def test_a_mention_of_one_account_is_not_also_counted_by_the_other(world, is_overheard_first):
+    sender = f"both {is_overheard_first}"
+    if is_overheard_first:
+        overhear(world, f"@10000 {REPORT}", sender=sender, account="20000")
+        assert counted(world)
+    world.service.say(REPORT, sender_id=sender, account="10000")
+    overhear(world, f"@10000 {REPORT}", sender=sender, account="20000")
+    assert counted(world) == []
+
+
 def onebot_message(group, user, *message):
     event = {"self_id": 10000, "message_type": "group", "group_id": group, "user_id": user, "message": list(message)}
     return onebot.overheard({**event, "message_id": uuid.uuid4().hex})

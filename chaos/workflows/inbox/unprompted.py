@@ -106,7 +106,7 @@ class Unprompted:
             and time.time() - question.sent_at <= settings.unprompted_wait_seconds + settings.message_max_age_seconds
             and question.sender not in self.quiet
             and not self.is_paused(chat.address)
-            and self.counters.count(f"unprompted {chat.key}") < settings.unprompted_hourly_answers
+            and self.counters.count(f"unprompted {chat.address}") < settings.unprompted_hourly_answers
         )
 
     def _send(self, question: Message, reply: str, run: Run) -> None:
@@ -116,7 +116,7 @@ class Unprompted:
         self.messages.record_run(seq, run)
         text = self.wording.render(f"commands/{question.language}/unprompted", reply=reply)
         self.outbox.add(Outgoing(Origin.of(question), "answer", text))
-        self.counters.add(f"unprompted {question.chat.key}", HOUR)
+        self.counters.add(f"unprompted {question.chat.address}", HOUR)
         self.counters.add(_answered(question), 7 * DAY)
         log.info("answered unasked", extra={"seq": seq, "chat": question.chat.address, "tokens": run.tokens})
 
@@ -146,7 +146,7 @@ def _is_to_someone(message: Message) -> bool:
 
 def _closes(message: Message, earlier: Message) -> bool:
     """People reply without quoting, so anything that someone else says in sight of a question counts as a reply."""
-    if message.chat != earlier.chat:
+    if message.chat.address != earlier.chat.address:
         return False
     if message.sender_id == earlier.sender_id:
         return message.mentioned or says_it_works(message.text[:300]) or says_never_mind(message.text)

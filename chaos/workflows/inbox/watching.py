@@ -6,15 +6,17 @@ messages take a lane of their own, one at a time, so that a busy group does not 
 
 import asyncio
 import logging
+import sqlite3
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from chaos.config.settings import Settings
 from chaos.domain.commands import typed_command
 from chaos.domain.evidence import QUERY_CHARACTERS, STRONG
-from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Message
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.domain.text import shorten
 from chaos.knowledge.intent.overheard import Heard, classify_overheard
 from chaos.knowledge.search.engine import Search
@@ -26,6 +28,7 @@ from chaos.store.ledger import Ledger
 from chaos.store.locks import ADMISSION_SECONDS, when_unlocked
 from chaos.store.messages import pseudonym
 from chaos.store.reports import Reports
+from chaos.workflows.inbox.copies import Copies
 from chaos.workflows.inbox.gates import HOUR
 from chaos.workflows.inbox.unprompted import Unprompted
 from chaos.workflows.requests.continuing import WITHHELD_SECONDS, continues_withheld
@@ -54,14 +57,25 @@ class Watching:
     _waiting: dict[str, int] = field(default_factory=dict, init=False)
     _withheld: dict[str, tuple[float, str]] = field(default_factory=dict, init=False)
 
-    def note_mention(self, message: Message) -> None:
+    def __post_init__(self) -> None:
+        self._copies = Copies(self.settings.message_max_age_seconds)
+
+    def note_mention(self, message: Message) -> bool:
+        """False if it also mentions another of the bot's accounts, which has taken it."""
         self.unprompted.notice(message)
+        first = self._copies.hear(message) if message.chat.type == "group" else None
+        if first and not first.mentioned:
+            with suppress(sqlite3.Error):  # A report that is counted twice must not cost the answer.
+                self.reports.withdraw(first.chat.key, first.id)
+        return not (first and first.mentioned)
 
     async def overhear(self, message: Message) -> bool:
         """Whether the message was read. If it was counted, that is on disk by now."""
         chat = message.chat
         if not self.settings.watches(chat) or message.from_bot or self.is_paused(chat.address):
             return False
+        if self._copies.hear(message) or any(message.sender_id == each.account for each in self._its_chats(message)):
+            return True
         is_opened = await when_unlocked(lambda: self.unprompted.notice(message), ADMISSION_SECONDS)
         is_stale = time.time() - message.sent_at > self.settings.message_max_age_seconds
         is_read = not is_stale and self._waiting.get(chat.key, 0) < MOST_WAITING
@@ -74,6 +88,9 @@ class Watching:
             if is_opened:
                 self.unprompted.settle(message, question)
         return is_read
+
+    def _its_chats(self, message: Message) -> set[Chat]:
+        return self._copies.chats[message.chat.address]
 
     async def _read(self, message: Message) -> Message | None:
         """Count the message if it passes. Returns it, masked, if it is a new question."""
@@ -106,13 +123,15 @@ class Watching:
             self._withheld[sender] = time.time(), message.text
             return True
         _, overheard = self._withheld.get(sender, (0, ""))
-        requests = self.ledger.of(message.chat.key, message.sender_id)
+        requests = [each for chat in self._its_chats(message) for each in self.ledger.of(chat.key, message.sender_id)]
+        requests.sort(key=lambda each: each.created_at, reverse=True)
         return continues_withheld(message.text, time.time(), requests, overheard)
 
     def _count(self, message: Message, heard: Heard, is_in_manual: bool) -> bool:
         # Under an id of its own, so that the same message is still answered if it comes again with a mention.
         marked, counter = replace(message, id=f"overheard {message.id}"), f"overheard {pseudonym(message.sender)}"
-        if self.counters.has_seen(marked) or self.counters.count(counter) >= PERSON_HOURLY_REPORTS:
+        is_new = self._copies.stands(message) and not self.counters.has_seen(marked)
+        if not is_new or self.counters.count(counter) >= PERSON_HOURLY_REPORTS:
             return False
         self.counters.mark_seen(marked, at_least=2 * self.settings.message_max_age_seconds)
         self.counters.add(counter, HOUR)
