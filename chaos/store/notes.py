@@ -34,6 +34,21 @@ class Progress:
     """How many of its characters have gone out, or may have."""
     in_doubt: bool = False
     refusals: int = 0
+    misses: int = 0
+    """How often a part of unknown outcome was found missing from the chat's history."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The part that is being sent to a chat, until its outcome is known or the history has been asked."""
+
+    item: str
+    before: Progress
+    end: int
+    """The item's position after this part."""
+    fingerprint: str
+    earlier_ids: tuple[str, ...]
+    """Of the chat's latest messages before the send."""
 
 
 class NoteKind(Generic[Value]):
@@ -73,3 +88,7 @@ class Notes:
         """When a send that may have gone out was first tried, by its key."""
         self.progress = NoteKind(database, "progress", Progress, 30 * DAY)
         """By outbox item."""
+        self.doubts = NoteKind(database, "doubt", Doubt, 30 * DAY)
+        """By chat."""
+        self.unserved = NoteKind(database, "unserved", float, 30 * DAY)
+        """When a group's history was last left unread because the group was not served, by chat."""

@@ -14,6 +14,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from chaos.domain.outgoing import Delivery, Outgoing, Settlement
+from chaos.domain.requests import State
 from chaos.store.database import Database
 from chaos.store.locks import LockedError
 
@@ -26,6 +27,8 @@ BATCH = 50
 
 _OUTGOING = TypeAdapter(Outgoing)
 _KIND = "json_extract(item, '$.kind')"
+_BEGUN = "EXISTS (SELECT 1 FROM platform_notes WHERE key = 'progress:' || id AND json_extract(value, '$.position'))"
+"""OneBot has sent a part of the item, or may have. Any other sender would repeat that part."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class Outbox:
             for row in rows:
                 due, item = now + LEASE_SECONDS, _OUTGOING.validate_json(row["item"])
                 self._db.execute("UPDATE outbox SET state = 'leased', due_at = ? WHERE position = ?", due, row[0])
-                if self._is_stale(row, item, now):
+                if self._is_stale(row, item, now) or (share.inverted and row["is_begun"]):
                     self.settle(item.id, "abandoned")
                     continue
                 items.append(item)
@@ -118,13 +121,13 @@ class Outbox:
 
     def _due(self, channel: str, conversation: str, share: Share, now: float) -> list[sqlite3.Row]:
         return self._db.rows(
-            "SELECT position, item, state, created_at FROM outbox AS this INDEXED BY outbox_due"
+            f"SELECT position, item, state, created_at, {_BEGUN} AS is_begun FROM outbox AS this INDEXED BY outbox_due"
             " WHERE channel = ?1 AND state IN ('waiting', 'leased') AND due_at <= ?2 AND NOT EXISTS ("
             "  SELECT 1 FROM outbox WHERE conversation = this.conversation AND state = 'waiting'"
             "  AND position < this.position AND due_at > ?2"
             " ) AND ?4 IN ('', conversation)"
             " AND (json_extract(item, '$.to.chat.account') IN (SELECT value FROM json_each(?5))) != ?6"
-            " ORDER BY position LIMIT ?3",
+            f" AND NOT (?6 AND is_begun AND created_at > ?2 - {GIVE_UP_SECONDS}) ORDER BY position LIMIT ?3",
             *(channel, now, BATCH, conversation, orjson.dumps(list(share.accounts)).decode(), share.inverted),
         )
 
@@ -173,6 +176,14 @@ class Outbox:
         sql = "SELECT max(revision) FROM outbox WHERE request = ? AND state = 'sent' AND settled_at NOT BETWEEN ? AND ?"
         # One that seems to arrive in the future came before the clock was set back.
         return int(self._db.value(sql, request_id, math.nextafter(by, math.inf), time.time() + 1) or 0)
+
+    def forget_previews(self, chat: str) -> None:
+        """Have a chat's drafts shown again before they can be published. A change to one may have been missed."""
+        self._db.execute(
+            "UPDATE outbox SET revision = 0 WHERE request IN (SELECT id FROM requests WHERE chat = ? AND state = ?)"
+            f" AND (state = 'sent' OR {_BEGUN})",
+            *(chat, State.OFFERED),
+        )
 
     def is_showing(self, request_id: str, revision: int) -> bool:
         """Whether a revision has reached its chat or is on its way."""

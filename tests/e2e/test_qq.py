@@ -152,7 +152,8 @@ def test_a_refused_send_is_tried_again_and_one_that_timed_out_is_not(live):
     first = live.chats.ask(108, 1, question(1))
     assert settled(live.service, 108, 1) == ["sent"]
     second = live.chats.ask(108, 2, question(2))
-    assert settled(live.service, 108, 2) == ["sent", "unknown"]
+    has_history = live.service.settings["PLATFORMS"] == "onebot"
+    assert settled(live.service, 108, 2) == ["sent", "sent" if has_history else "unknown"]
     assert [quoted_by(send) for send in live.chats.seen_in(108)] == [first, second]
 
 

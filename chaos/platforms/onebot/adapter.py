@@ -10,7 +10,7 @@ import aiohttp
 
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
-from chaos.domain.messages import Chat, Message
+from chaos.domain.messages import Message
 from chaos.platforms.duties import keep_at
 from chaos.platforms.onebot import sockets
 from chaos.platforms.onebot.accounts import Accounts
@@ -24,7 +24,6 @@ from chaos.platforms.protocol import Inbox
 from chaos.platforms.refusals import Refusals
 from chaos.store.chats import Chats
 from chaos.store.database import Database
-from chaos.store.notes import Notes
 from chaos.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
@@ -45,10 +44,9 @@ class OneBot:
         self._settings = settings
         self._token = token
         refusals = Refusals(settings, inbox, outbox, wording)
-        self._reception = Reception(settings, inbox, self.accounts, refusals, database)
+        self._reception = Reception(settings, inbox, self.accounts, refusals, database, outbox)
         self._chats = Chats(database)
-        progress, pause = Notes(database).progress, settings.onebot_pause_seconds
-        self._courier = Courier(database, outbox, progress, self.accounts, pause, self._caught_up)
+        self._courier = Courier(database, outbox, self.accounts.online, settings.onebot_pause_seconds, self._current)
         self._tasks: set[asyncio.Task[None]] = set()
         self._histories: dict[str, History] = {}
         self._open: set[tuple[str, Link]] = set()
@@ -115,7 +113,7 @@ class OneBot:
         account = str(event.get("self_id"))
         self._join(account, link)  # A forward socket has no header, so its first event names the account.
         if event["post_type"] == "message":
-            self._start(self._take(event))
+            self._receive(event, link)
         else:
             self._note_status(account, link, event.get("status"))
 
@@ -136,19 +134,29 @@ class OneBot:
         if is_current and isinstance(is_online, bool) and self.accounts.report(account, is_online):
             self._catch_up(account, link)
 
-    async def _take(self, event: Json) -> None:
+    def _receive(self, body: Json, link: Link) -> None:
         try:
-            await self._reception.take(MessageEvent.model_validate(event))
+            event = MessageEvent.model_validate(body)
         except ValueError:  # Its text would quote the message.
             log.warning("a malformed OneBot event was ignored")
+            return
+        if (account := event.self_id) not in self.accounts:
+            return
+        if account not in self.accounts.online and self._reception.is_for_chaos(event):
+            self._end_gap(account, link)  # After a sign-in, a message may come before the status that tells of it.
+        self._histories[account].receive(event)
 
     def _catch_up(self, account: str, link: Link) -> None:
-        self._histories[account] = History(self._settings, self._chats, self._reception, self._start, account, link)
-        self._start(self._histories[account].catch_up_everywhere())
+        self._start(self._end_gap(account, link).catch_up_everywhere())
 
-    async def _caught_up(self, chat: Chat) -> None:
-        if chat.type == "group":
-            await self._histories[chat.account].catch_up(chat)
+    def _end_gap(self, account: str, link: Link) -> History:
+        self._histories[account] = History(self._chats, self._reception, self._start, account, link)
+        return self._histories[account]
+
+    def _current(self, account: str) -> History | None:
+        """None while the account cannot send."""
+        history = self._histories.get(account)
+        return history if history and history.link.is_open and account in self.accounts.online else None
 
     def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

@@ -3,21 +3,22 @@
 import asyncio
 import logging
 import re
-import sqlite3
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
 from chaos.domain.messages import Chat
 from chaos.domain.outgoing import Delivery, Outgoing
-from chaos.platforms.onebot.accounts import Accounts
+from chaos.platforms.onebot.doubts import Finding, fingerprint, look_for
+from chaos.platforms.onebot.history import History
 from chaos.platforms.onebot.link import Json, Outcome
+from chaos.platforms.onebot.records import record
 from chaos.platforms.onebot.segments import as_number
 from chaos.platforms.plain_text import as_plain_text
 from chaos.store.database import Database
 from chaos.store.locks import when_unlocked
-from chaos.store.notes import NoteKind, Progress
+from chaos.store.notes import Doubt, Notes, Progress
 from chaos.store.outbox import Outbox, Share
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,8 @@ CHANNEL = "qq"
 MAX_CHARACTERS = 1500
 REFUSALS_WITH_QUOTE = 2
 """The quote itself may be what is refused, when its message is old or was recalled."""
-WRITE_AGAIN_SECONDS = 1
+MOST_MISSES = 5
+"""After that many, the history may be at fault, and each further send would be a repeat."""
 _BREAKS = (r"\n\n", r"\n", r"[。！？；]|[.!?] ", r"[\s，、]")
 
 
@@ -35,24 +37,25 @@ class Courier:
         self,
         database: Database,
         outbox: Outbox,
-        progress: NoteKind[Progress],
-        accounts: Accounts,
+        online: Collection[str],
         pause: float,
-        caught_up: Callable[[Chat], Awaitable[None]],
+        current: Callable[[str], History | None],
     ) -> None:
-        self._database = database
+        self._record = partial(record, database)
         self._outbox = outbox
-        self._progress = progress
-        self._accounts = accounts
+        self._progress = Notes(database).progress
+        self._doubts = Notes(database).doubts
+        self._online = online
         self._pause = pause
-        self._caught_up = caught_up
+        self._current = current
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._queues: dict[Chat, deque[Outgoing]] = {}
 
     async def run(self) -> None:
         """Deliver until cancelled."""
         self._queues.clear()
         await when_unlocked(lambda: self._outbox.release(CHANNEL))
-        share = Share(self._accounts.online, on_lease=self._claim)
+        share = Share(self._online, on_lease=self._claim)
         async with asyncio.TaskGroup() as workers:
             while True:
                 for item in await self._outbox.lease(CHANNEL, 60, share=share):
@@ -88,44 +91,75 @@ class Courier:
 
     async def _deliver(self, item: Outgoing) -> Delivery:
         """Send what is left of an item."""
-        if item.revision:  # A confirmation that was typed during a gap must arrive before a draft that it has not seen.
-            await self._caught_up(item.to.chat)
+        if not await self._end_doubt(item.to.chat):
+            return "failed"
         text, progress = as_plain_text(item), self._progress.get(item.id) or Progress()
         while (rest := text[progress.position :].lstrip("\n")).strip():
             if progress.position:
                 await asyncio.sleep(self._pause)
             part = first_part(rest, MAX_CHARACTERS)
-            after = replace(progress, position=len(text) - len(rest) + len(part))
-            # Doubt is written first: if the process dies during the send, that is what the next one finds.
-            await self._note(item, replace(after, in_doubt=True))
-            outcome = await self._send(item, part.rstrip(), progress) if part.strip() else "sent"
-            if outcome in ("refused", "offline"):
-                await self._note(item, replace(progress, refusals=progress.refusals + (outcome == "refused")))
+            end = len(text) - len(rest) + len(part)
+            if not part.strip():
+                progress = replace(progress, position=end)
+                continue
+            await self._send(item, part.rstrip(), progress, end)
+            if not await self._end_doubt(item.to.chat):
                 return "failed"
-            progress = replace(after, in_doubt=progress.in_doubt or outcome == "unknown")
-            if text[progress.position :].strip():
-                await self._note(item, progress)
+            progress = self._progress.get(item.id) or progress
+            if progress.position < end:
+                return "failed"
         return "unknown" if progress.in_doubt else "sent"
 
-    async def _send(self, item: Outgoing, part: str, progress: Progress) -> Outcome:
+    async def _send(self, item: Outgoing, part: str, progress: Progress, end: int) -> None:
+        """Send one part, unless the account is offline. The item's progress and the chat's doubt say how it ended."""
         chat = item.to.chat
-        link = self._accounts.link(chat.account) if chat.account in self._accounts.online else None
-        outcome = await link.send(*_call(item, part, progress)) if link else "offline"
-        if outcome != "sent":
-            log.warning("QQ did not confirm a message", extra={"item": item.id, "outcome": outcome})
-        return outcome
+        while history := self._current(chat.account):
+            await history.catch_up(chat)  # A confirmation from a gap must arrive before a draft that it has not seen.
+            async with self._turns[chat.account]:  # So a client that hangs gets one send, and the others wait here.
+                if history is not self._current(chat.account) or not await history.link.has_read_every_send():
+                    continue
+                doubt = Doubt(item.id, progress, end, fingerprint(part), tuple(history.latest_ids[chat]))
+                await self._record(partial(self._begin, chat, doubt))
+            outcome, message_id = await history.link.send(*_call(item, part, progress))
+            if outcome == "sent":
+                (self._current(chat.account) or history).latest_ids[chat].append(message_id)
+            else:
+                log.warning("QQ did not confirm a message", extra={"item": item.id, "outcome": outcome})
+            await self._record(partial(self._note_outcome, chat, doubt, outcome))
+            return
 
-    async def _note(self, item: Outgoing, progress: Progress) -> None:
-        await self._record(lambda: self._progress.write(item.id, progress))
+    async def _end_doubt(self, chat: Chat) -> bool:
+        """Settle a send of unknown outcome, also one from before a restart. False if the account is offline."""
+        if (doubt := self._doubts.get(chat.key)) is None:
+            return True
+        if finding := await look_for(doubt, chat, partial(self._current, chat.account)):
+            log.info("a send was looked for in the history", extra={"item": doubt.item, "finding": finding})
+            await self._record(partial(self._conclude, chat, doubt, finding))
+        return bool(finding)
 
-    async def _record(self, write: Callable[[], None]) -> None:
-        """Wait for a full disk: what was sent is known only here until it is written."""
-        while True:
-            try:
-                return await self._database.commit(write)
-            except sqlite3.OperationalError as error:
-                log.error("the store cannot write", extra={"error": error})
-                await asyncio.sleep(WRITE_AGAIN_SECONDS)
+    def _begin(self, chat: Chat, doubt: Doubt) -> None:
+        """A part is marked as unknown before it is sent, so a crash at that moment cannot cause a second copy."""
+        self._progress.write(doubt.item, replace(doubt.before, position=doubt.end, in_doubt=True))
+        self._doubts.write(chat.key, doubt)
+
+    def _note_outcome(self, chat: Chat, doubt: Doubt, outcome: Outcome) -> None:
+        """Any error counts as a refusal towards leaving the quote off."""
+        counted = replace(doubt.before, refusals=doubt.before.refusals + 1)
+        if outcome == "sent":
+            self._conclude(chat, doubt, "posted")
+        elif outcome == "refused":
+            self._progress.write(doubt.item, counted)
+            self._doubts.drop(chat.key)
+        elif outcome == "unknown":
+            self._doubts.write(chat.key, replace(doubt, before=counted))
+
+    def _conclude(self, chat: Chat, doubt: Doubt, finding: Finding) -> None:
+        before = doubt.before
+        if finding == "posted":
+            self._progress.write(doubt.item, replace(before, position=doubt.end))
+        elif finding == "missing" and before.misses < MOST_MISSES:
+            self._progress.write(doubt.item, replace(before, misses=before.misses + 1))
+        self._doubts.drop(chat.key)
 
 
 def _call(item: Outgoing, part: str, progress: Progress) -> tuple[str, Json]:

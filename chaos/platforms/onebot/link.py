@@ -7,6 +7,7 @@ import logging
 import re
 import uuid
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from typing import Any, Literal
 
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
@@ -24,10 +25,16 @@ PING_SECONDS = 30
 LOOKUP_SECONDS = 5
 SEND_SECONDS = 30
 _WRONG_TOKEN = 1403
+_REFUSAL_CODES = 120, 400, 404, 1400, 1404
+"""QQ's code for a muted account, which Lagrange passes on, and the standard's codes for a bad call."""
+_REFUSAL_TEXT = re.compile(
+    r"被禁言|发送消息失败 \(code=|^EventChecker Failed(?!.*(?:网络|超时|(?i:time[d ]*out)))", re.DOTALL
+)
+"""How LLOneBot and NapCat say that QQ said no. They give every other error the same code."""
 
 Json = dict[str, Any]
-Outcome = Literal["sent", "refused", "offline", "unknown"]
-"""Of one send. `refused` and `offline` mean that surely nothing was posted."""
+Outcome = Literal["sent", "refused", "unknown", "unanswered"]
+"""Of one send. `refused` means that surely nothing was posted, and `unknown` is any other error."""
 
 
 class WrongTokenError(ChaosError):
@@ -39,6 +46,8 @@ class Link:
         self._socket = socket
         self._calls: dict[str, asyncio.Future[Json]] = {}
         self._has_ended = False
+        self._written = self._read = self._last_send = 0
+        """Numbers of calls. The client reads them in order, so one answer shows that it has read all before."""
 
     async def events(self) -> AsyncGenerator[Json]:
         """Until the socket closes. Take each without waiting, since the answers to calls arrive the same way."""
@@ -76,36 +85,47 @@ class Link:
             return None
         return answer.get("data") if answer.get("retcode") == 0 else None
 
-    async def send(self, action: str, parameters: Json) -> Outcome:
+    async def answers(self) -> bool:
+        with suppress(TimeoutError, ConnectionError):
+            return bool(await self._call("get_status", {}, LOOKUP_SECONDS))
+        return False
+
+    async def has_read_every_send(self) -> bool:
+        return self._read >= self._last_send or await self.answers()
+
+    async def send(self, action: str, parameters: Json) -> tuple[Outcome, str]:
+        """The outcome, and the new message's id if the client gives one."""
         if not self.is_open:
-            return "offline"
+            return "refused", ""
+        self._last_send = self._written + 1
         try:
-            return outcome_of(await self._call(action, parameters, SEND_SECONDS))
+            answer = await self._call(action, parameters, SEND_SECONDS)
         except (TimeoutError, ConnectionError):
-            return "unknown"
+            return "unanswered", ""
+        data = answer.get("data")
+        return outcome_of(answer), str(data.get("message_id") or "") if isinstance(data, dict) else ""
 
     async def _call(self, action: str, parameters: Json, seconds: float) -> Json:
         if not self.is_open:
             raise ConnectionResetError
-        echo = uuid.uuid4().hex
+        self._written += 1
+        number, echo = self._written, uuid.uuid4().hex
         self._calls[echo] = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(seconds):
                 await self._socket.send_json({"action": action, "params": parameters, "echo": echo})
-                return await self._calls[echo]
+                answer = await self._calls[echo]
         finally:
             del self._calls[echo]
+        self._read = max(self._read, number)
+        return answer
 
 
 def outcome_of(answer: Json) -> Outcome:
-    """Only the code tells: Lagrange calls a refused send `ok`."""
-    code, said = answer.get("retcode"), f"{answer.get('message')} {answer.get('msg')} {answer.get('wording')}"
-    if code == 0:
+    """An error may follow a send that went out, so only a known refusal is one. Lagrange's `status` tells nothing."""
+    if (code := answer.get("retcode")) == 0:
         return "sent"
-    # 1 is "accepted, outcome unknown". 200 is Lagrange's code for any exception, also one after the send.
-    # NapCat reports a send that timed out as failed, whether or not it went out.
-    is_in_doubt = code in (None, 1, 200) or re.search(r"time[d ]*out|超时", said, re.IGNORECASE)
-    return "unknown" if is_in_doubt else "refused"
+    return "refused" if code in _REFUSAL_CODES or _REFUSAL_TEXT.search(str(answer.get("message"))) else "unknown"
 
 
 async def _parsed(data: str | bytes) -> Json | None:

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import sqlite3
+import time
 from collections import OrderedDict
-from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
@@ -14,11 +14,14 @@ from chaos.config.settings import Settings
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.platforms.onebot import content
 from chaos.platforms.onebot.accounts import Accounts
+from chaos.platforms.onebot.records import record
 from chaos.platforms.onebot.segments import MessageEvent, as_number
 from chaos.platforms.protocol import Inbox
 from chaos.platforms.refusals import Refusals
 from chaos.store.counters import Counters
 from chaos.store.database import Database
+from chaos.store.notes import Notes
+from chaos.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +33,22 @@ KNOWN_MEMBERS = 10_000
 
 class Reception:
     def __init__(
-        self, settings: Settings, inbox: Inbox, accounts: Accounts, refusals: Refusals, database: Database
+        self,
+        settings: Settings,
+        inbox: Inbox,
+        accounts: Accounts,
+        refusals: Refusals,
+        database: Database,
+        outbox: Outbox,
     ) -> None:
         self._settings = settings
         self._inbox = inbox
         self._accounts = accounts
         self._refusals = refusals
         self._database = database
+        self._outbox = outbox
         self._counters = Counters(database)
+        self._unserved = Notes(database).unserved
         self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._is_robot: OrderedDict[str, bool] = OrderedDict()
         self._held = 0
@@ -49,7 +60,31 @@ class Reception:
         is_addressed = event.mentions_bot if event.chat.type == "group" else self._settings.onebot_direct_messages
         return is_addressed and event.user_id != event.self_id
 
+    async def missed(self, chat: Chat, history: list[MessageEvent]) -> list[MessageEvent]:
+        """The mentions of a gap that are still to be answered. An id is the same in the history as it was live."""
+        if not self.serves(chat):
+            if chat.type == "group":
+                await record(self._database, lambda: self._unserved.write(chat.key, time.time()))
+            return []
+        mentions = [event for event in history if self.is_for_chaos(event)]
+        is_seen = [self._counters.has_seen(content.overheard(event)) for event in mentions]
+        since = max(time.time() - self._settings.message_max_age_seconds, self._unserved.get(chat.key) or 0)
+        last_seen = max((place for place, seen in enumerate(is_seen) if seen), default=None)
+        # The history must reach back to before the gap, and no mention in the gap may be too old to be taken.
+        if last_seen is None or any(event.time <= since for event in mentions[last_seen + 1 :]):
+            await record(self._database, lambda: self._outbox.forget_previews(chat.key))
+        # A reply in the group counts too, since the database may have been restored from a backup.
+        answered = {quoted for event in history if event.user_id == event.self_id for quoted in event.quoted_ids}
+        unseen = (event for event, seen in zip(mentions, is_seen, strict=True) if not seen)
+        return [event for event in unseen if event.time > since and event.message_id not in answered]
+
     async def take(self, event: MessageEvent) -> None:
+        try:
+            await self._take(event)
+        except ValueError:  # Its text would quote the message.
+            log.warning("a malformed OneBot event was ignored")
+
+    async def _take(self, event: MessageEvent) -> None:
         if self.is_for_chaos(event):
             # A look-up or a long text takes time, and the sender's next message must not overtake this one.
             async with self._doors.setdefault(f"{event.chat.key} {event.user_id}", asyncio.Lock()):
@@ -67,12 +102,11 @@ class Reception:
             await self._refusals.too_long(message)
         elif (admission := await self._admit(message)) == "stale":
             await self._refusals.too_late(message)
-        elif admission == "refused" and self._inbox.serves(message.chat):
-            with suppress(sqlite3.Error):
-                await self._database.commit(lambda: self._mark_seen(message))
+        elif admission == "refused" and message.chat.type == "group":
+            await record(self._database, lambda: self._mark_seen(message))
 
     def _mark_seen(self, message: Message) -> None:
-        """What a pause or a budget turned away must not come back with the history."""
+        """What was turned away must not come back with the history, after a pause or once its group is allowed."""
         if not self._counters.has_seen(message):
             self._counters.mark_seen(message, at_least=2 * self._settings.message_max_age_seconds)
 

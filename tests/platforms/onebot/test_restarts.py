@@ -45,7 +45,7 @@ def test_a_part_that_a_kill_cut_short_is_not_repeated_and_the_rest_follows(own):
     own.service.kill()
     chats.on_send = None
     own.service.start()
-    assert settled(own.service, 501, 1, seconds=30) == ["unknown"]
+    assert settled(own.service, 501, 1, seconds=30) == ["sent"]
     assert "\n".join(map(words_of, chats.seen_in(501))).splitlines() == lines
 
 

@@ -27,27 +27,6 @@ def test_a_long_reply_is_split_into_segment_arrays_and_a_chats_sends_are_paced(l
     assert all(later["at"] - earlier["at"] >= pause for earlier, later in itertools.pairwise(sends))
 
 
-@pytest.mark.parametrize(("group", "outcome"), [(301, "timeout"), (302, "broken in Lagrange")])
-def test_a_send_of_unknown_outcome_is_not_repeated(live, group, outcome):
-    outcomes = iter([outcome])
-    live.chats.on_send = lambda _: next(outcomes, "sent")
-    asked = [asked_and_answered(live.chats, group, user) for user in (1, 2)]
-    assert settled(live.service, group, 2) == ["unknown", "sent"]
-    assert [quoted_by(send) for send in live.chats.seen_in(group)] == asked
-
-
-def test_a_send_that_loses_its_socket_is_not_repeated_on_the_next(live):
-    chats = live.chats
-    chats.on_send = lambda _: "unanswered"
-    first = asked_and_answered(chats, 303, 1)
-    chats.on_send = None
-    chats.hang_up()
-    chats.dial()
-    second = asked_and_answered(chats, 303, 2)
-    assert settled(live.service, 303, 2) == ["unknown", "sent"]
-    assert [quoted_by(send) for send in chats.seen_in(303)] == [first, second]
-
-
 @pytest.mark.slow
 def test_a_refused_part_is_sent_again_without_the_part_before_it(live):
     outcomes = iter(["sent", "refused by Lagrange"])
@@ -73,6 +52,8 @@ def test_a_send_that_hangs_in_one_group_holds_up_no_other(live):
     asked_and_answered(chats, 307, 1)
     assert settled(live.service, 307, 1) == ["sent"]
     assert states(live.service, 306) == ["leased"]
+    chats.wake(is_restarted=True)
+    assert settled(live.service, 306, 1) == ["sent"]
 
 
 def test_an_answer_waits_for_its_account_to_come_back(live):

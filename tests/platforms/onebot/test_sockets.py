@@ -207,14 +207,6 @@ def test_an_account_that_connects_while_signed_out_is_offline_before_any_heartbe
         eventually(lambda status=status: health(live) == status, 10)
 
 
-@pytest.mark.parametrize("fault", ["unsupported", "unanswered"])
-def test_live_mentions_do_not_depend_on_the_history(live, fault):
-    setattr(live.chats, fault, {"get_group_msg_history"})
-    live.chats.hang_up()
-    live.chats.dial()
-    live.chats.answer_to(live.chats.ask(412, 1, question(fault)), seconds=9)
-
-
 def test_the_forward_websocket_is_dialled_again_after_a_refusal_and_its_health_is_true(tmp_path):
     with over_onebot(tmp_path, is_forward=True) as live:
         chats = live.chats

@@ -57,6 +57,7 @@ class Chats:
         self.is_online = True
         self.lookups_fail = self.lists_newest_first = self.account.writes_cq_strings = False
         self.delays = {}
+        self.longest_history = 1000
         self.unanswered, self.unsupported = set(), set()
         """Names of actions. An unanswered one may also be a name and a group."""
 
@@ -91,6 +92,12 @@ class Chats:
         """A reverse WebSocket stays closed until `dial`."""
         self._do(self.accounts[number].hang_up())
 
+    def freeze(self):
+        self._loop.call_soon_threadsafe(self.account.awake.clear)
+
+    def wake(self, is_restarted=False):
+        self._do(self.account.wake(is_restarted))
+
     def dial(self):
         """Open a new socket, and leave any old one open but dead. Returns a function that closes the old one."""
         old = self._do(self.account.dial())
@@ -115,6 +122,7 @@ class Chats:
         """Show what an account sent in its chat, and return the new message's id."""
         self.sends.append({**send, "account": account, "at": time.monotonic()})
         own = {"message_id": next(self._ids) * 2, "self_id": account, "post_type": "message_sent"}
+        own |= {} if send.get("group_id") else {"target_id": send["user_id"]}
         return self._event(send.get("group_id"), account, send["message"], **own)["message_id"]
 
     def say_on_satori(self, message_id, content, **fields):

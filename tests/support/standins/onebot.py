@@ -9,13 +9,17 @@ from aiohttp import web
 
 TOKEN = "onebot-token"
 FAILURES = {
-    "refused": {"status": "failed", "retcode": 1200, "message": "muted"},
+    "refused": {"status": "failed", "retcode": 1200, "message": "当前处于被禁言状态"},
     "refused by Lagrange": {"status": "ok", "retcode": 120, "data": {"message_id": 0}},
     "timeout": {"status": "failed", "retcode": 1200, "message": "Timeout: NTEvent sendMsg"},
     "broken in Lagrange": {"status": "failed", "retcode": 200, "data": None},
+    "disconnected": {"status": "failed", "retcode": 1200, "message": "Disconnected"},
+    "disconnected, lost": {"status": "failed", "retcode": 1200, "message": "Disconnected"},
     "unanswered": None,
+    "held": None,
 }
-"""What `on_send` may return. All but the refusals leave the message in the chat."""
+"""What `on_send` may return. The message reaches the chat, unless it is one of `NOT_POSTED`."""
+NOT_POSTED = "refused", "refused by Lagrange", "disconnected, lost", "held"
 
 
 def _escaped(words):
@@ -45,11 +49,32 @@ class Account:
         """How often the token was refused, by either side."""
         self.calls = []
         """The name of each action that was called."""
+        self.held = []
+        """The sends whose outcome was `held`. A test may post them later."""
+        self.awake = asyncio.Event()
+        """While it is clear the client hangs: its sockets stay open, but it reads, writes and dials nothing."""
+        self.awake.set()
+        self._untold = []
         self._dialling = None
 
     async def tell(self, event):
-        if self.socket:
+        if not self.awake.is_set():
+            self._untold.append(event)
+        elif self.socket:
             await _write(self.socket, self._formatted(event))
+
+    async def wake(self, is_restarted):
+        """A client that is restarted forgets the calls and events that waited. Any other goes on with them."""
+        untold, self._untold = self._untold, []
+        socket = self.socket
+        if is_restarted:
+            self.socket = None
+        self.awake.set()
+        if not is_restarted:
+            for event in untold:
+                await self.tell(event)
+        elif socket:
+            await socket.close()
 
     async def dial(self):
         """Keep a reverse WebSocket open. An earlier one stays open, but is dead: the task that holds it is returned."""
@@ -87,11 +112,13 @@ class Account:
                 await asyncio.sleep(self.chats.redial_seconds)
 
     async def _serve(self, socket):
+        await self.awake.wait()
         await socket.send_json(self._meta("lifecycle", sub_type="connect"))
         self.socket = socket
         tasks = [asyncio.create_task(self._beat(socket))]
         try:
             async for frame in socket:
+                await self.awake.wait()
                 call = frame.json() if frame.type == aiohttp.WSMsgType.TEXT and socket is self.socket else None
                 if call and (result := self._result(call["action"], call.get("params") or {})):
                     answer = {**result, "echo": call.get("echo")}
@@ -144,7 +171,9 @@ class Account:
         for number in (params.get("group_id") or params["user_id"], *quotes):
             int(number)
         outcome = self.chats.on_send(params) if self.chats.on_send else "sent"
-        if outcome in ("refused", "refused by Lagrange"):
+        if outcome == "held":
+            self.held.append(params)
+        if outcome in NOT_POSTED:
             return FAILURES[outcome]
         return FAILURES.get(outcome, _ok({"message_id": self.chats.post(self.number, params)}))
 
@@ -159,6 +188,7 @@ class Account:
             "get_group_file_url": lambda: {"url": f"{chats.url}/files/{params['file_id']}"},
             "get_group_list": lambda: [{"group_id": group} for group in self._groups()],
             "get_group_msg_history": lambda: self._history(int(params["group_id"]), int(params.get("count", 20))),
+            "get_friend_msg_history": lambda: self._direct_history(int(params["user_id"])),
         }
 
     def _member(self, user):
@@ -173,8 +203,13 @@ class Account:
 
     def _history(self, group, count):
         """The latest messages, the bot's own among them. With none, the call fails."""
-        latest = [self._formatted(event) for event in self._in_groups() if event["group_id"] == group][-count:]
+        events = [event for event in self._in_groups() if event["group_id"] == group]
+        latest = list(map(self._formatted, events[-min(count, self.chats.longest_history) :]))
         return {"messages": latest[::-1] if self.chats.lists_newest_first else latest} if latest else None
+
+    def _direct_history(self, user):
+        events = [event for event in list(self.chats.history.values()) if event["message_type"] == "private"]
+        return {"messages": [event for event in events if user in (event["user_id"], event.get("target_id"))]}
 
 
 async def _write(socket, frame, seconds=0):
