@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.campaign.checks import violations
-from tests.campaign.running import EPISODES_A_LIFE, Campaign
+from tests.campaign.running import CARRIERS, EPISODES_A_LIFE, Campaign
 
 
 def _keep(record, folder):
@@ -27,7 +27,7 @@ def main():
         "python -m tests.campaign", description="Kill Chaos often, and check its promises."
     )
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--carrier", choices=["bridge", "onebot"], default="bridge", help="how QQ is reached")
+    parser.add_argument("--carrier", choices=CARRIERS, default="bridge", help="how QQ is reached")
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--seconds", type=float, default=1800, help="start no further life after this long")
     parser.add_argument("--episodes", type=float, default=EPISODES_A_LIFE, help="episodes a life, on average")

@@ -45,9 +45,6 @@ class Plugin:
     def collected(self, _stale):
         return sorted(self.sent)
 
-    def doubts(self, _log):
-        return {}
-
     def _call(self, method, path, body=None):
         """The bridge may refuse only while its store cannot write."""
         excuses = [episode for episode in (DISK_FULL, DATABASE_LOCKED) if self.fate.is_on(episode)]

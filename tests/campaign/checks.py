@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from tests.campaign.record import COMMENT, KEYS, PERSONAL, TAG, VULNERABILITY
 from tests.support.previews import unseen_words
@@ -17,12 +16,19 @@ _SURELY_NOT_STORED = {"401", "403", "422", "429"}
 
 def answered_once(record):
     answers = Counter(heard.reply_to for heard in record.heard if heard.kind == "answer")
-    unsent = {reply.reply_to for reply in record.stale} | lost_in_doubt(record)
+    unsent = {reply.reply_to for reply in record.stale}
     for message in dict.fromkeys([*record.admitted, *answers]):
         if answers[message] != (0 if message in unsent else 1):
             yield f"{message} has {answers[message]} answers"
     cards = Counter(heard.reply_to for heard in record.heard if heard.kind == "card")
     yield from (f"{message} has {count} cards" for message, count in cards.items() if count > 1)
+
+
+def nothing_lost(record):
+    """Drafts and notices too, and every part of a long text."""
+    owed = Counter((message, "".join(text.split())) for message, text in record.owed)
+    heard = Counter((each.reply_to, "".join(each.texts[0].split())) for each in record.heard)
+    yield from (f"{message} never got: {text[:100]}" for message, text in owed - heard)
 
 
 def nothing_sent_twice(record):
@@ -97,7 +103,6 @@ def closures_told_once(record):
     for (person, number), count in told.items():
         if count > 1 or record.issues.get(number) != "closed":
             yield f"{person} was told {count} times that #{number} is closed"
-    owed = {(person, number) for person, number in owed if person not in record.doubts.values()}
     yield from (f"{person} was not told that #{number} is closed" for person, number in owed - set(told))
 
 
@@ -110,7 +115,7 @@ def comments_relayed_once(record):
     for comment in record.comments:
         told = {place for place, word in read if word == comment.word}
         if comment.is_maintainers:
-            owed = {record.places[person] for person in comment.followers - set(record.doubts.values())}
+            owed = {record.places[person] for person in comment.followers}
             yield from (f"{place} was not told {comment.word}" for place in owed - told)
         else:
             yield from (f"{place} was told a stranger's {comment.word}" for place in told)
@@ -130,6 +135,7 @@ def ran_soundly(record):
 
 CHECKS = (
     answered_once,
+    nothing_lost,
     nothing_sent_twice,
     few_apologies,
     stale_replies_dropped,
@@ -150,19 +156,7 @@ def violations(record):
 
 
 def is_news_owed(record):
-    return bool(_untold(record))
-
-
-def news_lost_in_doubt(record):
-    return _untold(replace(record, doubts={})) - _untold(record)
-
-
-def _untold(record):
-    return {each for each in (*closures_told_once(record), *comments_relayed_once(record)) if "was not told" in each}
-
-
-def lost_in_doubt(record):
-    return set(record.doubts) - {heard.reply_to for heard in record.heard if heard.kind == "answer"}
+    return any("was not told" in each for each in (*closures_told_once(record), *comments_relayed_once(record)))
 
 
 def apologies(record):

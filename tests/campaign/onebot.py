@@ -1,13 +1,18 @@
 """QQ with no plugin in between: nothing is acknowledged, and what is said while Chaos is down is only in history."""
 
+import asyncio
 import re
 from collections import Counter, defaultdict
 
 from tests.campaign.carriers import AGAIN
 from tests.campaign.people import kind_of
 from tests.support.standins.chats import Chats, quoted_by, words_of
+from tests.support.standins.onebot import NOT_POSTED
 
-SEND = "a send to QQ"
+POSTED, DROPPED, LATE = "a send to QQ, posted", "a send to QQ, dropped", "a send to QQ, posted late"
+FAULTS = "refused", "refused by Lagrange", "timeout", "broken in Lagrange", "disconnected", "disconnected, lost"
+LATEST_SECONDS = 15
+"""The longest that a real client works on a send."""
 _PREVIEW = re.compile(r"Draft \w{4}|Report \w{4} may")
 """It follows an answer, and must not be taken for one that was lost."""
 
@@ -15,19 +20,18 @@ _PREVIEW = re.compile(r"Draft \w{4}|Report \w{4} may")
 class OneBot(Chats):
     """It stands where `Plugin` does. Every message that a person sends counts as admitted, and is owed an answer."""
 
-    aims = (SEND,) * 2
+    aims = POSTED, DROPPED, LATE
     keeps_history = True
     waiting = ()
 
-    def __init__(self, random, fate, repeats):
-        super().__init__(heartbeat_seconds=0.1, redial_seconds=0.1)
+    def __init__(self, random, fate, repeats, is_forward):
+        super().__init__(is_forward, heartbeat_seconds=0.1, redial_seconds=0.1)
         self.random, self.fate, self.repeats = random, fate, repeats
         self.counts = fate.counts
         self.admitted = {}
         self.replies = defaultdict(list)
         self.on_send = self._outcome
         self._refusals = Counter()
-        self._unconfirmed = Counter()
         self._latest = {}
         self._shown = defaultdict(set)
 
@@ -55,22 +59,35 @@ class OneBot(Chats):
         """A send has no id, so a stale item counts as sent if its message has any reply of its kind."""
         return [each.item for each in stale if any(item["kind"] == each.kind for item in self.replies[each.reply_to])]
 
-    def doubts(self, log):
-        """Those that the log names, less the sends that are known here to have arrived."""
-        logged = Counter(re.findall(r'"reply_to":"(\d+)","state":"unknown"', log))
-        return {message: str(self.admitted[message]["user_id"]) for message in logged - self._unconfirmed}
-
     def _outcome(self, send):
-        faults = "refused", "refused by Lagrange", "timeout", "broken in Lagrange"
-        outcome = "refused" if self.is_away else self.fate.draw("QQ", 0.08, faults) or "sent"
-        if outcome.startswith("refused"):
+        outcome = "refused" if self.is_away else self.fate.draw("QQ", 0.08, FAULTS) or "sent"
+        if outcome == "sent" and (aim := self.fate.aim) in (DROPPED, LATE):
+            self.fate.strikes(aim)
+            if aim == LATE:
+                self._loop.call_later(self.random.uniform(0, LATEST_SECONDS), self._post_late, send)
+            return "held"
+        if outcome != "sent":
             self._refusals[send["group_id"], words_of(send), quoted_by(send)] += 1
-            return outcome
-        self._show(send)
-        if outcome != "sent" or self.fate.aim == SEND:
-            self._unconfirmed[self._latest[send["group_id"]]["reply_to"]] += 1
-        self.fate.strikes(SEND)
+        if outcome not in NOT_POSTED:
+            self._show(send)
+            self.fate.strikes(POSTED)
+        if ending := self.fate.draw("QQ hanging", 0.04, ("goes on", "is restarted")):
+            self._hang(ending)
         return outcome
+
+    def _hang(self, ending):
+        """Just after a send, since another often follows. It may outlast this life."""
+
+        def wake():
+            self._waking = asyncio.create_task(self.account.wake(ending == "is restarted"))
+
+        self.counts[f"QQ hangs after which it {ending}"] += 1
+        self.account.awake.clear()
+        self._loop.call_later(self.random.uniform(0.2, 4), wake)
+
+    def _post_late(self, send):
+        self._show(send)
+        self.post(self.account.number, send)
 
     def _show(self, send):
         group, words = send["group_id"], words_of(send)
@@ -78,6 +95,7 @@ class OneBot(Chats):
             self.counts["QQ parts after the first"] += 1
             self._latest[group]["text"] += f"\n{words}"
             return
+        del self._refusals[group, words, quoted]
         earlier = self.replies[str(quoted)]
         is_pinged = any(part["type"] == "at" for part in send["message"])
         kind = kind_of(words, not earlier and not _PREVIEW.match(words), is_pinged)
@@ -94,9 +112,8 @@ class OneBot(Chats):
             shown -= {each for each in shown if each[0] == "request"}
 
     def _quote_left_off(self, group, words):
-        """After two refusals a reply comes without its quote."""
+        """After two errors a reply comes without its quote."""
         for key, count in self._refusals.items():
             if key[:2] == (group, words) and key[2] and count >= 2:
-                del self._refusals[key]
                 return key[2]
         return None

@@ -8,6 +8,8 @@ from tests.campaign.record import DUMP_END, DUMPS, PASTED_KEY, PERSONAL, VULNERA
 from tests.support.standins.feishu import BOT
 from tests.support.standins.feishu.messages import Card
 
+QQ_GROUPS = [str(84_200_000 + chat) for chat in range(3)]
+FEISHU_GROUPS = [f"oc_{chat:032x}" for chat in range(3, 6)]
 MOVES = 10
 HELP = "Restart it, and tell me whether that worked."
 NO_LUCK = "That did not work"
@@ -111,7 +113,7 @@ class Person:
 
 class OnQQ(Person):
     def join(self, qq):
-        self.qq, self.id, self.chat_id = qq, str(73_100_000 + self.number), str(84_200_000 + self.chat)
+        self.qq, self.id, self.chat_id = qq, str(73_100_000 + self.number), QQ_GROUPS[self.chat]
         self.place = self.chat_id
         return self
 
@@ -128,7 +130,7 @@ class OnQQ(Person):
 
 class OnFeishu(Person):
     def join(self, events):
-        self.events, self.id, self.chat_id = events, f"ou_{self.number:032x}", f"oc_{self.chat:032x}"
+        self.events, self.id, self.chat_id = events, f"ou_{self.number:032x}", FEISHU_GROUPS[self.chat - len(QQ_GROUPS)]
         self.root = self.clicked = None
         self.place = self.id
         return self

@@ -1,4 +1,4 @@
-"""What the outside world saw of a campaign. The checks read nothing else."""
+"""What the outside world saw of a campaign. The checks read nothing else, but for what Chaos meant to send."""
 
 import re
 from dataclasses import dataclass, field
@@ -97,8 +97,8 @@ class Record:
     stale: list[Stale] = field(default_factory=list)
     collected: list[str] = field(default_factory=list)
     """The id of each item that reached QQ."""
-    doubts: dict[str, str] = field(default_factory=dict)
-    """Each message, with its sender, to which a reply may be lost: Chaos was killed as it was about to send it."""
+    owed: list[tuple[str, str]] = field(default_factory=list)
+    """All that Chaos queued for QQ and that was not made stale: the message that it replies to, and its text."""
     repeats: list[str] = field(default_factory=list)
     places: dict[str, str] = field(default_factory=dict)
     """Where each person reads notices: a QQ group, or their own Feishu thread."""

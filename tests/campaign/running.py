@@ -8,15 +8,20 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from random import Random
 
+from pydantic import TypeAdapter
+
+from chaos.domain.outgoing import Outgoing
+from chaos.platforms.plain_text import as_plain_text
 from tests.campaign import checks, faults
 from tests.campaign.carriers import Events, Plugin
 from tests.campaign.episodes import MODEL_TIMEOUT_SECONDS, QQ_AWAY, SIGTERM, Episodes
 from tests.campaign.lives import Lives
 from tests.campaign.onebot import OneBot
-from tests.campaign.people import HELP, OnFeishu, OnQQ
+from tests.campaign.people import FEISHU_GROUPS, HELP, QQ_GROUPS, OnFeishu, OnQQ
 from tests.campaign.record import DUMP_END, REPOSITORY_KEY, Record
 from tests.support.installation import Installation
 
+CARRIERS = "bridge", "onebot", "onebot-forward"
 CONNECT_EVERY = 4
 """The SDK connects after the rest is ready, and the other lives do not wait for it."""
 CROWD_EVERY = 40
@@ -27,6 +32,8 @@ PATIENCE_SECONDS = 180
 """Chaos paces its writes to GitHub, so the last life may need minutes for those that are owed."""
 QUIET_SECONDS = 3
 NEWS_SECONDS = 30
+SETTLING_SECONDS = 25
+"""Chaos looks for a missing send for 20 seconds, which is far longer than most lives."""
 AIMS = (
     "a model call",
     "a GitHub write, stored",
@@ -37,6 +44,7 @@ AIMS = (
 )
 SETTINGS = {
     "PLATFORMS": "feishu,qq",
+    "ALLOWED_CHATS": ",".join([*map("qq:{}".format, QQ_GROUPS), *map("feishu:{}".format, FEISHU_GROUPS)]),
     "SYNC_INTERVAL_SECONDS": "1",
     "LLM_TIMEOUT_SECONDS": str(MODEL_TIMEOUT_SECONDS),
     "MESSAGE_MAX_AGE_SECONDS": "86400",
@@ -48,6 +56,7 @@ _BUSY = (
     " UNION ALL SELECT 'item', id FROM outbox WHERE state IN ('waiting', 'leased')"
     " UNION ALL SELECT state, id FROM requests WHERE state IN ('creating_issue', 'joining', 'summoning')"
 )
+_DOUBTS = "SELECT value FROM platform_notes WHERE key GLOB 'doubt:*'"
 
 
 class Campaign(ExitStack):
@@ -66,8 +75,9 @@ class Campaign(ExitStack):
         self.github = self.enter_context(faults.GitHub(self.fate, self.record, self.people))
         model = self.enter_context(faults.Model(self.fate, self.record))
         self.chaos.settings.update({**self.feishu.settings, **self.github.settings, **model.settings})
-        if carrier == "onebot":
-            self.qq = self.enter_context(OneBot(self._random("QQ"), self.fate, self.record.repeats))
+        if carrier != "bridge":
+            is_forward = carrier == "onebot-forward"
+            self.qq = self.enter_context(OneBot(self._random("QQ"), self.fate, self.record.repeats, is_forward))
             self.lives.settings |= {**self.qq.settings, "PLATFORMS": "feishu,onebot", "ONEBOT_PAUSE_SECONDS": "0.02"}
         else:
             self.qq = Plugin(self.lives, self._random("QQ"), self.fate, self.record.troubles)
@@ -106,6 +116,8 @@ class Campaign(ExitStack):
             self._until(lambda: self.lives.stage == stage, "Feishu did not connect")
         elif stage == "ready":
             self._until(lambda: self.lives.stage != "starting", "it did not start")
+        if stage != "starting" and not episodes and plan.random() < 0.3:
+            self._let_doubts_settle()
         self._wait(span * plan.random() if episodes else 0)
         span = max([span, *map(self.episodes.begin, episodes)])
         self._stop(span) if SIGTERM in episodes else self._kill(span, "" if episodes else aim)
@@ -115,6 +127,10 @@ class Campaign(ExitStack):
         self.record.stale += [
             reply for one in unheard for sent in one.sent for reply in self.episodes.age_replies(sent)
         ]
+
+    def _let_doubts_settle(self):
+        doubts, end = set(self.lives.rows(_DOUBTS)), time.monotonic() + SETTLING_SECONDS
+        self._until(lambda: time.monotonic() > end or not doubts & set(self.lives.rows(_DOUBTS)))
 
     def _wait(self, seconds):
         end = time.monotonic() + seconds
@@ -230,9 +246,15 @@ class Campaign(ExitStack):
         record.files = {f"src/{path.name}": len(path.read_text().splitlines()) for path in repo.glob("src/*")}
         record.ids = sorted({id_ for person in self.people for id_ in (person.id, person.chat_id)})
         record.log = self.lives.log
-        record.doubts = self.qq.doubts(record.log)
+        record.owed = list(self._owed())
         record.counts = dict(sorted({**self.counts, **self._totals()}.items()))
         return record
+
+    def _owed(self):
+        stale = {reply.item for reply in self.record.stale}
+        for (stored,) in self.lives.rows("SELECT item FROM outbox WHERE channel = 'qq'"):
+            if (item := TypeAdapter(Outgoing).validate_json(stored)).id not in stale:
+                yield item.to.message_id, as_plain_text(item)
 
     def _own_comments(self):
         return [comment for comment in self.github.comments if comment["user"]["login"] == self.github.login]
@@ -247,9 +269,8 @@ class Campaign(ExitStack):
             "answers": len(answers),
             "answers without the model": sum("(model unavailable)" in text for text in answers),
             "answers that were apologies": checks.apologies(record),
-            "replies that a kill left in doubt": len(record.doubts),
-            "answers lost in doubt": len(checks.lost_in_doubt(record)),
-            "notices lost in doubt": len(checks.news_lost_in_doubt(record)),
+            "QQ replies": len(record.owed),
+            **{f"QQ sends found {each}": record.log.count(f'"finding":"{each}"') for each in ("posted", "missing")},
             "model requests": len(record.prompts),
             "model requests with archive lines": sum(".jsonl:" in prompt.text for prompt in record.prompts),
             "model requests with memory lines": sum("memory/chat/" in prompt.text for prompt in record.prompts),

@@ -8,11 +8,11 @@ import pytest
 
 from tests.campaign.checks import violations
 from tests.campaign.record import PASTED_KEY, PERSONAL, Comment, Heard, Prompt, Record, Stale, Write
-from tests.campaign.running import Campaign
+from tests.campaign.running import CARRIERS, Campaign
 from tests.support.installation import ROOT
 
 
-@pytest.mark.parametrize("carrier", ["bridge", "onebot"])
+@pytest.mark.parametrize("carrier", CARRIERS)
 def test_the_promises_hold_through_kills_and_faults(tmp_path, carrier):
     with Campaign(tmp_path, seed=1, carrier=carrier) as campaign:
         record = campaign.run(kills=4, seconds=90)
@@ -36,6 +36,7 @@ SOUND = Record(
     comments=[Comment("mq1x", True, {"ann"})],
     stale=[Stale("item0", "m0", "answer")],
     log='{"reply_to":"m0","state":"abandoned"}',
+    owed=[("m1", "That is a bug.")],
     places={"ann": "group"},
     stored=[f"{WRITE.marker}\n{WRITE.body}"],
     issues={1: "closed"},
@@ -52,6 +53,8 @@ APOLOGY = tomllib.loads((ROOT / "templates/replies/en.toml").read_text())["apolo
         ("answered_once", "heard", SOUND.heard[0]),
         ("answered_once", "heard", SOUND.heard[1]),
         ("answered_once", "heard", Heard("ann", "m0", "answer", ["Ten days late."])),
+        ("nothing_lost", "owed", ("m1", "Draft A1B2")),
+        ("nothing_lost", "owed", SOUND.owed[0]),
         ("nothing_sent_twice", "repeats", "m1 got this twice"),
         ("few_apologies", "heard", Heard("ann", "m2", "answer", [APOLOGY])),
         ("stale_replies_dropped", "collected", "item0"),
@@ -83,9 +86,3 @@ def test_a_broken_promise_fails_its_own_check_and_no_other(check, field, added):
     assert violations(record) == {}
     getattr(record, field).append(added)
     assert list(violations(record)) == [check]
-
-
-def test_a_reply_in_doubt_may_be_missing_but_not_repeated():
-    doubted = replace(SOUND, admitted=[*SOUND.admitted, "m2"], doubts={"m1": "ann", "m2": "bo"})
-    assert violations(doubted) == {}
-    assert list(violations(replace(doubted, heard=[*SOUND.heard, SOUND.heard[0]]))) == ["answered_once"]
