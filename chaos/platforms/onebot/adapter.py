@@ -44,7 +44,7 @@ class OneBot:
         self._settings = settings
         self._token = token
         refusals = Refusals(settings, inbox, outbox, wording)
-        self._reception = Reception(settings, inbox, self.accounts, refusals, database, outbox)
+        self._reception = Reception(settings, inbox, self.accounts, refusals, database)
         self._chats = Chats(database)
         self._courier = Courier(database, outbox, self.accounts.online, settings.onebot_pause_seconds, self._current)
         self._tasks: set[asyncio.Task[None]] = set()

@@ -33,20 +33,14 @@ KNOWN_MEMBERS = 10_000
 
 class Reception:
     def __init__(
-        self,
-        settings: Settings,
-        inbox: Inbox,
-        accounts: Accounts,
-        refusals: Refusals,
-        database: Database,
-        outbox: Outbox,
+        self, settings: Settings, inbox: Inbox, accounts: Accounts, refusals: Refusals, database: Database
     ) -> None:
         self._settings = settings
         self._inbox = inbox
         self._accounts = accounts
         self._refusals = refusals
         self._database = database
-        self._outbox = outbox
+        self._outbox = Outbox(database)
         self._counters = Counters(database)
         self._unserved = Notes(database).unserved
         self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
