@@ -51,7 +51,8 @@ class TokenGuard:
         if not await self._check(self._connections.get(connection) or self._clients.get(client), given):
             return False
         self._connections.setdefault(connection, _Queue())
-        self._clients[client] = self._clients.pop(client, None) or _Queue()
+        self._clients.setdefault(client, _Queue())
+        self._clients.move_to_end(client)
         if len(self._clients) > REMEMBERED:
             self._clients.popitem(last=False)
         return True
