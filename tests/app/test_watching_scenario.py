@@ -213,6 +213,17 @@ def test_a_mention_of_one_account_is_not_also_counted_by_the_other(world, is_ove
     assert counted(world) == []
 
 
+def test_a_message_that_mentions_both_accounts_is_taken_once(world):
+    def post(words, account, **fields):
+        return world.service.post(words, sender_id="twice", account=account, **fields)[1]["status"]
+
+    now = int(time.time())
+    assert post(f"@Second Bot {QUESTION}", "10000", timestamp=now) == "queued"
+    assert post(f"@First Bot {QUESTION}", "20000", timestamp=now) == "refused"
+    assert [post("/help", account, timestamp=now) for account in ("10000", "20000")] == ["queued"] * 2
+    eventually(lambda: not world.service.rows("SELECT 1 FROM messages WHERE state = 'waiting'"))
+
+
 def onebot_message(group, user, *message):
     event = {"self_id": 10000, "message_type": "group", "group_id": group, "user_id": user, "message": list(message)}
     return onebot.overheard({**event, "message_id": uuid.uuid4().hex})

@@ -99,7 +99,8 @@ class Orchestrator:
         if not message.mentioned:
             is_read = self.serves(message.chat) and await self._watching.overhear(message)
             return "overheard" if is_read else "refused"
-        self._watching.note_mention(message)
+        if not self._watching.note_mention(message):
+            return "refused"
         message = await self._masked(message)
         # A caller that hangs up must not leave a message stored and not queued.
         return await asyncio.shield(self._admit(message))

@@ -1,6 +1,7 @@
 """What a group sees of Chaos's replies."""
 
 import itertools
+import time
 
 import pytest
 
@@ -79,4 +80,18 @@ def test_each_of_two_accounts_in_a_group_answers_its_own_mentions(live):
             asked |= {heard: account} if hearer == account else {}
     assert settled(live.service, 309, 3) == ["sent"] * 3
     assert sorted((quoted_by(send), send["account"]) for send in chats.seen_in(309)) == sorted(asked.items())
+    chats.hang_up(other)
+
+
+def test_a_message_that_mentions_two_accounts_is_answered_once_also_after_a_restart(live):
+    chats, other, now = live.chats, 20000, int(time.time())
+    chats.sign_in(other)
+    for hearer in (BOT, other):
+        chats.say(310, 1, at(BOT), at(other), text(question(1)), self_id=hearer, time=now)
+    for number, hearer in enumerate((BOT, other)):
+        chats.answer_to(chats.ask(310, 1, question(2), self_id=hearer, time=now + number))
+    settled(live.service, 310, 3)
+    live.service.restart()
+    chats.answer_to(chats.ask(310, 1, question(3), self_id=other))
+    assert [words_of(send)[-2] for send in chats.seen_in(310)].count("1") == 1
     chats.hang_up(other)
