@@ -89,7 +89,7 @@ class KnowledgeTools:
         triage = self.consulting.conversations.triage
         lookups = Lookups(triage.sources, triage.wording, CHAT.key)
         async with _telling(ChaosError), self.limits.admitted(None) if self.limits else nullcontext():
-            return await asyncio.to_thread(lambda: self.mask(use(lookups)))
+            return await asyncio.to_thread(lambda: triage.sources.masked(use(lookups)))
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from chaos.knowledge.tracker.issues import KnownIssues
 from chaos.knowledge.tracker.labels import Labels
 from chaos.knowledge.tracker.mirror import Mirror
 from chaos.knowledge.tracker.reports import RecentReports
+from chaos.knowledge.tracker.visibility import is_public
 from chaos.platforms.views import Views
 from chaos.sandbox.pool import Sandboxes
 from chaos.sandbox.preflight import Launcher, preflight
@@ -314,6 +315,7 @@ class App:
                 self.label_classifier,
                 palace,
                 product,
+                partial(is_public, self.database),
             )
             usage = TokenUsage(self.database)
             yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask, usage)

@@ -4,7 +4,7 @@ Hits come best first. A hit's `strength`, from 0 to 1, says how well it accounts
 means the same from one query to the next: at `STRONG` or above it is given without a doubt being added.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from chaos.domain.issue_body import own_words
@@ -58,8 +58,6 @@ class Issue:
     last_word: Comment | None = None
     """The last comment by a maintainer."""
     workaround: Comment | None = None
-    is_public: bool = field(default=False, compare=False)
-    """Whether the tracker was open to everyone when the issue was read from it."""
 
     @property
     def own_words(self) -> str:

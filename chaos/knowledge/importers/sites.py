@@ -1,7 +1,7 @@
 """A documentation site into trusted, shared memory, one file a page. It is read whole before anything is changed."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
@@ -38,7 +38,8 @@ def import_site(typed: str, entries: ImportedEntries, progress: Progress) -> Ite
     try:
         with closing(Client(typed)) as client:
             crawl = Crawler(client, typed).crawl([record.origin for record in known.values()], progress)
-        new = _entries_of(crawl, entries, hide)
+        # A page behind a login is not public, though it has an address, so its passwords are masked too.
+        new = _entries_of(crawl, entries, hide if _has_login(typed) else hide.key_shapes)
         before = {key: record.outline for key, record in known.items()}
         plan = judge(crawl, scope.start, before, {key: Outline.of(entry.text) for key, entry in new.items()})
     except ChaosError as error:
@@ -59,7 +60,7 @@ def pages_of(scope: Scope, entries: ImportedEntries) -> dict[str, Record]:
     return {identity(record.origin): record for record in records if scope.inside(record.origin)}
 
 
-def _entries_of(crawl: Crawl, entries: ImportedEntries, hide: Masker) -> dict[str, Entry]:
+def _entries_of(crawl: Crawl, entries: ImportedEntries, hide: Callable[[str], str]) -> dict[str, Entry]:
     return {
         key: entries.entry(Document(hide(visit.document.markdown), hide(visit.document.title)), visit.url, visit.url)
         for key, visit in crawl.visits.items()
@@ -99,8 +100,7 @@ def _left_out(visit: Visit, is_known: bool) -> Outcome:
 
 
 def _follow(typed: str, scope: Scope, crawl: Crawl, entries: ImportedEntries) -> Iterator[Outcome]:
-    parts = urlsplit(typed.strip())
-    if ("@" in parts.netloc or parts.query) and not _is_public(scope, crawl):
+    if _has_login(typed) and not _is_public(scope, crawl):
         entries.records.unfollow(scope.start)
         yield Outcome(scope.start, 0, notes=(_NOT_FOLLOWED,), is_document=False)
         return
@@ -108,6 +108,11 @@ def _follow(typed: str, scope: Scope, crawl: Crawl, entries: ImportedEntries) ->
         if earlier.is_site and identity(earlier.origin) == identity(scope.start):
             entries.records.unfollow(earlier.origin)
     entries.records.follow(Followed(scope.start, time.time()))
+
+
+def _has_login(typed: str) -> bool:
+    parts = urlsplit(typed.strip())
+    return "@" in parts.netloc or bool(parts.query)
 
 
 def _is_public(scope: Scope, crawl: Crawl) -> bool:

@@ -4,18 +4,20 @@ import logging
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from chaos.domain.errors import ChaosError, Refusal
 from chaos.domain.evidence import STRONG, MemoryHit, Trust
+from chaos.domain.redaction.masking import Masker
 from chaos.domain.text import decode, well_formed
 from chaos.knowledge.memory import entries
 from chaos.knowledge.memory.hits import TITLE_STEP, hits_of
 from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.memory.translations import in_one_language
+from chaos.knowledge.published import mask_for, published_part
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.exact import has_other_code, has_other_version
 from chaos.knowledge.search.query import Query
@@ -48,6 +50,7 @@ class _File(NamedTuple):
     stamp: Stamp
     questions: list[str]
     passages: dict[str, _Indexed]
+    published: str = ""
 
 
 class _Passages:
@@ -55,7 +58,7 @@ class _Passages:
 
     embedded_characters = 1000
 
-    def __init__(self, root: Path, folder: Path, mask: Callable[[str], str]) -> None:
+    def __init__(self, root: Path, folder: Path, mask: Masker) -> None:
         self._root = root
         self._folder = folder
         self._mask = mask
@@ -82,6 +85,9 @@ class _Passages:
     def read(self, name: str) -> tuple[str, str]:
         return passage.searchable if (passage := self.by_name.get(name)) else ("", "")
 
+    def published(self) -> list[str]:
+        return [file.published for file in self._files.values() if file.published]
+
     def _file(self, path: str, stamp: Stamp) -> _File:
         questions = self._questions.of(Path(path)) if entries.REMEMBERED_NAME in path else []
         if (before := self._files.get(path)) and (before.stamp, before.questions) == (stamp, questions):
@@ -94,18 +100,16 @@ class _Passages:
             return _File(stamp, questions, {})
         passages = {
             f"{hit.trust} {name} {digest_of(question + hit.title + hit.text):x}": _Indexed(hit, question)
-            for hit in hits_of(entry, name, self._mask)
+            for hit in hits_of(entry, name, mask_for(entry, self._mask))
             for question in questions or [""]
         }
-        return _File(stamp, questions, passages)
+        return _File(stamp, questions, passages, published_part(entry, self._mask))
 
 
 class FolderIndex:
     """The passages of one folder, searchable. The methods block."""
 
-    def __init__(
-        self, root: Path, folder: Path, mask: Callable[[str], str], search: Search, file: Path | None = None
-    ) -> None:
+    def __init__(self, root: Path, folder: Path, mask: Masker, search: Search, file: Path | None = None) -> None:
         self._passages = _Passages(root, folder, mask)
         self._index = search.index(folder.relative_to(root.parent).as_posix(), self._passages, file)
 
@@ -120,6 +124,9 @@ class FolderIndex:
         if with_translations or not hits:
             return hits
         return in_one_language(hits, [self._index.vector(match.name) for match in found], query)
+
+    def published(self) -> list[str]:
+        return self._passages.published()
 
     def expire(self) -> None:
         self._passages.writes += 1

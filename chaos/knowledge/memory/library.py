@@ -3,7 +3,6 @@
 import logging
 import re
 import stat
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -12,12 +11,14 @@ from pathlib import Path
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import MAX_SOURCES, STRONG, MemoryHit
+from chaos.domain.redaction.masking import Masker
 from chaos.domain.text import well_formed
 from chaos.knowledge.atomic import write_atomically
 from chaos.knowledge.memory.entries import LEARNED, Entry, render
 from chaos.knowledge.memory.folder_index import FolderIndex, markdown_files, read_entry
 from chaos.knowledge.memory.journal import Journal
 from chaos.knowledge.memory.questions import QuestionFiles
+from chaos.knowledge.published import mask_for
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.query import Query
 
@@ -31,7 +32,7 @@ _PLAIN = re.compile(r"\w[\w.-]*")
 
 
 class Memory:
-    def __init__(self, home: Home, mask: Callable[[str], str], search: Search | None = None) -> None:
+    def __init__(self, home: Home, mask: Masker, search: Search | None = None) -> None:
         search = self._search_engine = search or Search(home)
         self.home = home
         self.mask = mask
@@ -57,6 +58,10 @@ class Memory:
         own = [hit for index in indexes for hit in index.search(asked, MOST_HITS, with_translations=True)]
         return _best_first(own, self._shared.search(asked, MOST_HITS, with_translations=True))
 
+    def published(self) -> list[str]:
+        """What is public of the shared documents, as the last search found them."""
+        return self._shared.published()
+
     def reindex(self, chat: str | None) -> None:
         """After a removal: the folder's saved words and vectors must not outlive their text."""
         (self._shared if chat is None else self._index_of(chat)).refresh()
@@ -77,10 +82,7 @@ class Memory:
         return self._prepare(chat) / f"{_plain(name)}.md"
 
     def encoded(self, entry: Entry) -> bytes:
-        masked = replace(
-            entry, title=self.mask(entry.title), text=self.mask(entry.text), source=self.mask(entry.source)
-        )
-        return render(masked).encode()
+        return render(self._masked(entry)).encode()
 
     def scopes(self) -> list[str | None]:
         """None for shared memory, then each chat that has a folder."""
@@ -98,7 +100,11 @@ class Memory:
         except (ChaosError, OSError) as error:
             log.warning("The memory file %s is skipped. %s", path.relative_to(self.home.memory), error)
             return None
-        title, text, source = (self.mask(well_formed(part)) for part in (entry.title, entry.text, entry.source))
+        return self._masked(entry)
+
+    def _masked(self, entry: Entry) -> Entry:
+        mask = mask_for(entry, self.mask)
+        title, text, source = (mask(well_formed(part)) for part in (entry.title, entry.text, entry.source))
         return replace(entry, title=title, text=text, source=source)
 
     def _folder(self, chat: str | None) -> Path:

@@ -12,6 +12,7 @@ from chaos.knowledge.memory.hits import titled
 from chaos.knowledge.memory.ids import PART, digest
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.parts import PLACE, Part, parts_of, rows_of, trimmed
+from chaos.knowledge.published import mask_for
 
 _STILL_THE_SAME = 0.5
 """The share of its words by which a changed part is known among others under the same heading."""
@@ -67,7 +68,8 @@ def version_of(title: str | None, text: str) -> str:
 
 
 def document_of(item: Item, files: Files, memory: Memory) -> Document:
-    return Document(item, None if files.copy or is_learned(item.entry) else MemoryFile(files.path, memory.mask))
+    is_whole = files.copy or is_learned(item.entry)
+    return Document(item, None if is_whole else MemoryFile(files.path, mask_for(item.entry, memory.mask)))
 
 
 @dataclass(frozen=True)

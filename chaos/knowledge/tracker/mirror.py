@@ -7,7 +7,6 @@ at any point. An older version of an issue never replaces a newer one, so a lagg
 import logging
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -16,10 +15,12 @@ from filelock import FileLock
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Comment, Issue
+from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.issues import read_issue
 from chaos.knowledge.tracker.comments import Backlog, CommentMirror
 from chaos.knowledge.tracker.fixes import Fixes, keeping_fix
 from chaos.knowledge.tracker.releases import is_completed, read_release
+from chaos.knowledge.tracker.visibility import TrackerMask
 from chaos.services.github.client import GitHub
 from chaos.services.github.errors import GitHubError
 from chaos.services.github.shapes import Filed, Updated, read
@@ -63,17 +64,16 @@ class _Details:
 class Mirror:
     """Blocking, and safe to share between threads."""
 
-    def __init__(
-        self, github: GitHub, database: Database, issues: IssueTable, mask: Callable[[str], str], repository: str
-    ) -> None:
-        self._github, self._db, self._issues, self._mask = github, database, issues, mask
+    def __init__(self, github: GitHub, database: Database, issues: IssueTable, mask: Masker, repository: str) -> None:
+        self._github, self._db, self._issues = github, database, issues
+        self._mask = TrackerMask(github, database, mask)
         self._repository = repository.lower()
         self._stopping = threading.Event()
         self._releases = ReleaseTable(database)
         self._marks = Bookmarks(database, "mirror:")
         self._versions = Bookmarks(database, "mirror:issue:")  # Each mirrored issue's `updated_at`.
         self._fixes = Fixes(database, issues, self._repository)
-        self.comments = CommentMirror(github, database, mask)
+        self.comments = CommentMirror(github, database, self._mask)
 
     def sync(self) -> Synced:
         """Fetch what changed. A failure raises `ChaosError` and keeps the progress."""
@@ -121,8 +121,9 @@ class Mirror:
         """One issue as it is now. None for a pull request, and for an issue that is gone, which leaves the mirror."""
         self._adopt()
         if (record := self._github.record(number)) is not None:
+            issue = self._read(record)
             with self._db.transaction():
-                self._take(record)
+                self._take(record, issue)
             return None if record.get("pull_request") is not None else self._issues.get(str(number))
         if self._versions.get(str(number)):
             self._github.check_tracker()
@@ -151,10 +152,11 @@ class Mirror:
     def _sync_issues(self, changed: set[str]) -> None:
         for changes in self._github.changes(float(self._marks.get("since") or 0)):
             details = self._fetch_details(changes.items)
+            found = [(record, self._read(record)) for record in changes.items]
             with self._db.transaction():
                 if not self._is_adopted():
                     raise ChaosError("Another Chaos process on this home has a different TARGET_REPO. Restart it.")
-                changed.update(str(record["number"]) for record in changes.items if self._take(record))
+                changed.update(str(record["number"]) for record, issue in found if self._take(record, issue))
                 self._store_details(changes.items, details)
                 self._marks.put("since", str(changes.resume))
             if self._stopping.is_set():
@@ -189,23 +191,23 @@ class Mirror:
         if details:
             self._fixes.find_merged()
 
-    def _take(self, record: dict[str, Any]) -> bool:
+    def _read(self, record: dict[str, Any]) -> Issue | None:
+        try:
+            return read_issue(record, self._mask)
+        except ChaosError as error:
+            log.warning("Left issue %s out of the mirror: %s", record.get("number"), error)
+            return None
+
+    def _take(self, record: dict[str, Any], issue: Issue | None) -> bool:
         """Store an issue, or what a pull request closes. True if an issue changed."""
         entry = read(Updated, record)
         number, version = str(entry.number), entry.updated_at.timestamp()
         if entry.pull_request is not None:
             self._fixes.take_pull(entry)
             return False
-        if version < float(self._versions.get(number) or 0):
-            return False
-        try:
-            issue = read_issue(record, self._mask)
-        except ChaosError as error:
-            log.warning("Left issue %s out of the mirror: %s", number, error)
+        if issue is None or version < float(self._versions.get(number) or 0):
             return False
         self._versions.put(number, str(version))
-        if issue is None:
-            return False
         self.comments.expect(number, entry.comments)
         issue = replace(issue, created_at=entry.created_at.timestamp() if entry.created_at else None)
         return bool(self._issues.put([keeping_fix(issue, self._issues.get(number))]))
@@ -227,9 +229,10 @@ class Mirror:
         try:
             for page in self._github.pages("/issues", {"state": "open"}, sparing=True):
                 unlisted -= {str(read(Filed, item).number) for item in page}
+                found = [(record, self._read(record)) for record in page]
                 with self._db.transaction():  # For their counts of comments, which a deletion changes unannounced.
-                    for record in page if self._is_adopted() else ():
-                        self._take(record)
+                    for record, listed in found if self._is_adopted() else ():
+                        self._take(record, listed)
                 if self._stopping.is_set():
                     return
             for issue in map(self._issues.get, unlisted):

@@ -122,7 +122,8 @@ class GitHub:
         return list(self._fetch_labels(self._api.deadline()))
 
     def is_private(self) -> bool:
-        return self._api.repository(self._api.deadline()).private
+        repository = self._api.repository(self._api.deadline())
+        return repository.private or repository.internal
 
     def check_tracker(self) -> None:
         """Raise if it is the whole repository that is out of sight, or all of its issues."""

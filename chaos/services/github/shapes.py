@@ -22,6 +22,8 @@ class Label(BaseModel):
 class Repository(BaseModel):
     full_name: str
     private: bool
+    internal: bool = False
+    """Gitea's word for a repository that is not private itself, but whose owner is."""
     has_issues: bool = True
     archived: bool = False
 

@@ -1,7 +1,7 @@
 """Turn what a reasoner proposed into a verdict: keep what can be verified, and word what it left to the host."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -57,7 +57,6 @@ class Checker:
     case: Case
     sources: Sources
     wording: Wording
-    mask: Callable[[str], str]
     seen: str = ""
     """The evidence and tool results that the reasoner was shown."""
 
@@ -76,7 +75,7 @@ class Checker:
         issues, code = self._issues(proposal.related), self._code(proposal.code)
         parts = answer(case.message, case.evidence, verdict.intent, issues, code)
         reply, lead = (
-            marked(self.mask(parts.worded(self.wording, case.language, each)), mark) for each in (True, False)
+            marked(self._masked(parts.worded(self.wording, case.language, each)), mark) for each in (True, False)
         )
         is_unanswered = verdict.intent == "question" and not parts.is_sure
         return replace(verdict, reply=reply, lead=lead, stage=parts.stage, unanswered=is_unanswered)
@@ -183,7 +182,10 @@ class Checker:
         return Citations(sources.repository, sources.issues.get, seen, said, sources.product.url, pages)
 
     def _checked(self, text: str, limit: int) -> str:
-        return self._citations.check(clip_between_words(self.mask(text), limit))
+        return self._citations.check(clip_between_words(self._masked(text), limit))
+
+    def _masked(self, text: str) -> str:
+        return self.sources.masked(text, self.seen)
 
     def _if_own(self, text: str, limit: int) -> str:
         """A model may restate what others said, but not copy it into a draft."""

@@ -1,6 +1,7 @@
 """Gather what is known about a message before a reasoner sees it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from chaos.agent.phrases import is_asking, says_me_too
@@ -17,6 +18,7 @@ from chaos.knowledge.intent.weighing import likeliest_intent
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.palace import Palace
 from chaos.knowledge.product import Product
+from chaos.knowledge.published import masked_unless_published
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.query import Query
 from chaos.knowledge.skills import Skills
@@ -47,6 +49,8 @@ class Sources:
     label_classifier: LabelClassifier
     palace: Palace
     product: Product
+    is_public: Callable[[str], bool]
+    """Of an issue, by its id."""
 
     def gather(self, context: Context) -> Evidence:
         message, turns = context.message, context.turns
@@ -92,6 +96,21 @@ class Sources:
     def same_problem(self, text: str) -> Evidence:
         """The issues and reports that may be the same problem, from indexes that are wholly up to date."""
         return self._problems(self.engine.query(text, waits=True))
+
+    def masked(self, text: str, rests_on: str = "") -> str:
+        """Evidence, a tool's result or a reply, masked but for the samples in public documents and issues.
+
+        The issues are those named in the text, or in what it `rests_on`.
+        """
+
+        def published() -> list[str]:
+            texts = self.memory.published()
+            numbers = filter(self.is_public, set(re.findall(r"#([0-9]+)", f"{text}\n{rests_on}")))
+            for issue in filter(None, map(self.issues.get, numbers)):
+                texts += [issue.title, issue.body, *(each.text for each in self.issues.comments.on(issue.id))]
+            return texts
+
+        return masked_unless_published(text, self.memory.mask, published)
 
     def mounts(self, chat: str, keep: bool = True) -> Mounts:
         """What a chat's sandbox may read. A chat that is not kept has no folders of its own."""

@@ -154,7 +154,7 @@ class Triage:
         self, model: Model, case: Case, mounts: Mounts, with_images: bool, seconds: float, run: Run
     ) -> Verdict:
         settings, chat = self.settings, case.message.chat.key
-        found = self.mask(self.wording.render("prompts/evidence.md", evidence=case.evidence))
+        found = self.sources.masked(self.wording.render("prompts/evidence.md", evidence=case.evidence))
         dialogue = Dialogue(
             model,
             opening(self.wording, case, found, with_images, self.sources.product.name, case.latest_release),
@@ -162,7 +162,7 @@ class Triage:
             | outside_tools(self.servers, case.message, self.mask),
             Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
             self.wording,
-            self.mask,
+            self.sources.masked,
             run,
         )
         result = await self.sandboxes.run(mounts, {"route": "agent"}, dialogue.handle, seconds)
@@ -174,7 +174,7 @@ class Triage:
         run.private = named_by(proposal, case.message, case.evidence.turns)
         results = [text for text in dialogue.results if text != NO_MATCHES]
         seen, has_source = "\n".join([found, *results]).strip(), case.evidence.has_support or bool(results)
-        verdict = Checker(case, self.sources, self.wording, self.mask, seen).model_verdict(proposal, has_source)
+        verdict = Checker(case, self.sources, self.wording, seen).model_verdict(proposal, has_source)
         return self._with_notes(verdict, case, with_images)
 
     async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run, is_last: bool = True) -> Verdict:
@@ -190,7 +190,7 @@ class Triage:
         proposal = _PROPOSAL.validate_python(await self.sandboxes.run(mounts, job, refuse_calls, BUILTIN_SECONDS))
         run.route = "builtin"
         mark = self.wording.say(case.language, "model_down" if self.models else "no_model") if is_last else ""
-        verdict = Checker(case, self.sources, self.wording, self.mask).builtin_verdict(proposal, mark)
+        verdict = Checker(case, self.sources, self.wording).builtin_verdict(proposal, mark)
         return self._with_notes(verdict, case, saw_images=False)
 
     def _with_notes(self, verdict: Verdict, case: Case, saw_images: bool) -> Verdict:

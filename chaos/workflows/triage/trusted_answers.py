@@ -45,7 +45,7 @@ class TrustedAnswers:
         if not passages:
             return "", False
         case = Case(question, question.language, Evidence(memory=cited_in(triage.wording, question.language, passages)))
-        found = triage.mask(triage.wording.render("prompts/evidence.md", evidence=case.evidence))
+        found = triage.sources.masked(triage.wording.render("prompts/evidence.md", evidence=case.evidence))
         finish = await self._ask(case, found, tokens, run)
         run.evidence, run.seconds = {"memory": [hit.path for hit in passages]}, time.monotonic() - started
         reply = self._checked(finish, case, found) if finish else ""
@@ -77,7 +77,8 @@ class TrustedAnswers:
 
     def _checked(self, finish: Finish, case: Case, found: str) -> str:
         """A reply that needs correcting or cutting is not worth interrupting a group for."""
-        sources, reply = self.triage.sources, self.triage.mask(well_formed(finish.reply)).strip()
+        sources = self.triage.sources
+        reply = sources.masked(well_formed(finish.reply)).strip()
         has_said = "supported" in finish.model_fields_set
         is_supported = finish.supported if has_said else share_found(reply, found) >= GROUNDED
         is_answer = finish.intent == "question" and finish.stage != "ask" and not says_it_does_not_know(reply)
