@@ -3,9 +3,6 @@
 
 venv="${root:?}/.venv"
 python="$venv/bin/python"
-# The caller may set this to add the `ocr` extra. An environment that has it keeps it.
-with_ocr=""
-if [[ -e $venv/with-ocr ]]; then with_ocr=1; fi
 
 say() { printf 'chaos: %s\n' "$*" >&2; }
 die() { say "$*"; exit 1; }
@@ -32,12 +29,11 @@ fetch_model() {
 
 # What an installation depends on. A virtual environment holds absolute paths, so the checkout's is included.
 pins() {
-    printf '%s\n' "$root" "$(<"$root/requirements.txt")"
-    if [[ -n $with_ocr ]]; then printf '%s\n' "$(<"$root/requirements-ocr.txt")"; fi
+    printf '%s\n' "$root" "$(<"$root/requirements.txt")" "$(<"$root/requirements-ocr.txt")"
     if [[ $1 == test ]]; then printf '%s\n' "$(<"$root/requirements-dev.txt")"; fi
 }
 
-is_current() { [[ -x $python && -f $venv/pins-$1 && $(<"$venv/pins-$1") == "$(pins "$1")" ]]; }
+is_current() { [[ -x $python && -e $venv/ocr-tried && -f $venv/pins-$1 && $(<"$venv/pins-$1") == "$(pins "$1")" ]]; }
 
 missing_programs() {
     have git || printf ' git'
@@ -130,20 +126,22 @@ create_venv() {
 }
 
 install_pins() {
-    local kind arguments=(-r "$root/requirements.txt")
+    local kind arguments=(-r "$root/requirements.txt") ocr=(-r "$root/requirements-ocr.txt")
     if [[ $1 == test ]]; then arguments+=(-r "$root/requirements-dev.txt"); fi
-    if [[ -n $with_ocr ]]; then arguments+=(-r "$root/requirements-ocr.txt"); fi
     for kind in run test; do is_current $kind || rm -f "$venv/pins-$kind"; done
     printf '%s\n' "$root" >"$venv/checkout"
     # An interrupted installation can leave a package that looks installed and is not.
-    if [[ -e $venv/installing ]]; then arguments+=(--reinstall); fi
+    if [[ -e $venv/installing ]]; then arguments+=(--reinstall) ocr+=(--reinstall); fi
     touch "$venv/installing"
     say "installing the pinned Python packages into $venv"
     install_packages "${arguments[@]}" || die "pip failed, for the reason above. Run this again to retry."
+    # Not every platform has these packages, and Chaos runs without them.
+    install_packages "${ocr[@]}" ||
+        say "could not install text recognition, so screenshots are not read. To try again: scripts/run --with-ocr doctor"
+    touch "$venv/ocr-tried"
     say "compiling them"
     # Nothing goes through these pipes. They run the three at once and, unlike with `&`, Ctrl-C stops all three.
     install_command | compile_bytecode | fetch_model run
-    if [[ -n $with_ocr ]]; then touch "$venv/with-ocr"; fi
     rm "$venv/installing"
     for kind in run "$1"; do pins "$kind" >"$venv/pins-$kind"; done
 }

@@ -24,23 +24,48 @@ def build_wheel(folder, name, version):
             wheel.writestr(f"{name}-{version}.dist-info/{file}", text)
 
 
-@pytest.mark.slow
-def test_pins_come_from_pips_own_settings_are_compiled_and_follow_a_change(tmp_path):
-    def set_up(**versions):
+@pytest.fixture
+def set_up(tmp_path):
+    def run(**versions):
         write(tmp_path, {"requirements.txt": "".join(f"{name}=={versions.get(name, 1)}\n" for name in NAMES)})
         script = 'set -eu; root=$1; source "$2"; fetch_model() { :; }; missing_programs() { :; }; set_up run'
-        command = ["bash", "-c", script, "bash", tmp_path, ROOT / "scripts/setup.sh"]
-        environment = {"PATH": os.environ["PATH"], "PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "HOME": str(tmp_path)}
-        return subprocess.run(command, env=environment, capture_output=True, text=True)
+        return in_checkout(tmp_path, "-c", script, "bash", tmp_path, ROOT / "scripts/setup.sh")
 
     installer = (ROOT / "scripts/install_packages.py").read_bytes()
     settings = f"[install]\nno-index = true\nfind-links = {tmp_path}\n"
     write(tmp_path, {"pip.conf": settings, "scripts/install_packages.py": installer, "chaos/worker.py": ""})
+    write(tmp_path, {"requirements-ocr.txt": "recognition==1\n"})
     for name in NAMES:
         build_wheel(tmp_path, name, 1)
+    return run
+
+
+def in_checkout(folder, *arguments):
+    environment = {"PATH": os.environ["PATH"], "PIP_CONFIG_FILE": str(folder / "pip.conf"), "HOME": str(folder)}
+    return subprocess.run(["bash", *arguments], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_chaos_runs_where_recognition_cannot_be_installed_and_tries_again_only_when_asked(tmp_path, set_up):
+    done = set_up()
+    assert done.returncode == 0 and "could not install text recognition" in done.stderr
+    assert list(tmp_path.glob(".venv/lib/*/site-packages/sample0.py"))
+    build_wheel(tmp_path, "recognition", 1)
+    assert set_up().stderr == ""
+
+    quiet = (ROOT / "scripts/setup.sh").read_text() + "fetch_model() { :; }; missing_programs() { :; }\n"
+    write(tmp_path, {"scripts/setup.sh": quiet, "scripts/run": (ROOT / "scripts/run").read_text()})
+    write(tmp_path, {"bot.py": "import recognition, sys; print(sys.argv[1:])"})
+    assert in_checkout(tmp_path, tmp_path / "scripts/run", "--with-ocr", "doctor").stdout == "['doctor']\n"
+
+
+@pytest.mark.slow
+def test_pins_come_from_pips_own_settings_are_compiled_and_follow_a_change(tmp_path, set_up):
+    build_wheel(tmp_path, "recognition", 1)
     done = set_up()
     assert done.returncode == 0 and "Installing collected" in done.stderr and not done.stdout
     assert len(list(tmp_path.glob(".venv/lib/*/site-packages/__pycache__/sample*.pyc"))) == len(NAMES)
+    assert list(tmp_path.glob(".venv/lib/*/site-packages/recognition.py"))
     assert list(tmp_path.glob("chaos/__pycache__/worker.*.pyc"))
     assert set_up().stderr == ""
 
