@@ -1,18 +1,24 @@
 """How often a key in a screenshot survives masking: `python -m benchmarks.screenshots SEED FONT_FILE...`.
 
 Each picture shows one made-up key, wrapped at a random column. It has leaked when eight characters in a row remain.
+A painted picture is judged by reading it again, at twice its size.
 """
 
 import asyncio
+import base64
 import random
 import string
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
+from io import BytesIO
+
+from PIL import Image, ImageOps
 
 from chaos.domain.redaction.masking import Masker
-from chaos.domain.redaction.recognised import without_keys
-from chaos.services.recognition.recogniser import Recogniser
+from chaos.domain.redaction.recognised import lines_with_keys, without_keys
+from chaos.services.recognition.recogniser import Recognised, Recogniser
 from tests.support.screenshots import screenshot
 
 PICTURES = 200
@@ -48,17 +54,30 @@ def leaks(key: str, text: str) -> bool:
     return SequenceMatcher(None, key.lower(), "".join(text.lower().split()), False).find_longest_match().size >= LEAK
 
 
+def enlarged(url: str) -> bytes:
+    ImageOps.scale(Image.open(BytesIO(base64.b64decode(url.partition(",")[2]))), 2).save(saved := BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+async def recognised(pictures: Sequence[bytes], mask: Masker) -> list[Recognised]:
+    read = partial(Recogniser().read, to_paint=partial(lines_with_keys, mask=mask))
+    return [each for at in range(0, len(pictures), 10) for each in await read(pictures[at : at + 10])]
+
+
 async def main(seed: str, *fonts: str) -> None:
-    mask, recogniser = Masker(), Recogniser()
+    mask = Masker()
     keys, lines, pictures = zip(*cases(random.Random(seed), list(fonts)), strict=True)
-    read = [each for at in range(0, PICTURES, 10) for each in await recogniser.read(pictures[at : at + 10])]
+    read = await recognised(pictures, mask)
+    again = await recognised([enlarged(each.painted) if each.painted else b"" for each in read], mask)
     texts = ["\n".join(each.lines) for each in read]
-    print(f"{sum(each.is_whole for each in read)} of {PICTURES} pictures were read. Keys that leak:")
+    print(f"{sum(each.is_whole for each in read)} of {PICTURES} pictures were read.")
+    print(f"{sum(each.is_whole for each in again)} were painted and read again. Keys that leak:")
     for name, shown in {
         "recognised, not masked": texts,
         "typed, masked as typed text": map(mask, lines),
         "recognised, masked as typed text": map(mask, texts),
         "recognised, masked as recognised text": (without_keys(text, mask) for text in texts),
+        "painted, and recognised again": ("\n".join(each.lines) for each in again),
     }.items():
         print(f"{sum(map(leaks, keys, shown)):4} {name}")
 

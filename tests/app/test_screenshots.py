@@ -1,4 +1,4 @@
-"""Real screenshots reach one real `listen`, whose model takes only text."""
+"""Real screenshots reach one real `listen`."""
 
 import base64
 import json
@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.support.feishu_world import World
-from tests.support.screenshots import CHINESE, needs_ocr, screenshot
+from tests.support.screenshots import CHINESE, needs_ocr, screenshot, sent_pictures
 from tests.support.service import Service, eventually
 from tests.support.standins.model import finishes
 
@@ -33,6 +33,18 @@ def test_on_feishu_a_picture_alone_is_read_for_the_model_and_filed_without_its_k
         shown = filed + json.dumps(world.model.requests) + world.service.log
         stored = world.chaos.stored_bytes()
         assert [part for part in (KEY[0][-8:], KEY[1][-8:]) if part in shown or part.encode() in stored] == []
+
+
+def test_with_default_settings_the_model_gets_the_picture_with_its_key_painted_over(tmp_path):
+    from chaos.services.recognition.engine import Engine
+
+    with World(tmp_path).start() as world:
+        shot = screenshot(f"Export log\nUsing {KEY[0]}\n{KEY[1]}\n{ERROR}", dark=True)
+        world.model.will(finishes("bug", "That is a bug.", title="Export fails"))
+        feishu = world.feishu
+        feishu.answer(feishu.say({"image_key": "img_1"}, "image", chat="oc_direct_bo", files={"img_1": shot}))
+        [sent] = sent_pictures(world.model)
+    assert list(Engine().lines(sent)) == [ERROR, "Export log"]
 
 
 def test_on_qq_a_picture_is_read_with_no_model_and_erased_with_its_sender(chaos, github):

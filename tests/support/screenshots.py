@@ -1,15 +1,30 @@
 """Screenshots, drawn for the test. Pillow comes with the `ocr` extra."""
 
+import base64
+import json
+import re
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
 
 import pytest
 
-needs_ocr = pytest.mark.skipif(not find_spec("rapidocr"), reason="`scripts/test --e2e` installs the ocr extra")
+needs_ocr = pytest.mark.skipif(not find_spec("rapidocr"), reason="the ocr extra is not installed")
 
 CHINESE = Path(__file__).parents[1] / "data" / "export-error.png"
 """Drawn by `screenshot` with WenQuanYi Micro Hei: a menu, 导出失败：表格为空，无法写入文件, and a ValueError."""
+
+
+def sent_pictures(model):
+    """Those in the first request that the stand-in for a model got."""
+    return [
+        base64.b64decode(data) for data in re.findall(r'"data:image/\w+;base64,(.*?)"', json.dumps(model.requests[0]))
+    ]
+
+
+def unpainted(text):
+    """For `Recogniser.read`, where no line is to be painted over."""
+    return []
 
 
 def screenshot(text, font=None, size=16, dark=False, kind="PNG"):

@@ -1,14 +1,17 @@
 """The process that reads pictures.
 
-A request is a picture's bytes, or `NEXT`. Each is answered with the next line of that picture, with nothing after the
-last line, or with `FAILED` and the reason.
+A request is a picture's bytes, or `NEXT`. Each is answered with the next line of that picture, or with nothing after
+the last line. Then `PAINT` and the numbers of some lines is answered with the picture, those lines painted over.
+Any request may be answered with `FAILED` and the reason.
 """
 
+import json
 from collections.abc import Callable, Iterator
 
 from chaos.services.child_process import serve
 
 NEXT = b"next"
+PAINT = b"paint"
 FAILED = b"\0"
 
 
@@ -20,9 +23,11 @@ def load() -> Callable[[bytes], bytes]:
 
     def answer(request: bytes) -> bytes:
         nonlocal lines
-        if request != NEXT:
-            lines = engine.lines(request)
         try:
+            if request.startswith(PAINT):
+                return engine.painted(json.loads(request.removeprefix(PAINT))).encode()
+            if request != NEXT:
+                lines = engine.lines(request)
             return next(lines, "").encode(errors="replace")
         except Exception as error:  # Decoders raise all kinds, and the message's other pictures may be sound.
             return FAILED + f"{type(error).__name__}: {error}"[:200].encode(errors="replace")

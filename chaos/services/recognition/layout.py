@@ -26,10 +26,10 @@ def _joined(row: Sequence[Box]) -> list[Box]:
             runs[-1].append(box)
         else:
             runs.append([box])
-    return [run[0] if len(run) == 1 else _around(run) for run in runs]
+    return [run[0] if len(run) == 1 else around(run) for run in runs]
 
 
-def _around(boxes: Sequence[Box]) -> Box:
+def around(boxes: Sequence[Box]) -> Box:
     xs, ys = zip(*(corner for box in boxes for corner in box), strict=True)
     return [(min(xs), min(ys)), (max(xs), min(ys)), (max(xs), max(ys)), (min(xs), max(ys))]
 

@@ -1,14 +1,15 @@
 """Read a message's pictures in a process that lives for that message alone, so that no memory is held in between."""
 
 import asyncio
+import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from chaos.services.child_process import ChildError, ChildProcess
-from chaos.services.recognition.child import FAILED, NEXT
+from chaos.services.recognition.child import FAILED, NEXT, PAINT
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,9 @@ READING_SECONDS = 30.0
 
 _CHILD = "chaos.services.recognition.child"
 
+ToPaint = Callable[[str], list[int]]
+"""Gives the numbers of a text's lines that hold a key. It runs here, since the child must not know Chaos's own keys."""
+
 
 @dataclass
 class Recognised:
@@ -26,6 +30,8 @@ class Recognised:
     lines: list[str] = field(default_factory=list)
     is_whole: bool = False
     """Otherwise the picture's top is missing, or all of it."""
+    painted: str = ""
+    """The picture without its keys, as a `data:` URL. Only one that was wholly read has it."""
 
 
 def is_installed() -> bool:
@@ -44,21 +50,21 @@ class Recogniser:
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
 
-    async def read(self, pictures: Sequence[bytes]) -> list[Recognised]:
+    async def read(self, pictures: Sequence[bytes], to_paint: ToPaint) -> list[Recognised]:
         results = [Recognised() for _ in pictures]
         try:
             async with asyncio.timeout(WAITING_SECONDS) as limit, self._turn:
                 limit.reschedule(None)
-                await _read_in_a_process(pictures, results)
+                await _read_in_a_process(pictures, to_paint, results)
         except (ChildError, OSError) as error:
             reason = "no time is left" if isinstance(error, TimeoutError) else str(error)
             log.warning("a message's pictures were not all read", extra={"reason": reason})
         return results
 
 
-async def _read_in_a_process(pictures: Sequence[bytes], results: Sequence[Recognised]) -> None:
+async def _read_in_a_process(pictures: Sequence[bytes], to_paint: ToPaint, results: Sequence[Recognised]) -> None:
     process = ChildProcess(_CHILD)
-    talking = asyncio.create_task(asyncio.to_thread(_talk, process, pictures, results))
+    talking = asyncio.create_task(asyncio.to_thread(_talk, process, pictures, to_paint, results))
     try:
         await asyncio.wait_for(asyncio.shield(talking), READING_SECONDS)
     finally:
@@ -66,7 +72,7 @@ async def _read_in_a_process(pictures: Sequence[bytes], results: Sequence[Recogn
         await asyncio.gather(talking, return_exceptions=True)
 
 
-def _talk(process: ChildProcess, pictures: Sequence[bytes], results: Sequence[Recognised]) -> None:
+def _talk(process: ChildProcess, pictures: Sequence[bytes], to_paint: ToPaint, results: Sequence[Recognised]) -> None:
     patience = 2 * READING_SECONDS  # The process is killed before that.
     with closing(process):
         process.wait_until_loaded(patience)
@@ -76,5 +82,9 @@ def _talk(process: ChildProcess, pictures: Sequence[bytes], results: Sequence[Re
                 result.lines.insert(0, said.decode())
                 said = process.ask(NEXT, patience)
             result.is_whole = not said
-            if said:
+            if result.is_whole:
+                said = process.ask(PAINT + json.dumps(to_paint("\n".join(result.lines))).encode(), patience)
+            if said.startswith(FAILED):
                 log.info("a picture could not be read", extra={"reason": said[1:].decode()})
+            else:
+                result.painted = said.decode()

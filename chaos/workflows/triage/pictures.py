@@ -3,11 +3,12 @@
 import asyncio
 import base64
 from dataclasses import dataclass, replace
+from functools import partial
 
 from chaos.config.wording import Wording
-from chaos.domain.messages import Message
+from chaos.domain.messages import Attachment, Message
 from chaos.domain.redaction.masking import Masker
-from chaos.domain.redaction.recognised import GAP, excerpt, failure_in, without_keys
+from chaos.domain.redaction.recognised import GAP, excerpt, failure_in, lines_with_keys, without_keys
 from chaos.domain.text import Language, language_of, shorten, well_formed
 from chaos.services.recognition.recogniser import Recognised, Recogniser
 from chaos.store.messages import KEPT_CHARACTERS_OF_A_FILE, MessageTable
@@ -18,35 +19,36 @@ _SHORTEST_TITLE = 24
 
 @dataclass(frozen=True)
 class PictureReader:
-    """Gives a message the masked text of its pictures. Without the `ocr` extra there is no recogniser."""
+    """Gives a message the masked text of its pictures, and leaves of each picture only what a model may see."""
 
     recogniser: Recogniser | None
+    """None without the `ocr` extra."""
     messages: MessageTable
     mask: Masker
     llm_images: bool | None
 
     async def read(self, message: Message) -> Message:
-        message = await self._recognised(message)
-        if self.llm_images is not False:
-            return message
-        files = (replace(file, content="") if file.kind == "image" else file for file in message.attachments)
-        return replace(message, attachments=tuple(files))
-
-    async def _recognised(self, message: Message) -> Message:
         if not message.images:
             return message
         # An error in English says nothing of its sender's language. What they wrote before does.
         if not message.text and (earlier := self.messages.latest_words(message)):
             message = replace(message, usual_language=language_of(earlier))
+        results = iter(await self._recognised(message.images))
+
+        def as_read(file: Attachment) -> Attachment:
+            return self._as_read(file, next(results)) if file.kind == "image" and file.content else file
+
+        return replace(message, attachments=await asyncio.to_thread(tuple, map(as_read, message.attachments)))
+
+    async def _recognised(self, urls: list[str]) -> list[Recognised]:
         if self.recogniser is None:
-            return message
-        pictures = await asyncio.to_thread(lambda: [base64.b64decode(url.partition(",")[2]) for url in message.images])
-        results = await self.recogniser.read(pictures)
-        texts = iter(await asyncio.to_thread(lambda: [self._masked(result) for result in results]))
-        files = (
-            replace(file, recognised=next(texts)) if file.kind == "image" else file for file in message.attachments
-        )
-        return replace(message, attachments=tuple(files))
+            return [Recognised() for _ in urls]
+        pictures = await asyncio.to_thread(lambda: [base64.b64decode(url.partition(",")[2]) for url in urls])
+        return await self.recogniser.read(pictures, partial(lines_with_keys, mask=self.mask))
+
+    def _as_read(self, file: Attachment, result: Recognised) -> Attachment:
+        content = result.painted or (file.content if self.llm_images else "")
+        return replace(file, content="" if self.llm_images is False else content, recognised=self._masked(result))
 
     def _masked(self, result: Recognised) -> str | None:
         text = without_keys(well_formed("\n".join(result.lines)), self.mask)
@@ -70,11 +72,12 @@ def title_source(message: Message) -> str:
     return failure_in("\n".join(message.recognised)) or message.material
 
 
-def unread_note(message: Message, wording: Wording, language: Language) -> list[str]:
-    """What to tell the sender when no model saw their pictures."""
-    if message.has_pictures and not message.recognised:
+def unread_note(message: Message, wording: Wording, language: Language, saw_images: bool = False) -> list[str]:
+    """What to tell the sender of the pictures that no model saw and that were not read."""
+    if message.has_pictures and not (saw_images or message.recognised):
         return [wording.say(language, "cannot_see_images")]
-    unread = sum(file.kind == "image" and file.recognised is None for file in message.attachments)
+    unseen = (file for file in message.attachments if file.kind == "image" and not (saw_images and file.content))
+    unread = sum(file.recognised is None for file in unseen)
     return [wording.say(language, "pictures_unread", count=unread)] if unread else []
 
 

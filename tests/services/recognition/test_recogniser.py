@@ -1,6 +1,7 @@
 """The real process, with the real models where the extra is installed."""
 
 import asyncio
+import base64
 import json
 import os
 import signal
@@ -13,7 +14,7 @@ from chaos.services.recognition import recogniser
 from chaos.services.recognition.layout import rows_of
 from chaos.services.recognition.recogniser import Recognised, Recogniser
 from tests.support.installation import write
-from tests.support.screenshots import CHINESE, needs_ocr, screenshot
+from tests.support.screenshots import CHINESE, needs_ocr, screenshot, unpainted
 
 ERROR = "ValueError: cannot export an empty table"
 
@@ -34,15 +35,15 @@ def frozen(monkeypatch):
 
 async def test_a_process_that_hangs_is_killed_when_the_time_is_up(frozen, monkeypatch):
     monkeypatch.setattr(recogniser, "READING_SECONDS", 0.1)
-    assert await Recogniser().read([b"one", b"two"]) == [Recognised(), Recognised()]
+    assert await Recogniser().read([b"one", b"two"], unpainted) == [Recognised(), Recognised()]
     assert [child.returncode for child in frozen] == [-signal.SIGKILL]
 
 
 async def test_a_message_gives_up_waiting_for_its_turn_and_shutdown_kills_the_process(frozen, monkeypatch):
     monkeypatch.setattr(recogniser, "WAITING_SECONDS", 0.1)
     reader = Recogniser()
-    first = asyncio.create_task(reader.read([b"one"]))
-    assert await asyncio.create_task(reader.read([b"two"])) == [Recognised()]
+    first = asyncio.create_task(reader.read([b"one"], unpainted))
+    assert await asyncio.create_task(reader.read([b"two"], unpainted)) == [Recognised()]
     first.cancel()
     with pytest.raises(asyncio.CancelledError):
         await first
@@ -95,7 +96,31 @@ async def test_pictures_are_read_as_people_save_them_and_bad_ones_spoil_no_other
     bad = [screenshot(ERROR)[:200], b"GIF89a", saved(Image.new("1", (9000, 9000))), saved(Image.new("1", (1, 40_000)))]
     good = [screenshot(ERROR, dark=True, kind=kind) for kind in ("PNG", "JPEG", "GIF", "WEBP")]
     good += [saved(transparent), saved(long), saved(screen), saved(plain.rotate(90, expand=True), "JPEG", exif=turned)]
-    *results, blank, chinese = await Recogniser().read([*bad, *good, screenshot(""), CHINESE.read_bytes()])
-    assert results == [Recognised()] * len(bad) + [Recognised([ERROR], True)] * len(good)
-    assert blank == Recognised([], True)
+    *results, blank, chinese = await Recogniser().read([*bad, *good, screenshot(""), CHINESE.read_bytes()], unpainted)
+    assert results[: len(bad)] == [Recognised()] * len(bad)
+    assert [(each.lines, each.is_whole) for each in (*results[len(bad) :], blank)] == [
+        *[([ERROR], True)] * len(good),
+        ([], True),
+    ]
     assert "导出失败" in chinese.lines[1] and chinese.lines[2] == ERROR
+
+
+@pytest.mark.slow
+@needs_ocr
+async def test_a_painted_picture_lacks_the_named_lines_its_metadata_and_its_further_frames(monkeypatch):
+    from PIL import ExifTags, Image
+
+    monkeypatch.setattr(recogniser, "READING_SECONDS", 150)  # The machine may be busy.
+    shot, exif, files = Image.open(BytesIO(screenshot(f"Settings\nprivate words\n{ERROR}"))), Image.Exif(), []
+    exif[ExifTags.Base.ImageDescription] = "canary"
+    frames = {"save_all": True, "append_images": [shot.rotate(180)]}
+    for kind, options in {"PNG": frames, "GIF": frames, "WEBP": frames, "JPEG": {}}.items():
+        shot.save(file := BytesIO(), kind, exif=exif, comment="canary", **options)
+        files.append(file.getvalue() + b"canary")
+    results = await Recogniser().read(files, lambda text: [text.splitlines().index("private words")])
+    painted = [base64.b64decode(each.painted.partition(",")[2]) for each in results]
+    for data, result in zip(painted, results, strict=True):
+        picture = Image.open(BytesIO(data))
+        assert b"canary" not in data and getattr(picture, "n_frames", 1) == 1 and picture.size == shot.size
+        assert result.painted.startswith(f"data:{picture.get_format_mimetype()};base64,")
+    assert [each.lines for each in await Recogniser().read(painted, unpainted)] == [["Settings", ERROR]] * 4

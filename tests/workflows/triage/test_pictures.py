@@ -12,20 +12,26 @@ from chaos.domain.messages import Attachment
 from chaos.services.recognition.recogniser import Recognised
 from chaos.store.retention import remove_messages
 from tests.support.groups import groups_of
+from tests.support.screenshots import sent_pictures
 from tests.support.standins.model import finishes
 
 ERROR = "ValueError: cannot export an empty table"
 SCREEN = "\n".join(["File Edit View", *(f"menu item {n}" for n in range(30)), f"[12:00:01] [Core] {ERROR}", "OK"])
 DAMAGED, CUT = "damaged", "cut:"
+KEY = "sk-4fT9xQ2mLp7Zr1Vb8Nc3Kd6Wy5Hs"
 
 
 class Literal:
-    async def read(self, pictures):
-        texts = [picture.decode() for picture in pictures]
-        return [
-            Recognised() if text == DAMAGED else Recognised(text.removeprefix(CUT).splitlines(), CUT not in text)
-            for text in texts
-        ]
+    async def read(self, pictures, to_paint):
+        return [self._read(picture.decode(), to_paint) for picture in pictures]
+
+    def _read(self, text, to_paint):
+        if text == DAMAGED:
+            return Recognised()
+        if text.startswith(CUT):
+            return Recognised(text.removeprefix(CUT).splitlines())
+        left = (line for at, line in enumerate(text.splitlines()) if at not in to_paint(text))
+        return Recognised(text.splitlines(), True, pictures("\n".join(left))[0].content)
 
 
 def pictures(*texts):
@@ -97,6 +103,27 @@ async def test_a_text_only_model_gets_all_the_text_masked_and_retention_removes_
         assert "image_url" not in prompt and "cannot see" not in prompt
         remove_messages(groups.app.database, time.time() + 1, 10)
         assert "File Edit View" not in "\n".join(groups.app.database._connection.iterdump())
+
+
+@pytest.mark.parametrize(
+    ("installed", "setting", "sent"),
+    [
+        (True, "", [ERROR]),
+        (True, "1", [ERROR, DAMAGED, f"{CUT}top\nbottom"]),
+        (True, "0", []),
+        (False, "", []),
+        (False, "1", [f"{ERROR}\n{KEY}", DAMAGED, f"{CUT}top\nbottom"]),
+    ],
+)
+async def test_a_picture_that_was_not_painted_is_sent_only_when_the_operator_says_so(
+    talking, model, installed, setting, sent
+):
+    model.default = lambda _: finishes("chatter", "I see.")
+    async with talking(installed, LLM_IMAGES=setting) as groups:
+        said = await groups.say("what is this?", attachments=pictures(f"{ERROR}\n{KEY}", DAMAGED, f"{CUT}top\nbottom"))
+        assert "data:image" not in "\n".join(groups.app.database._connection.iterdump())
+    assert [each.decode() for each in sent_pictures(model)] == sent
+    assert ("cannot see" in said) == (not installed and not sent)
 
 
 def test_doctor_says_how_to_install_the_extra(chaos, monkeypatch):
