@@ -103,7 +103,7 @@ _HOST = re.compile(
           (?: local(?:domain)? | lan | home\.arpa | svc
             | (?:corp|internal|intra(?:net)?)(?:\.[\w-]{1,63}\.(?:com|net|org|cn|io)(?:\.cn)?)? ))
         (?![\w(-]|\.\w)
-      | (?:(?<=http://)|(?<=https://)|(?<=://|t\]@)(?=[\w-]{1,63}+:\d))(?P<unqualified>[a-z][\w-]{0,62}+)(?![.@]\w|:\D)""",
+      | (?:(?<=http://)|(?<=https://)|(?<=://|t\]@)(?=[\w-]{1,63}+:\d))(?P<unqualified>[a-z][a-z\d-]{0,62}+)(?![.@]?\w|:\D)""",
     _FLAGS,
 )
 # It may be an account or a group, as may a shorter one in a field for that.
