@@ -143,19 +143,24 @@ def test_a_reply_keeps_its_lines_and_links_on_a_web_page():
     )
 
 
-def test_callers_spend_the_budgets_of_the_chats(with_model):
+def test_callers_have_budgets_of_their_own(with_model):
     ask(with_model, "hi", user="ann")
     with_model.rows("UPDATE counters SET count = 120 WHERE name GLOB 'chaos.api:*'")
     with pytest.raises(openai.RateLimitError, match="next hour") as refused:
         ask(with_model, "hi", user="ann", stream=True)
     assert (refused.value.code, refused.value.response.headers["X-Should-Retry"]) == ("person_budget", "false")
     ask(with_model, "hi", user="bob")
-    with_model.say("hi")
-    assert with_model.rows("SELECT count FROM counters WHERE name = 'everyone'") == [(3,)]
-    with_model.rows("UPDATE counters SET count = 20000 WHERE name = 'everyone'")
+    with_model.rows("UPDATE counters SET count = 20000")
     with pytest.raises(openai.RateLimitError, match="明天") as refused:
-        ask(with_model, "你好", user="bob")
+        ask(with_model, "你好", user="cy")
     assert refused.value.code == "daily_budget"
+    assert with_model.post("hi")[1] == {"status": "queued"}
+
+
+def test_the_chats_spend_nothing_of_the_apis_budget(with_model):
+    with_model.say("hi")
+    with_model.rows("UPDATE counters SET count = 20000")
+    assert ask(with_model, "hi", user="qq:1")
 
 
 def test_callers_beyond_the_slots_are_refused_and_the_groups_go_on(with_model):
@@ -171,5 +176,5 @@ def test_callers_beyond_the_slots_are_refused_and_the_groups_go_on(with_model):
         finally:
             release.set()
         assert [each.result() for each in slow] == [f"About: {PROXY} {n}" for n in range(2)]
-    assert with_model.rows("SELECT count FROM counters WHERE name = 'everyone'") == [(3,)]
+    assert with_model.rows("SELECT count FROM counters WHERE name = 'api'") == [(2,)]
     assert ask(with_model, PROXY) == "The answer."

@@ -54,7 +54,7 @@ async def test_triage_over_http_spends_the_budgets_and_search_does_not(with_mode
     async with mcp_over_http(with_model) as client:
         assert "The answer." in await text_of(client, "triage", text=PROXY)
         assert with_model.rows("SELECT count FROM counters") == [(1,), (1,)]
-        with_model.rows("UPDATE counters SET count = 20000 WHERE name = 'everyone'")
+        with_model.rows("UPDATE counters SET count = 5000 WHERE name = 'api'")
         refused = await client.call_tool("triage", {"text": PROXY})
         assert refused.is_error
         assert "tomorrow" in refused.content[0].text

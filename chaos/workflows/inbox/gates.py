@@ -55,15 +55,16 @@ class Gates:
             return "stale"
         if waiting >= MAX_WAITING:
             return "full"
-        if not (is_choice or is_maintainers_command) and (spent := self._spend(message.sender, message.chat.key)):
+        daily = _Budget("daily_budget", "everyone", settings.daily_messages, DAY, message.chat.key)
+        if not (is_choice or is_maintainers_command) and (spent := self._spend(message.sender, daily)):
             self._tell_once(message, spent)
             return spent.name
         self.counters.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
         return None
 
     def spend(self, sender: str) -> str | None:
-        """Count a message from someone who is in no chat, or name the budget that is spent. It needs a transaction."""
-        spent = self._spend(sender, "")
+        """Count a question to the API, apart from the chats, or name the spent budget. It needs a transaction."""
+        spent = self._spend(sender, _Budget("daily_budget", "api", self.settings.api_daily_messages, DAY, ""))
         return spent.name if spent else None
 
     def _is_echo(self, message: Message) -> bool:
@@ -73,11 +74,8 @@ class Gates:
         latest = self.messages.turns(message.conversation, time.time() - HOUR, 1)
         return bool(latest) and re.sub(r"\W", "", latest[0].reply) == re.sub(r"\W", "", message.text)
 
-    def _spend(self, sender: str, chat: str) -> _Budget | None:
-        budgets = [
-            _Budget("person_budget", sender, self.settings.person_hourly_messages, HOUR, sender),
-            _Budget("daily_budget", "everyone", self.settings.daily_messages, DAY, chat),
-        ]
+    def _spend(self, sender: str, daily: _Budget) -> _Budget | None:
+        budgets = [_Budget("person_budget", sender, self.settings.person_hourly_messages, HOUR, sender), daily]
         for budget in budgets:
             if self.counters.count(budget.counter) >= budget.limit:
                 return budget
