@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from chaos.domain.bounded_json import bounded
 from chaos.domain.text import clip_between_words, well_formed
 
 MAX_CALLS = 16
@@ -132,8 +133,8 @@ class Response(BaseModel):
     @classmethod
     def parse(cls, body: str) -> "Response":
         try:
-            return cls.model_validate_json(body)
-        except ValidationError:
+            return cls.model_validate_json(bounded(body))
+        except ValueError:
             page = clip_between_words(body.strip(), 200) if _PAGE.match(body) else f"{len(body.strip())} characters"
             raise ModelError(f"the reply is not a chat completion: {page}", passing=True) from None
 
@@ -173,8 +174,8 @@ def _without_thinking(text: str) -> str:
 
 def _json(text: str) -> Any:
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
+        return orjson.loads(bounded(text))
+    except ValueError:
         return text
 
 

@@ -5,8 +5,9 @@ from io import StringIO
 from typing import Any
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from chaos.domain.bounded_json import bounded
 from chaos.services.completions import ModelError
 
 _STREAM = re.compile(r"\s*(?:data|event|id|retry)?:")
@@ -48,8 +49,8 @@ def joined(body: str) -> str:
     """Raises `ModelError` for a stream that broke off: half an answer may say the opposite of the whole."""
     events = [data for line in _DATA.findall(body) if (data := line.strip())]
     try:
-        chunks = [_Chunk.model_validate_json(data) for data in events if data != "[DONE]"]
-    except ValidationError:
+        chunks = [_Chunk.model_validate_json(bounded(data)) for data in events if data != "[DONE]"]
+    except ValueError:
         raise ModelError("the stream holds something that is not a chunk", passing=True) from None
     if error := next((chunk.error for chunk in chunks if chunk.error), None):
         return orjson.dumps({"error": error}).decode()

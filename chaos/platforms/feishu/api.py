@@ -21,6 +21,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from chaos.config.settings import Settings
 from chaos.domain.attachments import MAX_ATTACHMENT_BYTES
+from chaos.domain.bounded_json import bounded
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import clip
 
@@ -121,7 +122,7 @@ class _Response:
         """The body, if it tells of success. An error may come with any HTTP status, 200 included."""
         body: Any = None
         with suppress(ValueError):
-            body = orjson.loads(self.content)
+            body = orjson.loads(bounded(self.content.decode()))
         if not (isinstance(body, dict) and isinstance(body.get("code"), int)):
             body = {"code": -1, "msg": "not an answer of Feishu's API"}
         if (code := body["code"]) == 0:

@@ -1,6 +1,5 @@
 """A message's content, of any type, as text and a list of files. Events and fetched messages share this shape."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
+from chaos.domain.bounded_json import parse_json
 from chaos.domain.text import mention_of
 
 FORWARD = "merge_forward"
@@ -52,7 +52,7 @@ def read_content(kind: str, raw: str, mentions: Sequence[Mention], bot: Set[str]
     if kind in (FORWARD, "sticker"):
         return Content("")
     try:
-        content = _read(kind, json.loads(raw))
+        content = _read(kind, parse_json(raw))
         return Content(_with_names(content.text, mentions, bot).strip(), content.files)
     except (AttributeError, KeyError, TypeError, RecursionError):
         raise ValueError("the content does not fit its type") from None
