@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import json
 import logging
 import re
 import uuid
@@ -13,6 +12,7 @@ from typing import Any, Literal
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
 
 from chaos.domain.errors import ChaosError
+from chaos.platforms.onebot.segments import parse_frame
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Link:
                 if frame.type == WSMsgType.ERROR:
                     log.warning("a OneBot connection broke", extra={"reason": str(frame.data)})
                 elif (body := await _parsed(frame.data)) is None:
-                    log.warning("a malformed OneBot frame was ignored")
+                    log.warning("a OneBot frame was ignored: it is malformed or has too many values")
                 elif "post_type" in body:
                     yield body
                 elif (call := self._calls.get(str(body.get("echo")))) and not call.done():
@@ -130,8 +130,7 @@ def outcome_of(answer: Json) -> Outcome:
 
 async def _parsed(data: str | bytes) -> Json | None:
     try:
-        # The standard parser, because it lets a lone surrogate through: QQ cuts long texts in the middle of an emoji.
-        body = json.loads(data) if len(data) < SMALL_FRAME_CHARACTERS else await asyncio.to_thread(json.loads, data)
-    except (ValueError, RecursionError):
+        body = parse_frame(data) if len(data) < SMALL_FRAME_CHARACTERS else await asyncio.to_thread(parse_frame, data)
+    except ValueError:
         return None
     return body if isinstance(body, dict) else None

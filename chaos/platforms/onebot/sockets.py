@@ -1,7 +1,6 @@
 """The two ways to a OneBot implementation: it dials Chaos (reverse), or Chaos dials it (forward)."""
 
 import asyncio
-import hmac
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -14,6 +13,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 from chaos.platforms.duties import keep_at
 from chaos.platforms.onebot.link import MAX_FRAME_BYTES, PING_SECONDS, Link, WrongTokenError
 from chaos.platforms.ports import serving
+from chaos.platforms.token_guard import TokenGuard
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +26,18 @@ Serve = Callable[[Link, str], Awaitable[None]]
 """Takes a link, and its account if the handshake names one. It returns when the link has closed."""
 
 
-def _given_token(request: web.Request) -> bytes:
+def _given_token(request: web.Request) -> str:
     """After `Bearer` or, in old implementations, `Token`; or else in the address."""
     in_header = request.headers.get("Authorization", "").partition(" ")[2].strip()
-    return (in_header or request.query.get("access_token", "")).encode(errors="replace")
+    return in_header or request.query.get("access_token", "")
 
 
 @asynccontextmanager
 async def listening(host: str, port: int, token: str, serve: Serve) -> AsyncIterator[None]:
+    guard = TokenGuard(token)
+
     async def accept(request: web.Request) -> web.StreamResponse:
-        if not hmac.compare_digest(_given_token(request), token.encode()):
+        if not await guard.accepts(request, _given_token(request)):
             log.warning("a OneBot client's token is missing or wrong", extra={"from": request.remote})
             raise web.HTTPUnauthorized(text="The token is missing or wrong. It must equal Chaos's ONEBOT_TOKEN.")
         if request.headers.get("X-Client-Role", "Universal").lower() != "universal":
