@@ -119,13 +119,17 @@ def _embedding(app: App) -> Finding:
 
 def _ocr(app: App) -> Finding:
     fix = "Run `scripts/run --with-ocr doctor` in a checkout, or install the extra `chaos-triage[ocr]`."
+    unread = "a model gets them as they are, with their keys" if app.settings.llm_images else "no model gets them"
     if not recogniser.is_installed():
-        return Finding("ocr", "warn", "not installed, so the text in screenshots is not recognised", fix)
+        return Finding("ocr", "warn", f"not installed, so screenshots are not read, and {unread}", fix)
     try:
         recogniser.check()
     except ChildError as error:
         return Finding("ocr", "fail", f"installed, but {error}", "See docs/chat.md.")
-    return Finding("ocr", "ok", "the text in screenshots is recognised")
+    if app.settings.llm_images is False:
+        return Finding("ocr", "ok", "screenshots are read, and a model gets only their masked text")
+    painted = "screenshots are read, and a model gets them with their keys painted over"
+    return Finding("ocr", "ok", f"{painted}; if some cannot be read, {unread}")
 
 
 def _tools(app: App) -> Finding:

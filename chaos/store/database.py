@@ -57,6 +57,8 @@ class Database:
         self._connection = sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         self._connection.row_factory = sqlite3.Row
         self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        # A message holds its pictures, unpainted, until it is answered. Only some builds of SQLite wipe free pages.
+        self._connection.execute("PRAGMA secure_delete=ON")
         for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
             with self.transaction():
                 for statement in statements:

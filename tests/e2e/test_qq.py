@@ -1,6 +1,5 @@
 """From a OneBot client to a real `listen` and back: directly, and through the real AstrBot and the plugin."""
 
-import base64
 import json
 import time
 from collections import Counter
@@ -132,7 +131,7 @@ def test_quotes_forwards_files_and_images_reach_chaos(live):
         assert expected in seen
     told = " ".join(chats.replies_to(asked))
     assert "gone.log" in told
-    assert base64.b64encode(PNG).decode() in seen
+    assert "data:image/png;base64,iVBOR" in seen
 
 
 def test_a_long_reply_goes_out_in_order_as_plain_text(live):

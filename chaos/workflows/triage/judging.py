@@ -199,8 +199,7 @@ class Triage:
         if verdict.withheld:
             # Whatever a reasoner had to say would only spell the weakness out to the whole group.
             parts = [self.wording.say(case.language, "state_withheld", repository_url=self.settings.repository_url)]
-        if not saw_images:
-            parts += unread_note(case.message, self.wording, case.language)
+        parts += unread_note(case.message, self.wording, case.language, saw_images)
         parts += unreadable_notes(case.message, self.wording, case.language)
         if parts[1:] and verdict.mode == "builtin" and not case.message.material:
             return replace(verdict, reply="\n".join(parts[1:]), lead="")

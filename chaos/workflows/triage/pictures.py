@@ -72,7 +72,7 @@ def title_source(message: Message) -> str:
     return failure_in("\n".join(message.recognised)) or message.material
 
 
-def unread_note(message: Message, wording: Wording, language: Language, saw_images: bool = False) -> list[str]:
+def unread_note(message: Message, wording: Wording, language: Language, saw_images: bool) -> list[str]:
     """What to tell the sender of the pictures that no model saw and that were not read."""
     if message.has_pictures and not (saw_images or message.recognised):
         return [wording.say(language, "cannot_see_images")]

@@ -153,7 +153,7 @@ def test_a_rich_post_is_read_with_its_link_code_and_image(world, feishu, wrapper
     post = {"title": "Saving rows", "content": rows}
     seen = world.prompt(feishu.say({wrapper: post} if wrapper else post, "post", mentions=CHAOS, files={"img_1": PNG}))
     parts = "Saving rows", "why is", "https://example.org/faq", "if rows:\\n    save(rows)"
-    assert [part for part in (*parts, base64.b64encode(PNG).decode()) if part not in seen] == []
+    assert [part for part in (*parts, "data:image/png;base64,iVBOR") if part not in seen] == []
 
 
 def test_a_posts_newer_content_is_read_first(world, feishu):
@@ -164,7 +164,7 @@ def test_a_posts_newer_content_is_read_first(world, feishu):
 
 def test_an_image_and_a_file_sent_directly_are_read(world, feishu):
     image = feishu.say({"image_key": "img_1"}, "image", chat="oc_direct_bo", files={"img_1": PNG})
-    assert base64.b64encode(PNG).decode() in world.prompt(image)
+    assert "data:image/png;base64,iVBOR" in world.prompt(image)
     files = {"file_1": "错误: the disk is full".encode()}
     seen = world.prompt(feishu.say({"file_key": "file_1", "file_name": "a.log"}, "file", chat=image.chat, files=files))
     assert "a.log" in seen

@@ -1,6 +1,5 @@
 """What people write in QQ, in each of OneBot's forms, and what of it reaches the model."""
 
-import base64
 import json
 import time
 
@@ -64,7 +63,7 @@ def test_a_cq_string_is_unescaped_once_in_its_text_its_quote_and_its_addresses(l
     seen = seen_for(live, chats.say(203, 1, segment("reply", id=str(quoted)), at(BOT), text(words), image))
     assert message_of(live.model.requests[-1]).startswith(words)
     assert "table[7] & more" in seen
-    assert base64.b64encode(PNG).decode() in seen
+    assert "data:image/png;base64,iVBOR" in seen
 
 
 LI = {"user_id": 5, "nickname": "Li"}

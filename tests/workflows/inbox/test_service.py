@@ -186,7 +186,7 @@ def test_quotes_files_and_screenshots_reach_the_model(chaos, model):
     log = base64.b64encode("错误：磁盘已满\r\npassword=hunter22".encode("gbk")).decode()
     files = [{"name": "app.log", "data": log}, {"name": "shot", "data": PNG}, {"name": "huge.zip"}]
     model.default = finishes("chatter", "**Free** some `space`.")
-    with Service(chaos) as service:
+    with Service(chaos, LLM_IMAGES="1") as service:
         answer = service.say("what is this?", quote="it said no", attachments=files)
         text, image = model.requests[0]["messages"][1]["content"]
         assert all(part in text["text"] for part in ("it said no", "磁盘已满", "password=[secret]"))

@@ -124,9 +124,12 @@ async def test_a_picture_that_was_not_painted_is_sent_only_when_the_operator_say
         assert "data:image" not in "\n".join(groups.app.database._connection.iterdump())
     assert [each.decode() for each in sent_pictures(model)] == sent
     assert ("cannot see" in said) == (not installed and not sent)
+    assert ("I could not read 1 of the pictures" in said) == (installed and DAMAGED not in sent)
 
 
 def test_doctor_says_how_to_install_the_extra(chaos, monkeypatch):
     monkeypatch.setattr("chaos.services.recognition.recogniser.is_installed", lambda: False)
     finding = _ocr(chaos.app())
     assert finding.status == "warn" and "scripts/run --with-ocr" in finding.fix
+    assert finding.detail.endswith("no model gets them")
+    assert _ocr(chaos.app(LLM_IMAGES="1")).detail.endswith("with their keys")
