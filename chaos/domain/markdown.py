@@ -31,7 +31,8 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """A no-break space stays, since it holds a mention together."""
+    return re.sub(r"[^\S\xa0]+", " ", text).strip()
 
 
 def inert(text: str) -> str:

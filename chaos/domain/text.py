@@ -51,7 +51,7 @@ def language_of(text: str) -> Language:
 
 def mention_of(name: str) -> str:
     """An @ of a person, as one word. No-break spaces hold a name together, so that public text can hide all of it."""
-    return "@" + "\xa0".join(name.lstrip("@").split())
+    return "@" + re.sub(r"[\s，。；！？]+", "\xa0", name.lstrip("@")).strip()
 
 
 def estimate_tokens(text: str) -> int:

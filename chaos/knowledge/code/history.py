@@ -20,7 +20,6 @@ MAX_COMMITS = 15
 _SECONDS = 10
 _VERSION = re.compile(r"\d\.\d|^v\d", re.IGNORECASE)
 _PRERELEASE = re.compile(r"\d[._-]?(?:alpha|beta|rc|dev|pre|next|canary|nightly|snapshot|[ab]\d)", re.IGNORECASE)
-_HANDLE = re.compile(r"(?<![\w`@])@[a-z\d][\w-]*+(?![/(])", re.ASCII | re.IGNORECASE)
 # The checkout's configuration must neither start a program nor change the output.
 _LOG = (
     *("--literal-pathspecs", "log", "-z", "--format=%x00%H%n%P%n%ct%n%an%n%cn%n%B", "--encoding=UTF-8", "--name-only"),
@@ -88,7 +87,7 @@ class History:
         # A name of one plain word, such as "test" or "root", is more likely meant as that word.
         for name in (name for name in people if " " in name or not name.isascii()):
             subject = subject.replace(name, "[user]")
-        return _HANDLE.sub("[user]", without_private_details(subject))
+        return without_private_details(subject)
 
     def _tag(self, release: str) -> str:
         for tag in self.tags:

@@ -17,8 +17,7 @@ _LONGEST_DETAIL = 300
 _FLAGS = re.ASCII | re.IGNORECASE | re.MULTILINE
 # `visible` keeps these for the sake of emoji, but they can split a link or a name too.
 _JOINERS = re.compile("[\u200c\u200d]")
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@[\w.-]{1,40}+(?!/)")
-_PLACEHOLDER = re.compile(r"\[(?:user|email|phone|id)\]")
+_PLACEHOLDER = re.compile(r"\[(?:user|email|phone|id|host)\]")
 
 # Endings that name a kind of file and no top-level domain.
 _FILES = "ya?ml|jsonl?|toml|ini|conf|cfg|txt|log|csv|xml|env|js|ts|html|css|xlsx?|pdf|docx?|lock|db|png|jpe?g"
@@ -99,7 +98,7 @@ def _spaced(tokens: list[str]) -> str:
 def for_everyone(entry: Entry) -> Entry:
     """Without personal details and, until it is trusted, without links and commands. What is vouched for stays."""
     # A plain word stands in for each, so that the text around it is still read as a whole.
-    stand_ins = {detail: f"zqvouched{'x' * n}qz" for n, detail in enumerate(sorted(entry.vouched, key=len)[::-1])}
+    stand_ins = {detail: f"zq_vouched{'x' * n}qz" for n, detail in enumerate(sorted(entry.vouched, key=len)[::-1])}
 
     def clean(text: str) -> str:
         for detail, word in stand_ins.items():
@@ -153,7 +152,7 @@ def _without_people(text: str, people: Iterable[str]) -> str:
     text = without_private_details(_JOINERS.sub("", visible(text)))
     for name in sorted(filter(None, people), key=len, reverse=True):
         text = _name(name).sub("[user]", text)
-    return _MENTION.sub("[user]", text)
+    return text
 
 
 def _name(name: str) -> re.Pattern[str]:

@@ -16,7 +16,7 @@ import orjson
 from filelock import FileLock, Timeout
 
 from chaos.domain.evidence import Comment
-from chaos.domain.redaction.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_contact_details
 from chaos.domain.text import clip_between_words
 from chaos.knowledge.tracker.comment_text import inactive, plain_text
 from chaos.knowledge.tracker.issue_text import offers_workaround
@@ -159,7 +159,7 @@ class CommentMirror:
         text = "" if is_machine else self._mask(plain_text(self._mask(body)))
         is_maintainers = bool(text) and self._is_maintainer(entry.author_association, user.login)
         text = inactive(
-            clip_between_words(text if is_maintainers else without_private_details(text), COMMENT_CHARACTERS)
+            clip_between_words(text if is_maintainers else without_contact_details(text), COMMENT_CHARACTERS)
         )
         times = entry.created_at.timestamp(), entry.updated_at.timestamp()
         return Comment(

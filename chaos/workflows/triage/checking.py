@@ -18,6 +18,7 @@ from chaos.domain.evidence import (
     Intent,
     Issue,
 )
+from chaos.domain.markdown import one_line
 from chaos.domain.messages import Message, Turn
 from chaos.domain.text import Language, clip, clip_between_words, shorten, well_formed
 from chaos.domain.verdict import Draft, Mode, Proposal, Report, Verdict
@@ -149,7 +150,7 @@ class Checker:
         return Report(
             intent,
             self.case.language,
-            title=" ".join((self._if_own(proposal.title, 120) or title_of(title_source(message))).split()),
+            title=one_line(self._if_own(proposal.title, 120) or title_of(title_source(message))),
             words=tuple(shorten(text, QUERY_CHARACTERS) for text in words if text),
             summary=self._if_own(proposal.summary, 1200),
             steps=tuple(filter(None, (self._if_grounded(step, 200) for step in proposal.steps[:10]))),

@@ -13,7 +13,7 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.issue_body import filled_fields
 from chaos.domain.issue_status import issue_numbers
-from chaos.domain.redaction.privacy import without_private_details
+from chaos.domain.redaction.privacy import without_contact_details
 from chaos.domain.text import Language, shorten
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.memory.sources import cited_in
@@ -75,7 +75,7 @@ class Lookups:
         issue = self.sources.issues.get(next(iter(issue_numbers(given.number)), given.number.strip("# ")))
         if issue is None:
             raise ChaosError("No known issue has that number. Pull requests cannot be opened: grep for the number.")
-        body = without_private_details(shorten(filled_fields(issue.body), ISSUE_CHARACTERS))
+        body = without_contact_details(shorten(filled_fields(issue.body), ISSUE_CHARACTERS))
         others = [each for each in self.sources.issues.comments.on(issue.id) if each != issue.last_word]
         kept = sorted(others, key=lambda each: (each.is_workaround, each.is_maintainers))[-MAX_COMMENTS:]
         comments = [each for each in others if each in kept]

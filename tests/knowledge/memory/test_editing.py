@@ -193,6 +193,13 @@ def test_a_maintainers_words_stay_as_typed_and_a_users_details_do_not(memory, cu
     assert told(memory, OTHER) == [f"{expected} Or ask @helpdesk."]
 
 
+def test_a_maintainers_hosts_stay_and_a_users_do_not(memory, curation):
+    entry_id = taught(memory, CHAT, "Restart the one at 10.0.0.7.")
+    added = " The default is 192.168.1.1 or http://napcat:3000."
+    curation.edit(entry_id, None, f"{curation.approve(entry_id).entry.text}{added}")
+    assert told(memory, OTHER) == [f"Restart the one at [host].{added}"]
+
+
 def test_forgetting_advice_ends_it_wherever_it_was_taught(memory, curation):
     taught(memory, CHAT, "Annika turned off the GPU.")
     taught(memory, OTHER, "Annika turned off the GPU.")

@@ -28,13 +28,13 @@ def texts(app):
 
 def test_comments_arrive_masked_and_only_peoples_words_on_issues_are_kept(github, app, chaos):
     github.add_pull("A change")
-    github.add_comment(1, f"My key is {TOKEN.replace('-', '&#45;')}, mail ann@corp.example")
+    github.add_comment(1, f"My key is {TOKEN.replace('-', '&#45;')}, mail ann@corp.example, try 10.0.0.1")
     github.add_comment(1, f"Write to help@acme.example, not {TOKEN}", association="MEMBER")
     github.add_comment(1, "Stale", "stale[bot]", "MEMBER")
     github.add_comment(1, "<!-- chaos-request:1 -->\nA reporter's words", "maria", "OWNER")
     github.add_comment(2, "Looks good", association="OWNER")
     app.mirror.sync()
-    assert texts(app) == ["My key is [secret], mail [email]", "Write to help@acme.example, not [secret]"]
+    assert texts(app) == ["My key is [secret], mail [email], try 10.0.0.1", "Write to help@acme.example, not [secret]"]
     assert app.issues.get("1").last_word.url == github.comments[1]["html_url"]
     assert not any(words in chaos.stored_bytes() for words in (TOKEN.encode(), b"A reporter's words", b"Looks good"))
 

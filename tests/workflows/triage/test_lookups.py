@@ -72,13 +72,13 @@ async def test_the_product_the_date_and_the_release_come_after_the_cached_prefix
 
 
 async def test_an_issue_is_opened_and_found_by_its_number(chaos, use):
-    body = f"<!-- form -->{'Some words. ' * 200}Mail ann@corp.example. The workaround is --safe."
+    body = f"<!-- form -->{'Some words. ' * 200}Mail ann@corp.example. The workaround is --max=2147483647."
     chaos.app().issues.put([Issue("736", "Uploads stall", body, "closed", labels=("net",), released_in="v2")])
     numbers = [("read_issue", {"number": number}) for number in (736, "#736", "https://x.test/o/r/issues/736")]
     *opened, by_hash, by_number = await use(*numbers, ("search", {"query": "#736"}), ("search", {"query": 736}))
     assert len(set(opened)) == 1
     assert "closed, released in v2\nLabels: net\n\nSome words." in opened[0]
-    assert opened[0].endswith("Mail [email]. The workaround is --safe.")
+    assert opened[0].endswith("Mail [email]. The workaround is --max=2147483647.")
     assert all("#736 (closed, released in v2) Uploads stall" in found for found in (by_hash, by_number))
 
 
