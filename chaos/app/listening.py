@@ -90,7 +90,7 @@ def _platforms(app: App, inbox: Inbox) -> Iterator[Platform]:
     if "onebot" in settings.platforms:
         from chaos.platforms.onebot.adapter import OneBot
 
-        token = own_token(app.home, "onebot_token", settings.onebot_token, app.mask)
+        token = own_token(app.home, "onebot_token", settings.onebot_token, app.mask, not settings.onebot_url)
         yield (onebot := OneBot(settings, token, inbox, app.database, app.outbox, app.wording))
         direct_accounts = onebot.accounts.online
     if "qq" in settings.platforms:

@@ -26,6 +26,7 @@ from chaos.config.values import (
     Token,
     Url,
     WebSocketUrl,
+    check_token,
 )
 from chaos.domain.messages import Chat, Message
 
@@ -115,7 +116,7 @@ class Settings(BaseModel):
     )
     onebot_host: str = Field("127.0.0.1", description="The address of the reverse WebSocket, which is at `/ws`.")
     onebot_port: Port = Field(18090, description="Its port.")
-    onebot_token: Token | None = Field(
+    onebot_token: Key | None = Field(
         None, description="The OneBot access token. Unset, one is generated and kept in `state/onebot_token`."
     )
     onebot_url: WebSocketUrl | None = Field(
@@ -216,6 +217,8 @@ class Settings(BaseModel):
             raise ValueError("EMBEDDING_MODEL must name the server's model when EMBEDDING_BASE_URL is set")
         if bool(self.webhook_url) != bool(self.webhook_secret):
             raise ValueError("WEBHOOK_URL and WEBHOOK_SECRET must be set together")
+        if self.onebot_token and not self.onebot_url:  # With ONEBOT_URL it is the other server's token.
+            check_token(self.onebot_token, "ONEBOT_TOKEN")
         if self.api_token and self.api_token in (self.console_token, self.qq_bridge_token, self.onebot_token):
             raise ValueError("API_TOKEN must differ from the other tokens, or it would open more than the API")
         return self
