@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaos.domain.redaction.masking import Masker
+from chaos.domain.redaction.masking import Masker, without_private_keys
 
 mask = Masker(["configured-value", "ollama"])
 RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"
@@ -89,6 +89,11 @@ def test_ordinary_text_is_kept(text):
 @given(st.text(), st.sampled_from([" ", "\n", "是", '"', "=", "（"]), st.text())
 def test_a_key_is_hidden_in_any_surroundings(before, gap, after):
     assert RANDOM not in mask(f"{before}{gap}sk-{RANDOM}{after}")
+
+
+def test_source_keeps_its_line_numbers_when_a_private_key_is_disguised():
+    source = f"a\u200b\n-----BEGIN \x1b[1mPRIVATE KEY-----\n{RANDOM}\n-----END PRIVATE KEY-----\nb"
+    assert mask(without_private_keys(source)) == "a\u200b\n[secret]\n\n\nb"
 
 
 NAMES = ["API_KEY", "appSecret", "access_token", "password", "SECRET_KEY_BASE", "sessionid", "密钥"]

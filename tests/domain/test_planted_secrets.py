@@ -107,7 +107,7 @@ def test_a_session_key_goes_however_short_it_is():
         ("password: CorrectHorseBattery", "password: [secret]"),
         ("password: Summer2024(x)", "password: [secret]"),
         ("login(password=Summer(2024)) or 密码：hunter22[a]，对吗", "login(password=[secret]) or 密码：[secret]，对吗"),
-        ("sid=Xk3pQ9aZb&session_key=Tq8vLm2Xw", "sid=[secret]&session_key=[secret]"),
+        ("sid=Xk3pQ9aZb&session_key=TqavLimXw", "sid=[secret]&session_key=[secret]"),
         ("DSN=root:pw@tcp(db:3306)/x", "DSN=root:[secret]@tcp(db:3306)/x"),
         ("POST /Qm7xKp2LwZ9rTb4VnYc8Hd/title 400", "POST /[secret]/title 400"),
         ("https://push.example/SCT1234TQm7xKp2LwZ9rTb4Vn.send", "https://push.example/[secret].send"),

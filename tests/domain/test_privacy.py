@@ -44,6 +44,7 @@ HEX = "7d8a6e6df7621556ce0d21922b676706"
         ("thanks @bob, and cc @li.hua", "thanks [user], and cc [user]"),
         ("@bob\nit crashes\n@Bob(ops) \nclass is gone", "[user]\nit crashes\n[user] \nclass is gone"),
         ("@bob\n@alice\nsteps:", "[user]\n[user]\nsteps:"),
+        ("ask @'Tom' about it", "ask [user] about it"),
         ("谢谢@小明，已经好了", "谢谢[user]，已经好了"),
         ("li@build-7:~/app$ ssh root@203.0.113.9", "[user]:~/app$ ssh [user]"),
         ("[root@VM-0-2-centos app]# ls", "[[user] app]# ls"),

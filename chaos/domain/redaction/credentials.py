@@ -54,10 +54,10 @@ _NAMES = (
     (
         Kind.SECRET,
         r"secrets?|token|(?:api|access|secret|private|app|auth|license|master|encryption) ?keys?(?: base)?"
-        r"|sess(?:ion)? ?(?:id|key)|\bp?skey|[密秘]钥|令牌",
+        r"|sess(?:ion)? ?(?:id|key)|\b(?:p?skey|sid)|[密秘]钥|令牌",
     ),
     (Kind.COOKIE, r"cookies?"),
-    (Kind.VAGUE, r"keys?|tokens|pass|auth|authorization|credentials?|sess(?:ion|data)|\bsid|\bsign?|signature"),
+    (Kind.VAGUE, r"keys?|tokens|pass|auth|authorization|credentials?|sess(?:ion|data)|\bsign?|signature"),
 )
 _ENDS_IN = [(kind, re.compile(rf"(?:{words})$")) for kind, words in _NAMES]
 _HOLDS = re.compile(r"(?:passw(?:or)?d|pwd)\b|(?P<vague>(?:secret|token|key|cookie)s?\b)")
@@ -167,6 +167,8 @@ def _is_secret(given: Assignment) -> bool:
         return len(value) >= 6
     if re.search(r"\d", value):
         return len(value) >= (16 if form is Form.LOOSE else 8)
+    if form in (Form.QUOTED, Form.FIELD) and len(value) >= 8 and value.isalpha() and len(_WORD.findall(value)) >= 3:
+        return True
     return len(value) >= 12 and (form is Form.QUOTED or (form in (Form.LINE, Form.FIELD) and value.isalpha()))
 
 

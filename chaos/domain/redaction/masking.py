@@ -83,7 +83,7 @@ _OF_AN_API = re.compile(r"/(?:v\d|api|\w*hooks?|send|push|keys?|tokens?)/\Z")
 
 def without_private_keys(text: str) -> str:
     """Every line stays at its number."""
-    return _PRIVATE_KEY.sub(lambda key: SECRET + "\n" * key[0].count("\n"), text)
+    return replaced(text, as_written(matches(_PRIVATE_KEY, as_read(text)), text), SECRET, keeps_lines=True)
 
 
 def _introduced_keys(text: str) -> Iterator[Span]:

@@ -82,7 +82,7 @@ _MENTION = re.compile(
       | @(?-i:(?:[a-z\d][a-z\d-]{{0,60}}:?)?[/\\+]{{1,3}}[a-z\d])  # an npm scope, or a stack frame's address
       | @[a-z_][\w.]{{0,80}}(?:\((?:["')]|\w+=)|`) | (?<=\{{)@[a-z]  # a decorator or a tag, in a sentence
       | @(?=(?:{_DECORATOR}@){{0,8}}{_DECORATOR}{_DEFINITION})
-      | @(?:\[(?:user|host|id|email|phone)\] | [!-/:-@\[-`{{-~]{{1,8}}+(?![^ \t\r\n]) | ["'][!-~])
+      | @(?:\[(?:user|host|id|email|phone)\] | [!-/:-@\[-`{{-~]{{1,8}}+(?![^ \t\r\n])) | (?<=["'$])@["']
       | (?P<likely>@[^ \t\r\n]{{1,64}}?(?=[,.:;!?]{{0,3}}[ ]) | @[^ \t\r\n，。；！？]{{1,64}}) )""",
     _FLAGS,
 )
@@ -93,6 +93,7 @@ _LOGIN = re.compile(
             \w(?:[\w.-]{{0,100}}\w)? ))""",
     _FLAGS,
 )
+# A version may look like an address. A host with no domain counts in a web address, or before a port.
 _HOST = re.compile(
     r"""(?:version|版本号?|==)[ :="']{0,4}[\d.]+ | \b(?:localhost[\w.]*|host\.(?:docker|containers)\.internal)
       | (?<![a-z\d])(?<!\d\.)(?P<ipv4>
@@ -103,7 +104,8 @@ _HOST = re.compile(
           (?: local(?:domain)? | lan | home\.arpa | svc
             | (?:corp|internal|intra(?:net)?)(?:\.[\w-]{1,63}\.(?:com|net|org|cn|io)(?:\.cn)?)? ))
         (?![\w(-]|\.\w)
-      | (?:(?<=http://)|(?<=https://)|(?<=://|t\]@)(?=[\w-]{1,63}+:\d))(?P<unqualified>[a-z][a-z\d-]{0,62}+)(?![.@]?\w|:\D)""",
+      | (?:(?<=http://)|(?<=https://)|(?<=://|t\]@)(?=[\w-]{1,63}+:\d))
+        (?P<unqualified>[a-z][a-z\d-]{0,62}+)(?![.@]?\w|:\D)""",
     _FLAGS,
 )
 # It may be an account or a group, as may a shorter one in a field for that.

@@ -26,6 +26,7 @@ _WIDE = re.compile("[＂-＇＊＋－-：＜-＞＠-｝‐-–−]")
 
 
 def as_read(text: str) -> str:
+    """Without colour codes and invisible characters, and with ASCII in place of full-width characters."""
     plain = _UNSEEN.sub("", text)
     if plain.isascii():
         return plain
@@ -57,9 +58,9 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def replaced(text: str, spans: Iterable[Span], placeholder: str) -> str:
+def replaced(text: str, spans: Iterable[Span], placeholder: str, keeps_lines: bool = False) -> str:
     parts, kept = [], 0
     for start, end in merged(spans):
-        parts += [text[kept:start], placeholder]
+        parts += [text[kept:start], placeholder, "\n" * text.count("\n", start, end) * keeps_lines]
         kept = end
     return "".join([*parts, text[kept:]])
