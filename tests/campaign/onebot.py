@@ -71,7 +71,7 @@ class OneBot(Chats):
         if outcome not in NOT_POSTED:
             self._show(send)
             self.fate.strikes(POSTED)
-        if ending := self.fate.draw("QQ hanging", 0.04, ("goes on", "is restarted")):
+        if ending := self.fate.draw("QQ hanging", 0.1, ("goes on", "is restarted")):
             self._hang(ending)
         return outcome
 

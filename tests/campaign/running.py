@@ -109,6 +109,8 @@ class Campaign(ExitStack):
         span, aim = plan.uniform(0.05, 1.2), plan.choice([*AIMS, *self.qq.aims, *[""] * 4])
         if stage != "starting" and (plan.random() < 0.3 or aim.startswith("a GitHub write")):
             span += 1.2  # The model's SDK loads for a second after a start, and a write is a long way from a start.
+        if stage != "starting" and aim in self.qq.aims and not episodes:
+            span += 4  # The send ends this life, and on a busy machine it comes late.
         self.qq.is_away = QQ_AWAY in episodes
         unheard = self._arrive(OnQQ, self.qq, 3 if self.qq.is_away else 0)
         self._start(skip_leases=plan.random() < 0.3)

@@ -56,9 +56,8 @@ class Reception:
 
     async def missed(self, chat: Chat, history: list[MessageEvent]) -> list[MessageEvent]:
         """The mentions of a gap that are still to be answered. An id is the same in the history as it was live."""
-        if not self.serves(chat):
-            if chat.type == "group":
-                await record(self._database, lambda: self._unserved.write(chat.key, time.time()))
+        if chat.type == "group" and not self.serves(chat):
+            await record(self._database, lambda: self._unserved.write(chat.key, time.time()))
             return []
         mentions = [event for event in history if self.is_for_chaos(event)]
         is_seen = [self._counters.has_seen(content.overheard(event)) for event in mentions]

@@ -10,12 +10,13 @@ from tests.support.standins.chats import quoted_by, text, words_of
 from tests.support.standins.model import finishes
 
 EDIT = "Remove 'Globex' from the draft"
+GROUPS = ",".join(f"qq:{group}" for group in (*range(700, 708), 709))
 
 
 @pytest.fixture(scope="module")
 def _running(tmp_path_factory):
     """A `listen` of their own, since these tests file issues."""
-    with over_onebot(tmp_path_factory.mktemp("chaos")) as running:
+    with over_onebot(tmp_path_factory.mktemp("chaos"), ONEBOT_DIRECT_MESSAGES="1", ALLOWED_CHATS=GROUPS) as running:
         yield running
 
 
@@ -88,6 +89,19 @@ def test_one_confirmation_is_enough_after_a_gap_in_which_nothing_was_missed(live
     live.chats.dial()
     live.chats.ask(707, 707, "/issue")
     eventually(lambda: state_of(live, 707) == "issue_created")
+
+
+def test_a_draft_in_a_direct_chat_is_shown_again_after_a_gap(live):
+    chats = live.chats
+    asked_and_answered(chats, 709, 708)
+    live.model.will(finishes("bug", "That is a bug.", title="The reset email is not sent"))
+    chats.say(None, 708, text("The password reset email for Globex is never sent in version 3.1.0"))
+    settled(live.service, 708, 2)
+    chats.hang_up()
+    chats.say(None, 708, text(EDIT))
+    chats.dial()
+    chats.answer_to(chats.say(None, 708, text("/issue")))
+    assert state_of(live, 708) == "offered"
 
 
 @pytest.mark.slow
