@@ -26,7 +26,7 @@ class Hearing:
 
     @classmethod
     def of(cls, message: Message) -> "Hearing":
-        words = hash(re.sub(r"@\S*|\s", "", message.text[:2000]))
+        words = hash(re.sub(r"@[^ \n]*|\s", "", message.text[:2000]))
         return cls(message.chat, message.id, message.sent_at, message.mentioned, "@" in message.text, words)
 
     def is_copy_of(self, other: "Hearing") -> bool:
@@ -34,7 +34,7 @@ class Hearing:
         if (self.mentioned and not other.names_someone) or (other.mentioned and not self.names_someone):
             return False
         apart = abs(self.sent_at - other.sent_at)
-        # A name may have spaces, so where a mention ends is not always known.
+        # Through the bridge a name may have spaces, so where a mention ends is not always known.
         is_same = (self.words == other.words and apart <= APART_SECONDS) or (
             self.names_someone and other.names_someone and not apart
         )
