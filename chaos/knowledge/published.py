@@ -48,16 +48,15 @@ def masked_unless_published(text: str, mask: Masker, published: Callable[[], Seq
     be published as a whole.
     """
     published = cache(published)
+    lines = cache(lambda: {line.strip() for each in published() for line in each.split("\n")})
 
     def is_sample(before: str, value: str, after: str) -> bool:
-        word = value.strip(_MARKS) or value
-        texts = [each for each in published() if word in each]
         if number := _LINE_NUMBER.match(before):
             line = before + value + after
-            forms = line.strip(), line[number.end() :].strip()
-            return any(other.strip() in forms for each in texts for other in each.split("\n"))
-        whole = re.compile(rf"{re.escape(word)}(?<![A-Za-z0-9].{{{len(word)}}})(?![A-Za-z0-9])", re.DOTALL)
-        return any(map(whole.search, texts))
+            return line.strip() in lines() or line[number.end() :].strip() in lines()
+        word = value.strip(_MARKS) or value
+        whole = re.compile(rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])")
+        return any(whole.search(each) for each in published() if word in each)
 
     return _masked(mask, is_sample, text)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import filter as matching
+from functools import lru_cache
 from pathlib import Path
 
 from chaos.domain.text import well_formed
@@ -49,11 +50,13 @@ def was_cut_from(excerpt: str, texts: Sequence[str], is_whole: bool = False) -> 
     """Whether one of the texts starts like this, apart from punctuation and from what placeholders have replaced."""
     pieces = list(map(_letters, _PLACEHOLDER.split(excerpt)))
     pattern = "*".join(pieces) + ("" if is_whole else "*")
-    return any(pieces) and bool(matching([_letters(_PLACEHOLDER.sub("", text)) for text in texts], pattern))
+    return any(pieces) and bool(matching(map(_letters, texts), pattern))
 
 
+@lru_cache(10_000)
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", normalised(text).casefold())
+    """Each of many entries is compared with the same texts."""
+    return re.sub(r"[\W_]+", "", normalised(_PLACEHOLDER.sub("", text)).casefold())
 
 
 def _read(file: Path) -> str:
