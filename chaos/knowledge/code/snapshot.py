@@ -25,7 +25,7 @@ from chaos.knowledge.code.source import Listing, read_file
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 3
+_FORMAT = 4
 """Raise it when masking hides more, so that stored copies are masked anew."""
 _OTHER_SOURCES_KEPT = 2
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
