@@ -52,6 +52,8 @@ def _refresh(following: Following, source: Followed) -> None:
     for outcome in outcomes:
         if outcome.error:
             log.warning("an import was not refreshed", extra={"source": outcome.path, "reason": outcome.error})
+        if outcome.waiting:
+            log.warning("a file waits for consent", extra={"source": outcome.path, "reason": outcome.waiting})
         for conflict in outcome.conflicts:
             log.warning("an edit conflicts with its source", extra={"source": outcome.path, "reason": conflict})
     log.info("checked an import", extra={"source": source.origin, **changes(outcomes)})

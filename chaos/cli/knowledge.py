@@ -22,6 +22,9 @@ def import_files(
         str | None, typer.Option(metavar="BASE", help="Where the folder, or a file's folder, is published.")
     ] = None,
     generator: Annotated[Generator | None, typer.Option(help="What publishes it, if Chaos guesses wrong.")] = None,
+    allow_contacts: Annotated[
+        bool, typer.Option("--allow-contacts", help="Let users learn the contact details that these files hold.")
+    ] = False,
     unfollow: Annotated[bool, typer.Option("--unfollow", help="Stop refreshing these; keep their entries.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Stop refreshing these; remove their entries.")] = False,
 ) -> None:
@@ -51,9 +54,9 @@ def import_files(
         if issues:
             outcomes = import_issues(list(map(Path, paths)), app.issues, app.mask)
         else:
-            outcomes = sources.imported(app, paths, url, generator or "", show)
+            outcomes = sources.imported(app, paths, url, generator or "", allow_contacts, show)
         done = _follow(app, outcomes, unit, note, show)
-    if any(outcome.count for outcome in done):
+    if any(outcome.count or outcome.change for outcome in done):
         index_with_progress(app)
     console().print(_summary(done, unit))
     if any(outcome.error for outcome in done):
@@ -95,6 +98,8 @@ def _summary(outcomes: Sequence[Outcome], unit: tuple[str, str]) -> str:
     parts = [f"Imported {_counted(sum(counts), *unit)} from {_counted(len(counts), noun, f'{noun}s')}."]
     if removed := sum(outcome.change == "removed" for outcome in outcomes):
         parts.append(f"{removed} removed.")
+    if waiting := sum(bool(outcome.waiting) for outcome in outcomes):
+        parts.append(f"{_counted(waiting, 'file waits', 'files wait')} for your consent.")
     if failed := sum(bool(outcome.error) for outcome in outcomes):
         parts.append(f"{failed} failed.")
     if kinds := Counter(outcome.passed_over for outcome in outcomes if outcome.passed_over):

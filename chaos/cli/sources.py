@@ -11,14 +11,16 @@ from chaos.cli.output import console
 from chaos.cli.progress import Show, progress
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import well_formed
-from chaos.knowledge.importers.documents import import_documents
+from chaos.knowledge.importers.documents import UNPUBLISHED, import_documents
 from chaos.knowledge.importers.following import Following, changes
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
 from chaos.knowledge.importers.links.addresses import is_address, public
 from chaos.knowledge.importers.outcome import Outcome
 
 
-def imported(app: App, typed: Sequence[str], url: str | None, generator: str, show: Show) -> Iterator[Outcome]:
+def imported(
+    app: App, typed: Sequence[str], url: str | None, generator: str, allow_contacts: bool, show: Show
+) -> Iterator[Outcome]:
     for address in filter(is_address, typed):
         public(address)  # A mistyped address is refused before anything is imported.
     base = url and _base(app, url)
@@ -29,7 +31,7 @@ def imported(app: App, typed: Sequence[str], url: str | None, generator: str, sh
             for address in group:
                 yield from import_site(address, ImportedEntries(app.memory), show)
         else:
-            yield from import_documents(list(map(Path, group)), app.memory, base, generator)
+            yield from import_documents(list(map(Path, group)), app.memory, base, generator, allow_contacts)
 
 
 def drop(app: App, typed: Sequence[str], with_entries: bool) -> None:
@@ -58,7 +60,8 @@ def refresh(app: App) -> None:
         with progress("Reading") as (_, show):
             outcomes = following.refresh(source, show)
         for outcome in outcomes:
-            warn(app, outcome, notes=not outcome.count)
+            is_as_before = not outcome.change and bool(outcome.count or outcome.passed_over == UNPUBLISHED)
+            warn(app, outcome, notes=not is_as_before)
         counts = ", ".join(f"{name}: {count}" for name, count in changes(outcomes).items())
         console().print(well_formed(f"{source.origin}: documents {counts}"))
         failed += [source.origin] if any(outcome.error for outcome in outcomes) else []
@@ -68,7 +71,12 @@ def refresh(app: App) -> None:
 
 
 def warn(app: App, outcome: Outcome, notes: bool = True, print_line: Callable[[str], None] | None = None) -> None:
-    lines = {"error": [outcome.error], "conflict": outcome.conflicts, "note": outcome.notes if notes else ()}
+    lines = {
+        "error": [outcome.error],
+        "waiting": [outcome.waiting],
+        "conflict": outcome.conflicts,
+        "note": outcome.notes if notes else (),
+    }
     for kind, texts in lines.items():
         for text in filter(None, texts):
             (print_line or console(stderr=True).print)(well_formed(app.mask(f"{kind}: {outcome.path}: {text}")))

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shlex
 import threading
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from tests.support.service import Service, eventually
 from tests.support.standins.site import FakeSite, page
 
 SECRET = "canary"
+PHONE = "13758204917"
+CUSTOMERS = f"姓名,城市,手机\n张三,杭州,{PHONE}\n李四,成都,18628390571\n"
 
 
 @pytest.fixture
@@ -145,3 +148,37 @@ def test_a_site_that_hangs_holds_up_neither_answers_nor_the_end(chaos, site, is_
         assert dropped.wait(60)
     assert site.requests == ["/robots.txt"]
     assert Imports(chaos.home.root).following.due()
+
+
+def test_a_contact_list_waits_for_the_command_that_the_message_names(chaos, tmp_path):
+    write(tmp_path / "our docs", {"customers.csv": CUSTOMERS})
+    for done in chaos.run("import", tmp_path / "our docs"), chaos.run("sync"):
+        assert PHONE not in done.stdout + done.stderr + chaos.stored_bytes().decode("latin-1")
+        assert (done.returncode, done.stderr.count("waiting: ")) == (0, 1)
+    chaos.run(*shlex.split(done.stderr.partition("consent with: chaos ")[2]))
+    assert chaos.run("sync").stderr == ""
+    assert PHONE.encode() in chaos.stored_bytes()
+
+
+@pytest.mark.parametrize("command", ["import", "sync"])
+def test_nothing_stays_of_a_list_that_an_older_release_imported(chaos, tmp_path, command):
+    write(tmp_path / "docs", {"customers.csv": "Q,A\nPort?,8080"})
+    chaos.run("import", tmp_path / "docs")
+    write(tmp_path / "docs", {"customers.csv": CUSTOMERS})
+    Imports(chaos.home.root).as_before(tmp_path / "docs/customers.csv", CUSTOMERS)
+    assert PHONE in chaos.run("once", "张三的手机").stdout
+    chaos.run(command, *([tmp_path / "docs"] if command == "import" else []))
+    assert Imports(chaos.home.root).texts() == {}
+    assert not any(PHONE.encode() in file.read_bytes() for file in chaos.home.indexes.rglob("*") if file.is_file())
+
+
+@pytest.mark.slow
+def test_listen_logs_a_file_that_waits(chaos, tmp_path):
+    write(tmp_path / "docs", {"a.md": "Use 8080."})
+    chaos.run("import", tmp_path / "docs")
+    write(tmp_path / "docs", {"customers.csv": CUSTOMERS})
+    make_due(chaos)
+    with Service(chaos) as service:
+        eventually(lambda: "checked an import" in service.log)
+        assert PHONE not in service.say("张三的手机是多少？") + service.log
+        assert "--allow-contacts" in service.log

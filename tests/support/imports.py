@@ -5,6 +5,8 @@ from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.documents import import_documents
 from chaos.knowledge.importers.following import Following
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
+from chaos.knowledge.importers.keeping.records import Records
+from chaos.knowledge.importers.markdown import Document
 from chaos.knowledge.importers.sites import import_site
 from chaos.knowledge.memory.hits import hits_of
 from chaos.knowledge.memory.library import Memory
@@ -14,9 +16,17 @@ class Imports:
     def __init__(self, folder):
         self.memory = Memory(Home(folder), Masker())
         self.following = Following(self.memory)
+        self.records = Records(self.memory.home)
 
     def files(self, *paths, **options):
         return list(import_documents(paths, self.memory, **options))
+
+    def as_before(self, file, text):
+        """Store this text for the file unchecked, as an older release did."""
+        entries = ImportedEntries(self.memory)
+        name = entries.name(file.stem, str(file))
+        entries.put(name, str(file), entries.entry(Document(text), file.name, ""))
+        return name
 
     def site(self, url, progress=lambda *_: None):
         return list(import_site(url, ImportedEntries(self.memory), progress))

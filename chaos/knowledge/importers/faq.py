@@ -116,7 +116,9 @@ def _matching(cells: Sequence[str], names: str) -> list[int]:
     """The columns that bear the first of these names to occur, as in `问题（必填）` or `问题 / Question`."""
     labels = {at: _label(cell) for at, cell in enumerate(cells) if 0 < len(cell) < 60}
     for name in names.split("|"):
-        if found := [at for at, label in labels.items() if re.fullmatch(f"(?:{name})(?:{names})?", label)]:
+        # The second name is another one, or `QQ` would be a column of questions.
+        pattern = f"(?:{name})(?!{name}$)(?:{names})?"
+        if found := [at for at, label in labels.items() if re.fullmatch(pattern, label)]:
             return found
     return []
 

@@ -23,6 +23,13 @@ class Document:
     title: str = ""
     notes: tuple[str, ...] = ()
     """What was left out or assumed."""
+    hidden: tuple[str, ...] = ()
+    """Notes on what was left out because its author hid it."""
+    error: str = ""
+    """Why the rest could not be read without what is hidden."""
+
+
+DRAFT = Document("", hidden=("It is a draft, or is not to be listed, so it was left out.",))
 
 
 def read_text(data: bytes) -> Document:
@@ -82,6 +89,6 @@ def literal(text: str) -> str:
     return "".join(part if at % 2 else _STRUCTURE.sub(r"\1\\", part) for at, part in enumerate(parts))
 
 
-def listed(numbers: Sequence[int]) -> str:
-    """Rows or pages, for a note."""
+def listed(numbers: Sequence[int | str]) -> str:
+    """Rows, columns or pages, for a note."""
     return ", ".join(map(str, numbers[:10])) + (f" and {len(numbers) - 10} more" if len(numbers) > 10 else "")

@@ -27,5 +27,7 @@ class Outcome:
     """Where a maintainer's edit was kept although the source has changed."""
     is_document: bool = True
     """False where nothing was read: for a document that its source no longer has, or a note on a whole site."""
+    waiting: str = ""
+    """Why the file is not imported without the operator's consent, and how to give it."""
     url: str = ""
     """Where a file is published."""

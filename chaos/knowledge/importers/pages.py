@@ -7,8 +7,10 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from chaos.domain.text import decode
+from chaos.knowledge.importers.html_hidden import without_hidden
 from chaos.knowledge.importers.html_tables import plain_rows, unframe
 from chaos.knowledge.importers.markdown import Document, fenced, heading, literal, table
+from chaos.knowledge.importers.site_tags import HIDDEN_ELEMENTS
 from chaos.knowledge.memory.sections import COLLAPSIBLE, CONTINUED
 
 _NEVER_CONTENT = (
@@ -61,7 +63,8 @@ class _Converter(MarkdownConverter):
 
 
 def read_html(data: bytes) -> Document:
-    page = _parse(decode(data, "The file"))
+    html, has_hidden = without_hidden(decode(data, "The file"))
+    page = _parse(html)
     title = " ".join(page.title.get_text().split()) if page.title else ""
     for tag in page.select(_NEVER_CONTENT):
         tag.extract()
@@ -70,7 +73,8 @@ def read_html(data: bytes) -> Document:
             tag.replace_with(tag.h1.extract() if tag.name == "header" and tag.h1 else "")
     mains = page.select(_MAIN)
     content = mains[0] if len(mains) == 1 else page
-    return Document(_markdown(content, relative_links=True), "" if content.h1 else title)
+    markdown = _markdown(content, relative_links=True)
+    return Document(markdown, "" if content.h1 else title, hidden=(HIDDEN_ELEMENTS,) if has_hidden else ())
 
 
 def markdown_of(html: str, relative_links: bool = False) -> str:

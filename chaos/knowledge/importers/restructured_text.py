@@ -42,6 +42,7 @@ _CODE = {"code", "code-block", "sourcecode", "code-tab", "doctest", "testcode", 
 _NO_TEXT = {
     *("toctree", "contents", "index", "meta", "raw", "include", "literalinclude", "highlight", "sectnum", "todo"),
     *("module", "currentmodule", "program", "testsetup", "testcleanup", "tabularcolumns", "role", "default-role"),
+    *("sectionauthor", "moduleauthor", "codeauthor"),  # Sphinx does not show them unless it is told to.
 }
 _ARGUMENT_IS_NO_TEXT = {"only", "ifconfig", "grid", "container", "rst-class", "cssclass", "class"}
 _HIDDEN = (nodes.Invisible, nodes.system_message, nodes.raw, nodes.decoration, nodes.transition)

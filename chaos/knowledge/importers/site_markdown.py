@@ -11,10 +11,10 @@ from markdown_it.token import Token
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
-from chaos.knowledge.importers.markdown import Document, fenced, heading, label, list_item, literal, table
+from chaos.knowledge.importers.markdown import DRAFT, Document, fenced, heading, label, list_item, literal, table
 from chaos.knowledge.importers.site_inline import inline_text
 from chaos.knowledge.importers.site_syntax import MAX_NESTING, block_parser
-from chaos.knowledge.importers.site_tags import Tags, attribute
+from chaos.knowledge.importers.site_tags import HIDDEN_ELEMENTS, Tags, attribute
 from chaos.knowledge.memory.entries import split_front_matter, text_field
 from chaos.knowledge.memory.sections import COLLAPSIBLE, CONTINUED
 
@@ -32,6 +32,7 @@ _HIGHLIGHT_MARK = re.compile(
 )
 _MARKDOWN_FENCE = re.compile(r"mdx-code-block|\{(?:note|tip|hint|warning|caution|danger|important|admonition)\}")
 _DEEPEST_REREADING = 8
+_UNPUBLISHED = {"draft": "true", "unlisted": "true", "published": "false", "publish": "false"}
 
 
 def read_markdown(data: bytes) -> Document:
@@ -45,8 +46,12 @@ def read_mdx(data: bytes) -> Document:
 def _read(data: bytes, mdx: bool) -> Document:
     fields, text = front_matter(decode(data, "The file"))
     own = {name.lower(): value for name in fields if (value := text_field(fields, name))}
+    if any(_UNPUBLISHED.get(name.lower()) == str(value).lower() for name, value in fields.items()):
+        return DRAFT
     text = _HUGO_LINK.sub(r"\1\2", text)
-    return Document("\n\n".join(_Page(text, mdx).read(text)), own.get("title", ""))
+    tags = Tags(text)
+    markdown = "\n\n".join(_Page(tags, mdx).read(text))
+    return Document(markdown, own.get("title", ""), hidden=tuple(sorted(tags.hidden)))
 
 
 def front_matter(content: str) -> tuple[dict[str, object], str]:
@@ -67,9 +72,9 @@ def front_matter(content: str) -> tuple[dict[str, object], str]:
 class _Page:
     """Writes the parser's tokens out again, block by block."""
 
-    def __init__(self, text: str, mdx: bool) -> None:
+    def __init__(self, tags: Tags, mdx: bool) -> None:
         self._parser = block_parser(mdx)
-        self._env: dict[str, Any] = {"tags": Tags(text)}
+        self._env: dict[str, Any] = {"tags": tags}
         self._heading = (1, "")
         self._anchor = ""
         self._in_collapsible = self._after_collapsible = False
@@ -203,8 +208,11 @@ class _Page:
             self._anchor = attribute(found[2], "id") or self._anchor
             return self._section(int(found[1]), source[found.end() : source.rindex("<")].strip())
         # Most pages have no such element, and need not load its libraries.
+        from chaos.knowledge.importers.html_hidden import without_hidden
         from chaos.knowledge.importers.pages import markdown_of
 
+        source, has_hidden = without_hidden(source)
+        self._env["tags"].hidden |= {HIDDEN_ELEMENTS} if has_hidden else set()
         return markdown_of(source, relative_links=True).strip()
 
 

@@ -13,7 +13,18 @@ _CLOSER = re.compile(r"</([A-Za-z][\w.-]*+)\s*+>")
 _CODE = re.compile(r"^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t>]*+\1|\Z)|`[^`\n]++`", re.MULTILINE | re.DOTALL)
 _PAIRED = re.compile(r"<(/?)([A-Za-z][\w-]*+)(?=[\s>])[^<>]*+(?<!/)>|\{\{[<%] *+(/?)([\w-]++)[^{}]*+\}\}")
 _COMMENTS = {"<!--": "-->", "{/*": "*/}"}
+_END_OF_COMMENT = re.compile(r"\{\{?[<%]-?\s*(?:/|end)comment\s*-?[>%]\}\}?")
+# A comment with no sentence in it, such as `prettier-ignore`, is for a tool and is worth no note.
+_REMARK = re.compile(r"[a-z] [a-z]+ [a-z]|[\u3400-\u9fff]")
+_HIDDEN_COMMENTS = "Comments were left out."
 _NEVER_SHOWN = {"script", "style", "svg", "iframe", "noscript", "head"}
+HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+# The words in a class, a role or an attribute's name which show that a click reveals a hidden element.
+FOLDED = re.compile(
+    r"(?:(?<![a-z])tab|Tab)(?!l)|(?<![a-z])fold(?!er)"
+    r"|(?i:collaps|accordion|expand|toggle|spoiler|answer|until-found|labelledby|[xv]-show)"
+)
+HIDDEN_ELEMENTS = "Hidden elements were left out."
 _NEED_NO_CLOSING = {"br", "hr", "wbr", "p", "li"}
 _EMPTY = {"br", "hr", "wbr", "img", "input", "source", "link", "meta"}
 _LABELS = ("label", "title", "header", "tab", "tabName", "summary", "caption")
@@ -35,6 +46,12 @@ class Tag:
     @property
     def is_component(self) -> bool:
         return self.is_shortcode or self.name[:1].isupper() or "-" in self.name
+
+    @property
+    def is_hidden(self) -> bool:
+        names = re.sub(_QUOTED, "", self.attributes)
+        hides = re.search(r"\shidden(?![\w-])", names) or HIDING_STYLE.search(re.sub("[\"']", "", self.attributes))
+        return bool(hides) and not (self.is_component or FOLDED.search(self.attributes))
 
     @property
     def label(self) -> str:
@@ -61,19 +78,29 @@ class Tags:
         self._pairs: dict[str, dict[int, tuple[int, int]]] = {}
         self._last: dict[tuple[str, str], int] = {}
         self._steps_left = 100_000 + 4 * len(page)
+        self.hidden: set[str] = set()
+        """Notes on the text that was passed over because readers of the page do not see it."""
 
     def at(self, text: str, start: int) -> Tag | None:
         for opener, closer in _COMMENTS.items():
             if text.startswith(opener, start):
                 if (text, closer) not in self._last:
                     self._last[text, closer] = text.rfind(closer)
-                is_closed = self._last[text, closer] > start
-                return Tag("", start, text.index(closer, start + 1) + len(closer)) if is_closed else None
+                if self._last[text, closer] <= start:
+                    return None
+                end = text.index(closer, start + 1) + len(closer)
+                self.hidden |= {_HIDDEN_COMMENTS} if _REMARK.search(text, start, end) else set()
+                return Tag("", start, end)
         if code := _SHORTCODE.match(text, start, start + _LONGEST_TAG):
+            is_comment = code[2] == "comment" and not code[1]
+            if is_comment and (last := _END_OF_COMMENT.search(text, start, start + _LONGEST_TAG)):
+                self.hidden.add(_HIDDEN_COMMENTS)
+                return Tag("", start, last.end())
             closes = bool(code[1]) or code[2].startswith("end")
             return Tag(code[2], start, code.end(), code[3], not (closes or code[4]), closes, is_shortcode=True)
         tag = self._element(text, start)
-        if tag and tag.opens and tag.name in _NEVER_SHOWN and (closing := self.closing(text, tag)):
+        if tag and tag.opens and (tag.name in _NEVER_SHOWN or tag.is_hidden) and (closing := self.closing(text, tag)):
+            self.hidden |= set() if tag.name in _NEVER_SHOWN else {HIDDEN_ELEMENTS}
             return Tag("", start, closing[1])
         return tag
 

@@ -13,7 +13,7 @@ from chaos.knowledge.importers.office import Package
 from chaos.knowledge.importers.pages import markdown_of
 from chaos.knowledge.importers.word_equations import write_equations
 from chaos.knowledge.importers.word_numbering import Numbering
-from chaos.knowledge.importers.word_styles import Styles, W, number, text_of, text_run, value
+from chaos.knowledge.importers.word_styles import Styles, W, is_on, number, text_of, text_run, value
 
 _STYLE_MAP = [
     # A table of contents would match every search and answer none.
@@ -34,9 +34,10 @@ def read_docx(data: bytes) -> Document:
     if main not in package.names:
         raise ValueError("it holds no Word document")
     changed = {numbering_part: tostring(Element(f"{W}numbering"))}
+    hidden: set[str] = set()
     for name in (main, *(package.related(main, kind, f"word/{kind}.xml") for kind in ("footnotes", "endnotes"))):
         root = package.xml(name)
-        _remove_unseen(root)
+        hidden |= _remove_unseen(root, styles)
         write_equations(root)
         _mark_paragraphs(root, styles, Numbering(package.xml(numbering_part), styles))
         _fill_late_rows(root)
@@ -47,13 +48,20 @@ def read_docx(data: bytes) -> Document:
         include_embedded_style_map=False,
         convert_image=lambda image: [],
     )
-    return Document(_indented(markdown_of(converted.value)))
+    return Document(_indented(markdown_of(converted.value)), hidden=tuple(sorted(hidden)))
 
 
-def _remove_unseen(root: Element) -> None:
-    """Tracked deletions, and the second copy that Word keeps of each text box, must not be counted in lists."""
+def _remove_unseen(root: Element, styles: Styles) -> set[str]:
+    """Tracked deletions, hidden text, and the second copy that Word keeps of each text box. Returns the notes."""
+    notes = {"Tracked deletions were left out."} if root.find(f".//{W}delText") is not None else set()
+    paragraphs = root.iter(f"{W}p") if styles.can_hide or root.find(f".//{W}vanish") is not None else ()
+    hidden = {each for paragraph in paragraphs for each in styles.hidden_parts(paragraph)}
+    hidden |= {row for row in root.iter(f"{W}tr") if is_on(value(row, "trPr/hidden"))}
     for parent in list(root.iter()):
-        parent[:] = [child for child in parent if not _is_unseen(child, parent)]
+        parent[:] = [child for child in parent if not (child in hidden or _is_unseen(child, parent))]
+    return notes | (
+        {"Hidden text was left out."} if any("".join(each.itertext()).strip() for each in hidden) else set()
+    )
 
 
 def _is_unseen(element: Element, parent: Element) -> bool:

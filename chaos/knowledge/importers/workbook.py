@@ -3,19 +3,23 @@
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.faq import NoTable, Row
-from chaos.knowledge.importers.markdown import Document, heading
+from chaos.knowledge.importers.markdown import Document, heading, listed
 from chaos.knowledge.importers.number_formats import format_number, format_text
 from chaos.knowledge.importers.office import Package
 from chaos.knowledge.importers.tables import read_table
 from chaos.knowledge.importers.workbook_styles import without_looks
+
+_LAST_COLUMN = 16_384
 
 
 def read_xlsx(data: bytes) -> Document:
@@ -24,29 +28,54 @@ def read_xlsx(data: bytes) -> Document:
         book = load_workbook(without_looks(Package(data, ".xlsx")), data_only=True, keep_links=False)
     tables: dict[str, str] = {}
     notes: list[str] = []
+    hidden: list[str] = []
+    error = ""
     for sheet in book.worksheets:
-        if not (cells := _cells(sheet)):
+        cells, left_out = _visible_cells(sheet)
+        hidden += (f"Sheet {sheet.title}{note}" for note in left_out)
+        if not cells:
             continue
         try:
-            if sheet.sheet_state != "visible":
-                raise NoTable("It is hidden.")
             table = read_table(_rows(sheet, cells, across=False), 2, _rows(sheet, cells, across=True))
-        except NoTable as error:
-            notes.append(f"Sheet {sheet.title} was left out. {error}")
-        except ChaosError as error:
-            raise ChaosError(f"Sheet {sheet.title}: {error}") from None
+        except NoTable as reason:
+            notes.append(f"Sheet {sheet.title} was left out. {reason}")
+        except ChaosError as reason:
+            error = error or f"Sheet {sheet.title}: {reason}"
         else:
             tables[sheet.title] = table.markdown
             notes += (f"Sheet {sheet.title}: {note}" for note in table.notes)
-    if not tables:
-        raise ChaosError(" ".join(notes) or "The workbook is empty.")
+    if error or not tables:
+        error = error or " ".join(notes) or f"The workbook {'shows nothing' if hidden else 'is empty'}."
+        return Document("", hidden=tuple(hidden), error=error)
     parts = (f"{heading(1, name)}\n{text}" if len(tables) > 1 else text for name, text in tables.items())
-    return Document("\n".join(parts), notes=tuple(notes))
+    return Document("\n".join(parts), notes=tuple(notes), hidden=tuple(hidden))
 
 
-def _cells(sheet: Any) -> dict[tuple[int, int], str]:
+def _visible_cells(sheet: Any) -> tuple[dict[tuple[int, int], str], list[str]]:
+    """The texts that Excel shows, and notes on the others."""
     # `iter_rows` would build every cell up to the last formatted one, which may be a million rows down.
-    return {place: text for place, cell in sheet._cells.items() if (text := _text(cell))}
+    texts = {place: _text(cell) for place, cell in sheet._cells.items() if cell.value is not None}
+    cells = {place: text for place, text in texts.items() if text}
+    if sheet.sheet_state != "visible":
+        return {}, [" was left out. It is hidden."] if cells else []
+    rows = {row for row, line in sheet.row_dimensions.items() if line.hidden}
+    spans = ((span.min, span.max or span.min) for span in sheet.column_dimensions.values() if span.hidden)
+    columns = {column for first, last in spans for column in range(first, min(last, _LAST_COLUMN) + 1)}
+    for merged in sheet.merged_cells.ranges:
+        # A merged cell is shown for as long as any part of it is, so it starts at that part.
+        top = next((row for row in range(merged.min_row, merged.max_row + 1) if row not in rows), 0)
+        left = next((column for column in range(merged.min_col, merged.max_col + 1) if column not in columns), 0)
+        if top and left and (text := cells.pop((merged.min_row, merged.min_col), "")):
+            cells[top, left], merged.min_row, merged.min_col = text, top, left
+    blanked = (sheet.cell(*place) for place, text in texts.items() if not text)
+    left_out: dict[str, Sequence[int | str]] = {
+        "rows": sorted(rows & {row for row, _ in cells}),
+        "columns": [get_column_letter(column) for column in sorted(columns & {column for _, column in cells})],
+        "cells": [cell.coordinate for cell in blanked if cell.value and ";;" in cell.number_format],
+    }
+    notes = [f": Hidden {name} were left out: {listed(places)}." for name, places in left_out.items() if places]
+    shown = {(row, column): text for (row, column), text in cells.items() if not (row in rows or column in columns)}
+    return shown, notes
 
 
 def _rows(sheet: Any, cells: dict[tuple[int, int], str], across: bool) -> list[Row]:
@@ -67,7 +96,7 @@ def _rows(sheet: Any, cells: dict[tuple[int, int], str], across: bool) -> list[R
 
 def _text(cell: Any) -> str:
     value = cell.value
-    if value is None or cell.data_type == "e":
+    if cell.data_type == "e" or cell.number_format == ";;;":
         return ""
     if isinstance(value, bool):
         return str(value).upper()

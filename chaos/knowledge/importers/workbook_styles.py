@@ -10,6 +10,8 @@ from chaos.knowledge.importers.office import Package
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _STYLES = "xl/styles.xml"
 _FIRST_CUSTOM_FORMAT = 164
+# In characters and in points. No text can be read in less.
+_NARROWEST, _LOWEST = 0.5, 2
 _FORMATS = {
     **BUILTIN_FORMATS,
     # openpyxl's copy of this one lacks its semicolons.
@@ -21,7 +23,7 @@ _FORMATS = {
 
 
 def without_looks(package: Package) -> io.BytesIO:
-    """A copy that keeps values, number formats, merged cells and links."""
+    """A copy that keeps values, number formats, merged cells, links, and which rows and columns are hidden."""
     styles = package.xml(_STYLES)
     formats = {str(number): code for number, code in _FORMATS.items()}
     formats |= {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.findall("{*}numFmts/*")}
@@ -52,10 +54,19 @@ def _stylesheet(codes: list[str]) -> bytes:
 
 
 def _sheet(root: Element, styles: set[str]) -> bytes:
-    root[:] = [part for part in root if part.tag.endswith(("}sheetData", "}mergeCells", "}hyperlinks"))]
+    root[:] = [part for part in root if part.tag.endswith(("}cols", "}sheetData", "}mergeCells", "}hyperlinks"))]
+    for column in root.iterfind("{*}cols/*"):
+        _keep_place(column, ("min", "max"), "width", _NARROWEST)
     for row in root.iterfind("{*}sheetData/*"):
-        row.attrib = {name: value for name, value in row.attrib.items() if name == "r"}
+        _keep_place(row, ("r",), "ht", _LOWEST)
         for cell in row:
             if cell.get("s") not in styles:
                 cell.attrib.pop("s", None)
     return tostring(root, encoding="unicode").encode()
+
+
+def _keep_place(line: Element, place: tuple[str, ...], size: str, least: float) -> None:
+    """Excel also marks as hidden what a filter or a collapsed group hides."""
+    is_hidden = line.get("hidden") in ("1", "true") or float(line.get(size) or least) < least
+    line.attrib = {name: line.attrib[name] for name in place if name in line.attrib}
+    line.attrib |= {"hidden": "1"} if is_hidden else {}

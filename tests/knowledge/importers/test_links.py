@@ -112,10 +112,7 @@ def test_a_link_in_a_passage_works_from_anywhere(publish, imports, kind, link, a
 
 
 def test_what_is_not_published_has_no_address(publish):
-    assert publish("docusaurus", {"_part.md": "Part.", "a.md": "---\ndraft: true\n---\nDraft."}) == {
-        "Part.": "",
-        "Draft.": "",
-    }
+    assert publish("docusaurus", {"_part.md": "Part.", "a.md": "---\ndraft: true\n---\nDraft."}) == {"Part.": ""}
 
 
 def test_a_slug_counts_from_the_top_when_a_subfolder_is_imported(publish):

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 import lxml.etree
 import lxml.html
 
+from chaos.knowledge.importers.html_hidden import drop_hidden
 from chaos.knowledge.importers.keeping.parts import digest
 from chaos.knowledge.importers.links.addresses import escaped
 from chaos.knowledge.importers.markdown import Document
@@ -70,6 +71,7 @@ def _page(root: Element, url: str, base: str) -> Page:
     title = html.escape(_first(root, "/html/head/title/text()"))
     if root.xpath("//input[@type='password']") and _asks_only_for_a_login(root):
         return Page(is_login=True)
+    drop_hidden(root)  # While the page still has the controls that tell a tab from what is never shown.
     content = _content(root)
     for element in content.xpath(_NEVER_CONTENT):
         element.drop_tree()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -46,29 +47,70 @@ class ImportedEntries:
             raise ChaosError(f"The file's text is larger than the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
         return parse(self.memory.encoded(entry).decode(), "")
 
-    def put(self, name: str, origin: str, new: Entry, published: Published | None = None) -> Outcome | None:
+    def put(
+        self,
+        name: str,
+        origin: str,
+        new: Entry,
+        published: Published | None = None,
+        hidden: str = "",
+        allows_contacts: bool = False,
+    ) -> Outcome | None:
         """None if the entry has no text. The entry is written before its record, so a crash between loses nothing."""
         if not (count := len(passages(new.text))):
             return None
-        record = Record(origin, new.title, new.source, new.url, Outline.of(new.text), published)
+        record = Record(
+            origin,
+            new.title,
+            new.source,
+            new.url,
+            Outline.of(new.text),
+            published,
+            hidden=hidden,
+            allows_contacts=allows_contacts,
+        )
         notes = []
+        replaced: tuple[str, ...] = ()
         with self.memory.journal.locked():
             before, present = self.records.get(name), self._read(name)
             if before and not present and self.is_refresh:
                 return Outcome(origin, 0, passed_over="forgotten")
             result, conflicts = _merged(before, present, new, record.outline) if before and present else (new, {})
+            if before and present and conflicts and hidden not in ("", before.hidden):
+                # An edited part may still hold what the source now hides.
+                text = merge(before.outline, present.text, new.text, source_wins=True).text
+                if digest(text) != digest(result.text):
+                    result, conflicts = replace(result, text=text), {}
+                    replaced = (
+                        f"Edited parts that may hold hidden text were replaced. They are in {self._copy(name)}.",
+                    )
             change: Change = "added" if not present else "" if _same(result, present) else "changed"
             if before and not present:
                 notes.append("Its entry had been forgotten or deleted, and is back.")
             elif not before and present and digest(present.text) != digest(new.text):
                 notes.append(f"Any edits to its earlier entry cannot be told apart. That is in {self._copy(name)}.")
-            elif not (conflicts or self.is_refresh or _same(result, new)):
+            elif not (conflicts or replaced or self.is_refresh or _same(result, new)):
                 notes.append("The edits to its entry were kept.")
             if change:
                 self.memory.put(name, result)
             if (record := replace(record, conflicts=conflicts)) != before:
                 self.records.put(name, record)
-        return Outcome(origin, count, notes=tuple(notes), change=change, conflicts=self._told(name, conflicts))
+        return Outcome(
+            origin, count, notes=tuple(notes), change=change, conflicts=replaced + self._told(name, conflicts)
+        )
+
+    def withhold(self, name: str, origin: str, is_safe: Callable[[Record, Entry], bool]) -> Outcome:
+        """Remove the entry of a document that must not be served, edited or not, unless the entry itself is safe."""
+        outcome = Outcome(origin, 0, is_document=False)
+        with self.memory.journal.locked():
+            before, present = self.records.get(name), self._read(name)
+            if not present or (before and is_safe(before, present)):
+                return outcome
+            if not before or (present.title, Outline.of(present.text)) != (before.title, before.outline):
+                outcome = replace(outcome, notes=(f"Any edits to its entry are in {self._copy(name)}.",))
+            self.memory.path(name).unlink()
+            self.records.remove(name)
+        return replace(outcome, change="removed")
 
     def withdraw(self, name: str, record: Record) -> Outcome:
         """Remove the entry of a document that its source no longer has, unless it was edited."""

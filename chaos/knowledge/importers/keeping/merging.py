@@ -19,8 +19,11 @@ class Merged:
         return "".join(part.text for part in self.parts).strip("\n")
 
 
-def merge(base: Outline, edited_text: str, source_text: str) -> Merged:
-    """The parts are in the source's order. One that only the maintainer has follows the part that it followed."""
+def merge(base: Outline, edited_text: str, source_text: str, source_wins: bool = False) -> Merged:
+    """The parts are in the source's order. One that only the maintainer has follows the part that it followed.
+
+    With `source_wins`, an edited part that the source has changed or dropped is still a conflict, but does not stay.
+    """
     edited, source = base.cut(edited_text), base.cut(source_text)
     in_edited, in_source = _match(base, edited), _match(base, source)
     edited_at = {was: now for now, was in in_edited.items()}
@@ -33,7 +36,7 @@ def merge(base: Outline, edited_text: str, source_text: str) -> Merged:
         if was in source_at:
             after = source_at[was]
         elif was is None or part.digest != base.digests[was]:
-            own[after].append(part)
+            own[after] += [] if source_wins and was is not None else [part]
             merged.conflicts += [] if was is None else [part]
     merged.parts += own[-1]
     added = {(place, part.key): part for place, parts in own.items() for part in parts}
@@ -43,16 +46,17 @@ def merge(base: Outline, edited_text: str, source_text: str) -> Merged:
             _add(merged, part, added.get((after, part.key)))
         else:
             after = at if was in edited_at else after
-            _choose(merged, base.digests[was], edited[edited_at[was]] if was in edited_at else None, part)
+            _choose(merged, base.digests[was], edited[edited_at[was]] if was in edited_at else None, part, source_wins)
         merged.parts += own[at]
     return merged
 
 
-def _choose(merged: Merged, before: str, edited: Part | None, source: Part) -> None:
+def _choose(merged: Merged, before: str, edited: Part | None, source: Part, source_wins: bool) -> None:
     if edited and edited.digest in (before, source.digest):
         merged.parts.append(source)
         return
-    merged.parts += [edited] if edited else []
+    if edited:
+        merged.parts.append(source if source_wins and source.digest != before else edited)
     if source.digest != before:
         merged.conflicts.append(edited or source)
 

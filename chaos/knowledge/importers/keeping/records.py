@@ -40,6 +40,10 @@ class Record:
     conflicts: dict[str, str] = field(default_factory=dict)
     """By the digest of an edit, what to say of it for as long as it stays as it is."""
     is_gone: bool = False
+    hidden: str = ""
+    """The notes on what its author hid."""
+    allows_contacts: bool = False
+    """The operator has agreed that the contact details in it are served."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,19 @@ class Records:
 
     def unfollow(self, origin: str) -> None:
         self._source(origin).unlink(missing_ok=True)
+
+    def waiting(self) -> list[str]:
+        """The files in followed folders that wait for the operator's consent."""
+        files = (Path(os.fsdecode(each.read_bytes())) for each in (self.folder / "waiting").glob("*.txt"))
+        folders = [each.origin for each in self.followed()]
+        return sorted(str(file) for file in files if os.path.lexists(file) and any(map(file.is_relative_to, folders)))
+
+    def set_waiting(self, name: str, origin: str, is_waiting: bool) -> None:
+        path = self.folder / "waiting" / f"{name}.txt"
+        if is_waiting:
+            write_atomically(path, os.fsencode(origin))
+        else:
+            path.unlink(missing_ok=True)
 
     def _document(self, name: str) -> Path:
         return self.folder / "documents" / f"{name}.json"
