@@ -15,7 +15,7 @@ _ALWAYS = {
 }
 
 
-def keeps_to_the_chat(adapter: Any) -> bool:
+def _keeps_to_the_chat(adapter: Any) -> bool:
     name = adapter.meta().name
     if name == "satori":  # It sends as its first login, where the same id may name another chat.
         return len(adapter.logins) == 1
@@ -34,9 +34,11 @@ class Adapters:
     def can_answer(self, adapter_id: str, name: str) -> bool:
         """The name counts too, since the operator may give an id to another kind of adapter while a reply waits."""
         adapter = self._find(adapter_id)
-        if adapter is None or adapter.meta().name != name:
-            return False
-        if keeps_to_the_chat(adapter):
+        return adapter is not None and adapter.meta().name == name and _keeps_to_the_chat(adapter)
+
+    def takes_messages(self, adapter_id: str, name: str) -> bool:
+        """Only this logs: an adapter that has just started may be unable to send a waiting reply, and still be fine."""
+        if self.can_answer(adapter_id, name):
             return True
         if adapter_id not in self._logged:
             self._logged.add(adapter_id)

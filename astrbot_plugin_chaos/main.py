@@ -79,7 +79,7 @@ class MayWake(filter.CustomFilter):
             return bool(event.message_obj.raw_message["post_type"] == "message")
         if cls.adapters is None or event.get_message_type() == MessageType.OTHER_MESSAGE:  # Such as a broadcast
             return False
-        return cls.adapters.can_answer(event.get_platform_id(), event.get_platform_name())
+        return cls.adapters.takes_messages(event.get_platform_id(), event.get_platform_name())
 
     @classmethod
     def is_watched(cls, event: AstrMessageEvent) -> bool:

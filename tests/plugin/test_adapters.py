@@ -29,7 +29,7 @@ def adapters(name, **fields):
 )
 def test_only_an_adapter_that_keeps_to_the_chat_is_served_and_another_is_logged_once(name, fields, is_served, caplog):
     known = adapters(name, **fields)
-    assert [known.can_answer("mine", name) for _ in range(2)] == [is_served] * 2
+    assert [known.takes_messages("mine", name) for _ in range(2)] == [is_served] * 2
     assert len(caplog.messages) == (0 if is_served else 1)
 
 
