@@ -1,6 +1,7 @@
 """One list of all that waits for a person, the most urgent kind first."""
 
 import asyncio
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,8 @@ from chaos.console.forms import field, number, position, query, ticked
 from chaos.console.pages import Pages, redirect
 from chaos.domain.errors import Refusal
 from chaos.domain.messages import Chat
+from chaos.domain.text import well_formed
+from chaos.knowledge.importers.keeping.records import Records
 from chaos.store.activity import Activity
 from chaos.store.chats import Chats
 from chaos.store.deliveries import Deliveries
@@ -22,7 +25,10 @@ from chaos.store.needs import Need, Needs
 from chaos.store.problems import ProblemTable
 from chaos.store.runs import PAGE, Runs
 
-KINDS = "withheld", "doubt", "github", "chat", "sends", "set_aside", "corrections", "answers", "broken", "approval"
+KINDS = (
+    *("withheld", "doubt", "github", "chat", "file"),
+    *("sends", "set_aside", "corrections", "answers", "broken", "approval"),
+)
 CLOSABLE = "github", "sends", "set_aside", "corrections", "answers"
 """The others end only by a decision on their own page."""
 
@@ -42,6 +48,7 @@ class Worklist:
     def __init__(self, deps: Dependencies) -> None:
         self._db = deps.database
         self._listing = deps.listing
+        self._imports = Records(deps.memory.home)
         self._access = deps.access
 
     def all(self) -> list[Need | Line]:
@@ -50,6 +57,9 @@ class Worklist:
         for fault in GitHubStatus(self._db).faults():
             items.append(Line(Need("github", fault.call, fault.since), fault.cause, "", detail=fault.detail))
         items += [Line(Need("chat", chat.address, chat.since), chat.address, "") for chat in self._access.waiting()]
+        for path in map(well_formed, self._imports.waiting()):
+            command = f"chaos import --allow-contacts {shlex.quote(path)}"
+            items.append(Line(Need("file", "", 0), path, "", detail=command))
         items += [Line(Need("broken", "", 0), file.path, "/memory") for file in self._listing.broken()]
         for item in self._listing.entries():
             if item.entry.trust == "unverified":

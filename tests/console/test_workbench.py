@@ -10,6 +10,7 @@ import pytest
 
 from chaos.knowledge.memory.curation import Curation
 from tests.support.console import REPORT, Client, form_of, in_doubt, words_of
+from tests.support.installation import write
 from tests.support.service import Service, eventually
 from tests.support.standins.model import finishes
 
@@ -206,3 +207,11 @@ def test_a_form_sent_twice_takes_effect_once_and_says_that_it_is_working(service
 
     refused = console.post("/try?lang=zh", data={**form, "text": " "})
     assert (refused.status_code, "消息不能为空" in html.unescape(refused.text)) == (400, True)
+
+
+def test_a_file_with_contact_details_is_listed_until_it_has_consent(chaos, console, tmp_path):
+    write(tmp_path / "docs", {"customers.csv": "Name,Plan,Phone\nAnn,Pro,13758204917\nBo,Free,18628390571"})
+    chaos.run("import", tmp_path / "docs")
+    assert f"--allow-contacts {tmp_path}/docs/customers.csv" in console.get("/needs").text
+    chaos.run("import", "--allow-contacts", tmp_path / "docs/customers.csv")
+    assert "customers.csv" not in console.get("/needs").text
