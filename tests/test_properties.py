@@ -18,6 +18,7 @@ from chaos.domain.choices import CODE_ALPHABET, Click, TypedChoice, typed_choice
 from chaos.domain.commands import Command, typed_command
 from chaos.domain.errors import ChaosError
 from chaos.domain.requests import Event
+from chaos.domain.text import mention_of
 from chaos.knowledge.memory import entries
 from chaos.platforms.feishu.content import Mention, read_content
 from chaos.platforms.feishu.events import BUTTON_KIND, Received, StrangeClick, parse_event
@@ -153,7 +154,8 @@ def test_a_feishu_post_is_ignored_or_is_a_storable_message(content):
 def test_each_mention_becomes_its_own_name(names):
     mentions = [Mention(key=f"@_user_{n}", name=name, id=f"ou_{n}") for n, name in enumerate(names, 1)]
     content = json.dumps({"text": ",".join(mention.key for mention in mentions)})
-    assert read_content("text", content, mentions, {BOT}).text == ",".join(f"@{name}" for name in names)
+    written = read_content("text", content, mentions, {BOT}).text
+    assert written == " ,".join(map(mention_of, names)).strip()
 
 
 @given(spoiled(CLICK))

@@ -108,14 +108,21 @@ _HOST = re.compile(
         (?P<unqualified>[a-z][a-z\d-]{0,62}+)(?![.@]?\w|:\D)""",
     _FLAGS,
 )
-# It may be an account or a group, as may a shorter one in a field for that.
-# A number is not bare in a tracker's link, in a hash, as a fraction or with a unit.
+# Older accounts and groups have under nine digits, so only their place in a log tells: a field, or beside a nickname.
+_LOGGED_ACCOUNT = re.compile(
+    r"""(?: (?<![a-z])(?:user|group|self|sender|target|operator|peer|admins?)_?(?:id|uin)\\?["']?[ ]?[:=][ \\"'\[]{0,4}
+          | (?:\[群|私聊|群聊|好友)[ :(]{1,2} | message[ ]-?\d{1,12}[ ]from[ ] | (?:group|friend|private)_?message: )
+        (?P<field>[1-9]\d{4,10}(?:_\d{5,11})?)(?![a-z\d]|\.\d)
+      | \][ ][^\s/][^\n/]{0,40}/(?P<sender>[1-9]\d{4,7})(?=:[ ])
+      | (?<=[^\x00-\x7f])(?<![码误常败])[ ]?\((?P<named>[1-9]\d{6,7})\)
+      | \((?P<speaker>[1-9]\d{6,7})\)(?=\]|[ ](?:内|的消息))""",
+    _FLAGS,
+)
+# It may be an account or a group. A number is not bare in a tracker's link, in a hash, as a fraction or with a unit.
 _BARE_NUMBER = re.compile(
     r"""://(?:[\w-]{1,63}\.)?github(?:usercontent)?\.com/[\w./\#-]* | /(?:issues|pulls?|runs|jobs?|merge_requests)/\d+
       | \#(?:[a-z]{0,20}comment-|note_)\d+ | (?<![a-z\d])(?:0x|(?=\d*+[a-f]))[\da-f]++(?![a-z])
       | (?:(?:exit(?:ed[ ]with)?|error)[ _]?(?:code|status)|退出代?码|错误代?码)[ :=(-]{0,4}\d+
-      | (?:(?:user|group|self|sender|peer)_?(?:id|uin)|(?:group|friend|private)_?message)[ \\"':=]{1,6}
-        (?P<labelled>[1-9]\d{4,10}(?:_\d{5,11})?)(?![a-z\d]|\.\d)
       | (?<!\d)(?<!\d\.)(?P<private>[1-9]\d{8,10})(?!\d|\.\d|[ ]?(?:bytes|[mnu]s)\b|[ ]?字节)""",
     _FLAGS,
 )
@@ -141,7 +148,7 @@ def without_private_details(text: str, ids: Iterable[str] = ()) -> str:
     if literals := sorted({value for value in ids if len(value) >= SHORTEST_ID}, key=len, reverse=True):
         tokens = "|".join(map(_whole_token, literals))
         rules.append((re.compile(f"(?P<private>{tokens})", re.ASCII), "[id]"))
-    return _without(text, [*rules, (_BARE_NUMBER, "[id]")])
+    return _without(text, [*rules, (_LOGGED_ACCOUNT, "[id]"), (_BARE_NUMBER, "[id]")])
 
 
 def contact_details(text: str) -> Iterator[tuple[str, str]]:
