@@ -27,7 +27,7 @@ from chaos.store.releases import Release
 from chaos.workflows.triage.answering import answer, marked
 from chaos.workflows.triage.evidence import Sources
 from chaos.workflows.triage.form_answers import OpenForms
-from chaos.workflows.triage.others_words import copies
+from chaos.workflows.triage.others_words import borrows, copies
 from chaos.workflows.triage.pictures import picture_words, title_source
 from chaos.workflows.triage.two_problems import without
 
@@ -189,9 +189,12 @@ class Checker:
         return self.sources.masked(text, self.seen)
 
     def _if_own(self, text: str, limit: int) -> str:
-        """A model may restate what others said, but not copy it into a draft."""
-        checked, others = self._checked(text, limit), [self._quoted, *(turn.text for turn in self.case.group)]
-        return "" if copies(checked, "".join(others), self._said) else checked
+        """A draft takes no word from another's quoted post, and no passage from what others said in the chat."""
+        checked, case = self._checked(text, limit), self.case
+        others = [self._quoted, case.message.context, *(turn.text for turn in case.group)]
+        # A quoted preview is among the context, and is the sender's own.
+        own = f"{self._said}\n{case.open_draft.title}\n{case.open_draft.body}" if case.open_draft else self._said
+        return "" if copies(checked, "".join(others), own) or borrows(checked, self._quoted, own) else checked
 
     def _if_said(self, value: str) -> str:
         """A version or a system, only if the person gave each part of it."""

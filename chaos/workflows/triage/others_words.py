@@ -7,12 +7,15 @@ from chaos.domain.evidence import QUERY_CHARACTERS
 from chaos.domain.messages import Message
 from chaos.domain.text import shorten
 from chaos.domain.verdict import Report
+from chaos.knowledge.search.term_weights import substance, topic_terms
 from chaos.workflows.tracker.following import has_subject
 from chaos.workflows.triage.decision import Decision
 from chaos.workflows.triage.situation import Situation
 
 _COPIED_BYTES = 24
 """Eight Chinese characters, or about five English words."""
+_ONE_WORD = 0.75
+"""Just under the substance of a Chinese word of two characters."""
 
 
 def copies(text: str, others: str, own: str) -> bool:
@@ -22,6 +25,14 @@ def copies(text: str, others: str, own: str) -> bool:
     said, theirs, mine = (re.sub(r"\W", "", each.casefold()).encode() for each in (text, others, own))
     runs = (said[at : at + _COPIED_BYTES] for at in range(len(said) - _COPIED_BYTES + 1))
     return any(run in theirs and run not in mine for run in runs)
+
+
+def borrows(text: str, quoted: str, own: str) -> bool:
+    """Whether a model's text has even one word, such as a name, that only a quoted post has."""
+    if not (text and quoted):
+        return False
+    theirs = set(topic_terms(text)).intersection(topic_terms(quoted)).difference(topic_terms(own))
+    return sum(map(substance, theirs)) > _ONE_WORD
 
 
 def for_maintainers(report: Report, message: Message) -> Report:

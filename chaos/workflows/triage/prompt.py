@@ -39,6 +39,7 @@ def opening(
         quote=shorten(message.quote, QUOTE_CHARACTERS),
         quote_is_own=message.quote_is_own,
         files=[replace(file, content=shorten(file.content, FILES_CHARACTERS // len(files))) for file in files],
+        has_others_files=not all(file.is_own for file in message.attachments),
         pictures=[shorten(each, FILES_CHARACTERS // len(message.recognised)) for each in message.recognised],
         unseen_images=message.has_pictures and not with_images,
         text=shorten(message.text, MESSAGE_CHARACTERS),

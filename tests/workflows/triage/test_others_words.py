@@ -2,6 +2,7 @@
 
 import pytest
 
+from chaos.domain.messages import Attachment
 from chaos.domain.requests import RefusedError
 from chaos.knowledge.memory.entries import Entry
 from tests.support.groups import groups_of
@@ -74,6 +75,28 @@ async def test_a_model_cannot_copy_it_into_a_draft_then_or_later(chaos, github, 
         await groups.say("It happens every day")
         await groups.say("/issue")
     assert ("every day" in published(github), "Norvik" in published(github)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("brought", "title"),
+    [
+        ({"quote": THEIRS}, "Upload crash at Norvik"),
+        ({"quote": THEIRS_ZH}, "北岭上传时崩溃"),
+        ({"context": THEIRS}, THEIRS),
+        ({"attachments": (Attachment("sync.log", "text", THEIRS, is_own=False),)}, "Upload crash at Norvik"),
+        ({"attachments": (Attachment("image-1", "image", "", THEIRS, is_own=False),)}, "Upload crash at Norvik"),
+    ],
+    ids=["quote", "Chinese quote", "thread", "log", "picture"],
+)
+async def test_anothers_post_reaches_the_model_and_no_name_in_it_reaches_the_issue(
+    chaos, github, model, brought, title
+):
+    model.will(finishes("bug", title=title, summary="The client dies during the upload of a large folder."))
+    async with groups_of(chaos) as groups:
+        await groups.say(MINE, **brought)
+        await groups.say("/issue")
+    assert any(name in str(model.requests[0]) for name in ("Norvik", "北岭"))
+    assert [each in published(github) for each in (MINE, "client dies", "Norvik", "北岭")] == [True, True, False, False]
 
 
 async def test_maintainers_read_it_in_a_withheld_report_and_a_release_leaves_it_out(github, groups):
