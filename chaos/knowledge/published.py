@@ -1,6 +1,6 @@
 """Masking for text that is already public, where a password is a sample that people are meant to read. No I/O.
 
-Two things are public: a document that has a web address, and the issues and comments of a public tracker. Only key
+Two things are public: a document at a public address, and the issues and comments of a public tracker. Only key
 shapes are masked in them. A document with no address may be a private runbook, so it is masked like any other text,
 except for a password that it names as the default one.
 """
@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from chaos.domain.redaction.masking import SECRET, Masker
+from chaos.domain.redaction.privacy import has_private_host
 from chaos.domain.redaction.spans import merged, replaced
 from chaos.knowledge.memory.entries import Entry
 
@@ -26,7 +27,7 @@ _REACH = 2100
 def mask_for(entry: Entry, mask: Masker) -> Callable[[str], str]:
     if not _is_document(entry):
         return mask
-    if entry.url:
+    if _is_on_the_web(entry.url):
         return mask.key_shapes
     return partial(_masked, mask, lambda before, value, after: bool(_GIVES_THE_DEFAULT.search(before[-80:])))
 
@@ -35,7 +36,7 @@ def published_part(entry: Entry, mask: Masker) -> str:
     """The text that may hold a sample. It is only compared with."""
     if not _is_document(entry):
         return ""
-    if entry.url:
+    if _is_on_the_web(entry.url):
         return f"{entry.title}\n{entry.text}"
     return mask_for(entry, mask)("\n".join(filter(_NAMES_THE_DEFAULT.search, entry.text.split("\n"))))
 
@@ -59,6 +60,11 @@ def masked_unless_published(text: str, mask: Masker, published: Callable[[], Seq
         return any(whole.search(each) for each in published() if word in each)
 
     return _masked(mask, is_sample, text)
+
+
+def _is_on_the_web(url: str) -> bool:
+    """A page at a private address or on an internal host is not public."""
+    return bool(url) and not has_private_host("/".join(url.split("/")[:3]))
 
 
 def _is_document(entry: Entry) -> bool:

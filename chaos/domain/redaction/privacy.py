@@ -151,6 +151,10 @@ def without_private_details(text: str, ids: Iterable[str] = ()) -> str:
     return _without(text, [*rules, (_LOGGED_ACCOUNT, "[id]"), (_BARE_NUMBER, "[id]")])
 
 
+def has_private_host(text: str) -> bool:
+    return any(_private_parts(_HOST, text))
+
+
 def contact_details(text: str) -> Iterator[tuple[str, str]]:
     """The kind and the value of each detail that its shape or its label shows to be one. A bare number is none."""
     text = _with_ascii_punctuation(as_read(text))

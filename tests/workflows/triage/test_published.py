@@ -31,6 +31,8 @@ def imported(chaos, text, **options):
     [
         (SIGN_IN, URL, True),
         (SIGN_IN, None, False),
+        (SIGN_IN, "http://10.0.0.5:8090/docs/", False),
+        (SIGN_IN, "https://wiki.corp.acme.com/", False),
         ("Sign in to the dashboard. Default password: admin123", None, True),
         ("The dashboard's initial admin password is `admin123`.", None, True),
         ("Sign in to the dashboard. 默认密码：admin123", None, True),
