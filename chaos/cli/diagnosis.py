@@ -78,10 +78,10 @@ def _database(app: App) -> Finding:
     return Finding("database", "ok", f"format {version}, sound")
 
 
-def _chats(app: App) -> Finding | list[Finding]:
+def _chats(app: App) -> list[Finding]:
     waiting = [chat.address for chat in app.access.waiting()] if inspect(app.home.database) else []
     fix = "Run `chaos chats allow ADDRESS`, or `chaos chats ignore ADDRESS`."
-    return Finding("chats", "warn", f"waiting to be let in: {', '.join(waiting)}", fix) if waiting else []
+    return [Finding("chats", "warn", f"waiting to be let in: {', '.join(waiting)}", fix)] if waiting else []
 
 
 def _webhooks(app: App) -> Finding:
