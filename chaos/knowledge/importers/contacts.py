@@ -19,10 +19,13 @@ _LONGEST_ROW = 2000
 
 # What a column or a field is called, and the values that it then holds although they have no telltale shape.
 _FIELDS = {
-    "account": (r"qq|\buin|扣扣|user_id", r"[1-9]\d{4,10}(?:\.0+)?|[1-9]\d{0,2}(?:[,. ]\d{3}){1,3}"),
     "handle": (
         r"(?:微信|wechat|weixin|wx|telegram)[ _]?(?:[号號]|[账帐]号|id|username)",
         r"@?[a-z][\w-]{4,31}|\d{6,12}",
+    ),
+    "account": (
+        r"qq|\buin|扣扣|[账帐]号|(?:user|sender|用户|发送[者人])[ _]?id",
+        r"[1-9]\d{4,10}(?:\.0+)?|[1-9]\d{0,2}(?:[,. ]\d{3}){1,3}",
     ),
     # Under a platform's bare name, a table of features says `Supported`.
     "name": (r"微信|wechat|weixin|\bwx|\bvx|telegram", r"(?=.*[\d_@])@?[a-z][\w-]{4,31}|\d{6,12}|(?-i:[a-z]{6,20})"),
@@ -39,9 +42,11 @@ _FIELD = re.compile(r"(?:^[-#]+ |, )([^:,]{1,40}): (.+?)(?=, |$)")
 _PAIR = re.compile(r"^#+ (.*)\n(?=[^\s#|-])", re.MULTILINE)
 
 # The line above a message in a chat's export has the time, and a name with an account in brackets.
-_TIME = r"(?:\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}[^\d\n]{1,5})?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?"
+_TIME = r"(?:(?:\d{1,4}[-/.年])?\d\d?[-/.月]\d{1,4}[^\d\n]{1,5})?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?"
 _WHO = r".{0,80}?[(<]([1-9]\d{4,10}|[^\s@<>()]+@[^\s@<>()]+|wxid_\w+)[)>]"
-_SPEAKER = re.compile(rf"\W*+(?:{_TIME}{_WHO}\W*$|{_WHO}\W*+{_TIME}\W*$|\w[^()]{{0,20}}\(([1-9]\d{{6,10}})\)$)")
+_END = r"(?:\W*$|(?<!\(\d{5}\)):)"
+"""The message may follow on the same line. After a number of five digits, that is a process's line in a log."""
+_SPEAKER = re.compile(rf"\W*+(?:{_TIME}{_WHO}{_END}|{_WHO}\W*+{_TIME}\W*$|\w[^()]{{0,20}}\(([1-9]\d{{6,10}})\)$)")
 
 _SHARED_NUMBER = re.compile(r"(?:群|\bgroup|传真|\bfax)\D{0,12}\d[\d-]{4,14}", re.IGNORECASE)
 # The mailboxes of a role (RFC 2142 and the like) or of the reader, and China's service numbers.

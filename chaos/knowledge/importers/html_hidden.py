@@ -8,6 +8,10 @@ import lxml.html
 from chaos.knowledge.importers.site_tags import FOLDED, HIDING_STYLE
 
 _CONTROL = "self::button or self::dt or @onclick or @aria-expanded or @role='button'"
+_REFERENCES = (
+    "//script/text() | //@href[starts-with(., '#') or starts-with(., 'javascript:')]"
+    " | //@*[starts-with(name(), 'on') or starts-with(name(), 'data-') or name()='aria-controls']"
+)
 _NAME = re.compile(r"[\w:.-]+")
 
 
@@ -16,7 +20,7 @@ def drop_hidden(root: Any) -> bool:
     marked = root.xpath("//body//*[@hidden or @style]")
     hidden = [each for each in marked if "hidden" in each.attrib or HIDING_STYLE.search(each.get("style"))]
     # A control or a script that reveals an element names it by its id.
-    controls = root.xpath("//script/text() | //@*[not(name()='id' or name()='class')]") if hidden else []
+    controls = root.xpath(_REFERENCES) if hidden else []
     named = set(_NAME.findall(" ".join(controls)))
     has_dropped = False
     for element in hidden:
@@ -41,7 +45,8 @@ def _unfolds(element: Any) -> bool:
     holder = element.getparent()
     marks = [*element.attrib, *(each.get(name, "") for each in (element, holder) for name in ("class", "role"))]
     above = next(element.itersiblings("*", preceding=True), None)
-    is_asked = above is not None and above.text_content().rstrip().endswith(("?", "？"))
+    is_prose = above is not None and above.tag == "p" and not above.attrib
+    is_asked = above is not None and not is_prose and above.text_content().rstrip().endswith(("?", "？"))
     is_controlled = above is not None and above.xpath(f"descendant-or-self::*[{_CONTROL}]")
     is_page = element.xpath("descendant-or-self::*[self::main or @role='main']")
     is_folded = is_asked or is_controlled or FOLDED.search(" ".join([*marks, element.get("hidden", "")]))

@@ -18,6 +18,7 @@ _END_OF_COMMENT = re.compile(r"\{\{?[<%]-?\s*(?:/|end)comment\s*-?[>%]\}\}?")
 _REMARK = re.compile(r"[a-z] [a-z]+ [a-z]|[\u3400-\u9fff]")
 _HIDDEN_COMMENTS = "Comments were left out."
 _NEVER_SHOWN = {"script", "style", "svg", "iframe", "noscript", "head"}
+_STYLE = re.compile(r"""\sstyle\s*=\s*("[^"]*"|'[^']*'|\{[^}]*|\S*)""", re.IGNORECASE)
 HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 # The words in a class, a role or an attribute's name which show that a click reveals a hidden element.
 FOLDED = re.compile(
@@ -50,7 +51,8 @@ class Tag:
     @property
     def is_hidden(self) -> bool:
         names = re.sub(_QUOTED, "", self.attributes)
-        hides = re.search(r"\shidden(?![\w-])", names) or HIDING_STYLE.search(re.sub("[\"']", "", self.attributes))
+        style = re.sub("[\"']", "", "".join(_STYLE.findall(self.attributes)))
+        hides = re.search(r"\shidden(?![\w-])", names) or HIDING_STYLE.search(style)
         return bool(hides) and not (self.is_component or FOLDED.search(self.attributes))
 
     @property

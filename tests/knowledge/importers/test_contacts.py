@@ -45,6 +45,10 @@ LISTS = {
     "export.txt": (ROOT / "tests/data/cases/files/group-export.txt").read_bytes(),
     "name-first.txt": "小鱼(58213) 2026/3/1 9:02:11\n在吗\n\n阿南(7730412) 2026/3/1 9:03:40\n在",
     "pasted.md": "```\n2026-03-01 10:02:11 【管理员】小鱼(58213)\n在吗\n2026-03-01 10:03:40 阿南(7730412)\n在\n```",
+    "no-year.txt": "小鱼 (58213904) 03-01 10:22:31\n在吗\n\n阿南 (7730412) 03-01 10:23:31\n在",
+    "same-line.txt": "[2026-03-01 10:22:31] 小鱼(58213904): 在吗\n[2026-03-01 10:23:31] 阿南(7730412): 在",
+    "accounts.csv": "昵称,账号,群名片\n小鱼,58213904,甲\n阿南,7730412,乙",
+    "senders.csv": "时间,发送者ID,内容\n10:22,58213904,在吗\n10:23,7730412,在",
     "wechat.txt": "小鱼 (wxid_a81kd02mz7) 10:02\n在吗\n阿南 (wxid_p93hs61bq4) 10:03\n在",
 }
 MANUALS = {
@@ -58,6 +62,7 @@ MANUALS = {
     "codes.csv": "错误码,含义,QQ版本\n40001,过期,25300\n1000040002,无效,26702",
     "features.md": "| Feature | WeChat | QQ |\n|---|---|---|\n| Files | Supported | 100 |\n| Cards | Partial | 20 |",
     "log.txt": "2026-03-01 10:02:11 worker(48213) started at 1772359331000\n2026-03-01 10:02:12 worker(48214) ended",
+    "syslog.txt": "2026-03-01 10:02:11 sshd(48213): started\n2026-03-01 10:02:12 sshd(48214): ended",
     "fax.md": "电话：010-62348917\n传真：010-62348918",
     "fields.md": "| Field | Sample |\n|---|---|\n| email | ann@example.com |\n| cc | bo@example.com |",
     "settings.txt": "smtp_user: notify@acme.io\nsmtp_from: alerts@acme.io",

@@ -91,12 +91,14 @@ HIDDEN = [
     '<p id="internal" class="database-note" style="color: red; DISPLAY : none">canary</p>',
     "<p><span style='visibility:hidden'>canary</span></p>",
     "<ul><li hidden>canary</li></ul>",
+    '<div hidden id="notes">canary</div><a href="/release/notes"></a>',
     '<table class="table"><tr style="display:none"><td>canary</td><td>1</td></tr></table>',
 ]
 FOLDED = [
     '<div role="tabpanel" hidden>Run purge.</div>',
     '<div class="tab-pane" style="display:none">Run purge.</div>',
     '<div hidden="until-found">Run purge.</div>',
+    '<div title="use display: none to hide">Run purge.</div>',
     '<div aria-hidden="true" class="hidden md:block" title="a hidden gem">Run purge.</div>',
 ]
 CONTROLLED = [
@@ -119,6 +121,11 @@ def test_hidden_elements_are_left_out(read, name, hidden):
 def test_tabs_and_folded_answers_stay(read, name, folded):
     outcome, found = read(name, f"<p>Use 8080.</p>\n\n{folded}")
     assert ("Run purge." in str(found), outcome.notes) == (True, ())
+
+
+def test_a_question_in_prose_reveals_nothing(read):
+    _, found = read("a.html", '<p>How much?</p><p style="display:none">canary</p><p>It is 100.</p>')
+    assert found == [("How much?", "It is 100.")]
 
 
 @pytest.mark.parametrize("folded", FOLDED + CONTROLLED)
