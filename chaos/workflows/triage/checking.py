@@ -189,12 +189,13 @@ class Checker:
         return self.sources.masked(text, self.seen)
 
     def _if_own(self, text: str, limit: int) -> str:
-        """A draft takes no word from another's quoted post, and no passage from what others said in the chat."""
+        """A draft takes no word from another's post in the quote or thread, and no passage from the group."""
         checked, case = self._checked(text, limit), self.case
-        others = [self._quoted, case.message.context, *(turn.text for turn in case.group)]
+        posts = "\n".join([self._quoted, case.message.context, *(each for turn in case.group for each in turn.private)])
+        others = "".join([posts, *(turn.text for turn in case.group)])
         # A quoted preview is among the context, and is the sender's own.
         own = f"{self._said}\n{case.open_draft.title}\n{case.open_draft.body}" if case.open_draft else self._said
-        return "" if copies(checked, "".join(others), own) or borrows(checked, self._quoted, own) else checked
+        return "" if copies(checked, others, own) or borrows(checked, posts.strip(), own) else checked
 
     def _if_said(self, value: str) -> str:
         """A version or a system, only if the person gave each part of it."""

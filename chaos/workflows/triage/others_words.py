@@ -7,6 +7,7 @@ from chaos.domain.evidence import QUERY_CHARACTERS
 from chaos.domain.messages import Message
 from chaos.domain.text import shorten
 from chaos.domain.verdict import Report
+from chaos.knowledge.search.symptoms import without_symptoms
 from chaos.knowledge.search.term_weights import substance, topic_terms
 from chaos.workflows.tracker.following import has_subject
 from chaos.workflows.triage.decision import Decision
@@ -28,10 +29,11 @@ def copies(text: str, others: str, own: str) -> bool:
 
 
 def borrows(text: str, quoted: str, own: str) -> bool:
-    """Whether a model's text has even one word, such as a name, that only a quoted post has."""
+    """Whether a model's text has even one word, such as a name, that only another's post has. A symptom is nobody's."""
     if not (text and quoted):
         return False
-    theirs = set(topic_terms(text)).intersection(topic_terms(quoted)).difference(topic_terms(own))
+    words = {term for start in range(0, len(text), 500) for term in topic_terms(without_symptoms(text[start:]))}
+    theirs = words.intersection(topic_terms(quoted)).difference(topic_terms(own))
     return sum(map(substance, theirs)) > _ONE_WORD
 
 

@@ -82,7 +82,7 @@ async def test_a_model_cannot_copy_it_into_a_draft_then_or_later(chaos, github, 
     [
         ({"quote": THEIRS}, "Upload crash at Norvik"),
         ({"quote": THEIRS_ZH}, "北岭上传时崩溃"),
-        ({"context": THEIRS}, THEIRS),
+        ({"context": THEIRS}, "Upload crash at Norvik"),
         ({"attachments": (Attachment("sync.log", "text", THEIRS, is_own=False),)}, "Upload crash at Norvik"),
         ({"attachments": (Attachment("image-1", "image", "", THEIRS, is_own=False),)}, "Upload crash at Norvik"),
     ],
@@ -97,6 +97,29 @@ async def test_anothers_post_reaches_the_model_and_no_name_in_it_reaches_the_iss
         await groups.say("/issue")
     assert any(name in str(model.requests[0]) for name in ("Norvik", "北岭"))
     assert [each in published(github) for each in (MINE, "client dies", "Norvik", "北岭")] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("quote", "private"), [(THEIRS, []), ("", ["Norvik"])], ids=["quoted", "called private"])
+async def test_a_name_in_a_report_that_chaos_has_answered_stays_out_of_anothers(chaos, github, model, quote, private):
+    model.will(finishes("bug", private=private), finishes("bug", title="Upload crash, as at Norvik"))
+    async with groups_of(chaos) as groups:
+        await groups.say(THEIRS, "bo")
+        await groups.say(MINE, quote=quote)
+        await groups.say("/issue")
+    assert (MINE in published(github), "Norvik" in published(github)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("quote", "text", "title"),
+    [
+        ("anyone seen crashes today?", "I clicked export PDF and it just died on me", "App crashes on PDF export"),
+        ("今天有人遇到崩溃吗", "我点了导出 PDF 它就没了", "导出 PDF 时崩溃"),
+    ],
+)
+async def test_a_shared_symptom_does_not_cost_the_models_title(chaos, github, model, quote, text, title):
+    model.will(finishes("bug", title=title))
+    async with groups_of(chaos) as groups:
+        assert title in await groups.say(text, quote=quote)
 
 
 async def test_maintainers_read_it_in_a_withheld_report_and_a_release_leaves_it_out(github, groups):
