@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
@@ -47,7 +48,7 @@ class Attachment:
 
 def at_name(name: object) -> str:
     """A mention as text. With no-break spaces it is one word, which Chaos can hide whole in public text."""
-    return "@" + "\u00a0".join(str(name).lstrip("@").split())
+    return "@" + re.sub(r"[\s，。；！？/\\+(){}`]+", "\xa0", str(name).lstrip("@")).strip()
 
 
 def download_failure(error: Exception) -> str:

@@ -50,8 +50,11 @@ def language_of(text: str) -> Language:
 
 
 def mention_of(name: str) -> str:
-    """An @ of a person, as one word. No-break spaces hold a name together, so that public text can hide all of it."""
-    return "@" + re.sub(r"[\s，。；！？]+", "\xa0", name.lstrip("@")).strip()
+    """An @ of a person, as one word that public text can hide whole.
+
+    No-break spaces stand for whatever would end the name, or make it look like code, as in `@scope/package`.
+    """
+    return "@" + re.sub(r"[\s，。；！？/\\+(){}`]+", "\xa0", name.lstrip("@")).strip()
 
 
 def estimate_tokens(text: str) -> int:

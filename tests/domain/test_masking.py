@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chaos.domain.redaction.masking import Masker, without_private_keys
+from chaos.domain.text import well_formed
 
 mask = Masker(["configured-value", "ollama"])
 RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY"
@@ -113,3 +114,8 @@ def test_a_named_value_is_hidden_however_it_is_assigned(name, layout, tail):
 @given(st.sampled_from(NAMES[:-1]), st.sampled_from(["{0} = self.{0}", "f({0}={0}.value)", "{0} = load_v2({0})"]))
 def test_code_that_only_passes_a_key_along_is_kept(name, layout):
     assert mask(layout.format(name)) == layout.format(name)
+
+
+@pytest.mark.parametrize("reset", ["\x1b(B\x1b[m", "\ufffd(B", "←(B←[m", "(B[m", "[m"])
+def test_a_terminals_reset_hides_no_key(reset):
+    assert "abcDEF" not in Masker()(well_formed(f"key {reset}sk-abcDEF1234567890abcdef12"))

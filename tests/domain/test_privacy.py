@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chaos.domain.redaction.privacy import without_contact_details, without_private_details
+from chaos.domain.redaction.removals import without
+from chaos.domain.text import mention_of
 
 HEX = "7d8a6e6df7621556ce0d21922b676706"
 
@@ -116,3 +118,13 @@ words = st.text("联系我吧，。（） \nxyz", max_size=10)
 def test_a_mobile_number_goes_and_its_surroundings_stay(before, number, wide, after):
     typed = number.translate(str.maketrans("0123456789", "０１２３４５６７８９")) if wide else number
     assert without_private_details(before + typed + after) == f"{before}[phone]{after}"
+
+
+@pytest.mark.parametrize("name", ["wangfang/ops", "lilei+13", "Tom()", "a\\b", "Li Hua", "tom`", "张三，请假中"])
+def test_a_name_that_looks_like_code_is_still_a_mention(name):
+    assert without_private_details(f"ask {mention_of(name)} about it") == "ask [user] about it"
+
+
+def test_a_removed_word_goes_from_an_identifier_and_stays_inside_another_word():
+    text = "globex2026.csv on GlobexProd, myGlobex and globexes"
+    assert without(text, ["Globex"]) == "[…]2026.csv on […]Prod, my[…] and globexes"

@@ -23,7 +23,7 @@ _PRIVATE_KEY = re.compile(
 # No key is shorter than the first lookahead asks, which lets ordinary words be passed over quickly.
 _KNOWN_SHAPE = re.compile(
     r"""(?=[\w.:-]{15})(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%20|%3D|%22)|(?<=[Kk]ey)
-                     |(?<=[Tt]oken)|(?<=bot))(?:
+                     |(?<=[Tt]oken)|(?<=bot)|(?<=\[m))(?:
         (?:sk|as_sk|sk_live|sk_test|rk_live|gsk|xai|tvly|pplx|nvapi|whsec|GOCSPX|dckr_pat)
         [-_](?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,}
       | (?:gh[pousr]|hf|npm|r8)_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,} | pypi-AgE[\w-]{20,}

@@ -61,12 +61,12 @@ def _letters(text: str) -> int:
 
 
 def without(text: str, removed: Iterable[str]) -> str:
-    """Whole words only, in any case and across a line break. A title may end in their first half."""
+    """Whole words only, in any case, across a line break or in `camelCase2`. A title may end in their first half."""
     phrases = sorted(removed, key=len, reverse=True)
     if text.endswith("…"):
         phrases += [f"{words[:end].rstrip()}…" for words in phrases for end in range(2, len(words))]
     patterns = [r"\s+".join(map(re.escape, words.split())) for words in phrases]
     if not patterns:
         return text
-    edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
+    edge = r"(?-i:(?<![A-Za-z0-9])|(?![A-Za-z0-9])|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z]))"
     return re.sub(f"(?i){edge}(?:{'|'.join(patterns)}){edge}", GAP, text)

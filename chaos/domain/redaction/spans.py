@@ -16,8 +16,8 @@ _INVISIBLE = r"\xad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\uf
 _UNSEEN = re.compile(
     rf"""[\x1b←␛\ufffd\\^\#\[{_INVISIBLE}]
         (?: (?: (?<=[\x1b←␛\ufffd]) | (?<=\\)\\{{0,3}}(?:x1[bB]|u001[bB]|0?33|e) | (?<=\^)\[ | (?<=\#)033 )
-            \[[\d;?]{{0,40}}[mKJGHhl]
-          | (?<=\[)\d[\d;]{{0,40}}m(?:\[K)?
+            (?:\[[\d;?]{{0,40}}[mKJGHhl] | \(B)
+          | (?<=\[)(?:\d[\d;]{{0,40}}|(?<=\(B\[))m(?:\[K)?
           | (?<=[{_INVISIBLE}]) )""",
     re.ASCII | re.VERBOSE,
 )
