@@ -26,13 +26,19 @@ def answered_once(record):
 
 def nothing_lost(record):
     """Drafts and notices too, and every part of a long text."""
-    owed = Counter((message, "".join(text.split())) for message, text in record.owed)
-    heard = Counter((each.reply_to, "".join(each.texts[0].split())) for each in record.heard)
+    owed, heard = _owed_and_heard(record)
     yield from (f"{message} never got: {text[:100]}" for message, text in owed - heard)
 
 
 def nothing_sent_twice(record):
     yield from record.repeats
+    owed, heard = _owed_and_heard(record)
+    yield from (f"{each[0]} got too often: {each[1][:100]}" for each in heard - owed if each in owed)
+
+
+def _owed_and_heard(record):
+    owed = Counter((message, "".join(text.split())) for message, text in record.owed)
+    return owed, Counter((each.reply_to, "".join(each.texts[0].split())) for each in record.heard)
 
 
 def few_apologies(record):

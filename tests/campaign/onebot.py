@@ -110,6 +110,8 @@ class OneBot(Chats):
         shown.add(key)
         if item["kind"] == "answer":  # An amendment, or a choice on a draft in doubt, brings the draft again.
             shown -= {each for each in shown if each[0] == "request"}
+        elif item["text"].startswith("The issue was not created"):  # The next confirmation may have to wait too.
+            shown -= {each for each in shown if "GitHub is down" in each[2]}
 
     def _quote_left_off(self, group, words):
         """After two errors a reply comes without its quote."""
