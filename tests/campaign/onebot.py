@@ -104,7 +104,7 @@ class OneBot(Chats):
         self._note_repeat(self._latest[group])
 
     def _note_repeat(self, item):
-        shown = self._shown[self.admitted[item["reply_to"]]["user_id"]]
+        shown = self._shown[self.history[int(item["reply_to"])]["user_id"]]
         if (key := (item["kind"], item["reply_to"], item["text"])) in shown:
             self.repeats.append(f"{item['reply_to']} got this twice: {item['text'][:100]}")
         shown.add(key)

@@ -19,6 +19,7 @@ FAILURES = {
     "held": None,
 }
 """What `on_send` may return. The message reaches the chat, unless it is one of `NOT_POSTED`."""
+BAD_CALL = {"status": "failed", "retcode": 1400, "data": None}
 NOT_POSTED = "refused", "refused by Lagrange", "disconnected, lost", "held"
 
 
@@ -113,7 +114,7 @@ class Account:
 
     async def _serve(self, socket):
         await self.awake.wait()
-        await socket.send_json(self._meta("lifecycle", sub_type="connect"))
+        await _write(socket, self._meta("lifecycle", sub_type="connect"))
         self.socket = socket
         tasks = [asyncio.create_task(self._beat(socket))]
         try:
@@ -153,23 +154,26 @@ class Account:
         self.calls.append(action)
         if {action, (action, params.get("group_id"))} & self.chats.unanswered:
             return None
-        try:
-            return self._perform(action, params)
-        except (KeyError, ValueError):
-            return {"status": "failed", "retcode": 1400, "data": None}
-
-    def _perform(self, action, params):
         if action in ("send_group_msg", "send_private_msg", "send_msg"):
             return self._send(params)
+        try:
+            return self._look_up(action, params)
+        except (KeyError, ValueError):
+            return BAD_CALL
+
+    def _look_up(self, action, params):
         if action in self.chats.unsupported or action not in (lookups := self._lookups(params)):
             return {"status": "failed", "retcode": 1404, "data": None}
         data = lookups[action]()
         return {"status": "failed", "retcode": 1200, "data": None} if data is None else _ok(data)
 
     def _send(self, params):
-        quotes = [part["data"]["id"] for part in params["message"] if part["type"] == "reply"]
-        for number in (params.get("group_id") or params["user_id"], *quotes):
-            int(number)
+        try:
+            quotes = [part["data"]["id"] for part in params["message"] if part["type"] == "reply"]
+            for number in (params.get("group_id") or params["user_id"], *quotes):
+                int(number)
+        except (KeyError, ValueError):
+            return BAD_CALL
         outcome = self.chats.on_send(params) if self.chats.on_send else "sent"
         if outcome == "held":
             self.held.append(params)
