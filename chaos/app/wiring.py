@@ -133,7 +133,7 @@ class App:
 
     @cached_property
     def outbox(self) -> Outbox:
-        return Outbox(self.database)
+        return Outbox(self.database, self.access.may_send)
 
     @cached_property
     def counters(self) -> Counters:

@@ -49,8 +49,9 @@ EVERYTHING = Share(inverted=True)
 class Outbox:
     """Use it from the event loop's thread."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, may_send: Callable[[Outgoing], bool] = lambda item: True) -> None:
         self._db = database
+        self._may_send = may_send
         self._latest = 0.0
         self._news: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
@@ -111,7 +112,7 @@ class Outbox:
             for row in rows:
                 due, item = now + LEASE_SECONDS, _OUTGOING.validate_json(row["item"])
                 self._db.execute("UPDATE outbox SET state = 'leased', due_at = ? WHERE position = ?", due, row[0])
-                if self._is_stale(row, item, now) or (share.inverted and row["is_begun"]):
+                if self._is_stale(row, item, now) or (share.inverted and row["is_begun"]) or not self._may_send(item):
                     self.settle(item.id, "abandoned")
                     continue
                 items.append(item)

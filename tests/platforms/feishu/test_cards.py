@@ -37,6 +37,13 @@ def summonses(feishu, report):
     return [message for message in feishu.around(report) if SYNERGY in message.pinged]
 
 
+def test_a_card_in_a_group_that_was_shut_out_files_nothing(world, feishu):
+    _, card = world.offer()
+    world.chaos.run("chats", "ignore", f"feishu:{feishu.chat}").check_returncode()
+    assert "no longer serve" in feishu.click(card, "create_issue").toast
+    assert (world.state(card.buttons["create_issue"]), world.github.posts) == ("offered", 0)
+
+
 def test_a_mention_brings_an_answer_and_a_card_whose_click_files_the_issue(world, feishu):
     report, card = world.offer()
     answer, second = feishu.around(report)

@@ -139,6 +139,22 @@ def test_a_star_is_every_chat_but_an_ignored_one(chaos):
         assert status(service, "200", text=REPORT, mentioned=False, message_id=uuid.uuid4().hex) == "refused"
 
 
+def test_a_chat_that_is_shut_out_gets_no_more_news_and_no_waiting_answer(chaos, github):
+    github.add_issue("Export fails on an empty table", REPORT)
+    chaos.run("sync").check_returncode()
+    with Service(chaos, SYNC_INTERVAL_SECONDS="0.2") as service:
+        for chat in "100", "200":
+            service.offer(REPORT, chat_id=chat)
+            service.post("/same", chat_id=chat)
+        eventually(lambda: service.collect() and len(service.rows("SELECT 1 FROM subscriptions")) == 2)
+        assert status(service, "200", message_id="last") == "queued"
+        chats(chaos, "ignore", "qq:200")
+        github.add_comment(1, "Could you send the log?", "maintainer", "OWNER")
+        service.hears("send the log")
+        assert [item["chat_id"] for item in service.collect() if "send the log" in item["text"]] == ["100"]
+        assert "last" not in [item["reply_to"] for item in service.items]
+
+
 def test_an_address_that_names_no_chat_is_refused(chaos):
     done = chaos.run("chats", "allow", "123")
     assert (done.returncode, "qq:123" in done.stderr) == (2, True)
