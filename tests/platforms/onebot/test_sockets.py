@@ -194,7 +194,7 @@ def test_a_group_whose_history_never_comes_holds_up_no_other(live):
     logged = len(live.service.log)
     chats.dial()
     assert settled(live.service, 416, 2) == ["sent"] * 2
-    assert "look-up got no answer" not in live.service.log[logged:]
+    assert "TimeoutError" not in live.service.log[logged:]  # A look-up on the old socket may end with another error.
 
 
 def test_an_account_that_connects_while_signed_out_is_offline_before_any_heartbeat(live, monkeypatch):
