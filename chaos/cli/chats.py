@@ -17,10 +17,10 @@ def list_chats(json: Annotated[bool, typer.Option("--json", help="Print the list
 
     chats = App.load().access.listed()
     if json:
-        print_json([{"address": chat.address, "state": chat.state} for chat in chats])
+        print_json([{"address": address, "state": state} for address, state in chats.items()])
         return
-    for chat in chats:
-        console().print(f"{chat.state:8} {chat.address}")
+    for address, state in chats.items():
+        console().print(f"{state:8} {address}")
     if not chats:
         console(stderr=True).print("No chats yet. Mention the bot in a group while `chaos listen` runs.")
 
@@ -41,12 +41,11 @@ def _decide(typed: str, state: Literal["allowed", "ignored"]) -> None:
     from chaos.app import App
     from chaos.cli.output import console
     from chaos.domain.commands import address_in
-    from chaos.store.activity import Activity
 
     if (address := address_in(typed)) is None:
         raise typer.BadParameter("write it as qq:123 or feishu:oc_abc", param_hint="ADDRESS")
     app = App.load()
-    is_known = app.access.approvals.state(address) or Activity(app.database).has_heard_from(address)
+    is_known = app.access.approvals.is_known(address)
     app.access.approvals.decide(address, state)
     console().print(f"{address} is {state}.")
     if not is_known:

@@ -11,6 +11,7 @@ from chaos.cli.model_checks import check_models
 from chaos.config.home import Home
 from chaos.config.loading import mistakes
 from chaos.config.settings import Settings
+from chaos.config.values import EVERY_CHAT
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.code.repository import Repository
 from chaos.sandbox.preflight import UNSANDBOXED, checks
@@ -22,7 +23,6 @@ from chaos.services.mcp_config import configured_servers
 from chaos.services.recognition import recogniser
 from chaos.store.database import inspect
 from chaos.store.deliveries import WEBHOOK, Deliveries
-from chaos.workflows.inbox.access import EVERY_CHAT
 
 
 def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
 from chaos.config.values import (
+    EVERY_CHAT,
     Address,
     Addresses,
     AddressesOrAll,
@@ -231,7 +232,7 @@ class Settings(BaseModel):
         for address in self.watched_chats:
             if address == self.maintainers_chat:
                 raise ValueError(f"WATCHED_CHATS has {address}, but what is said in MAINTAINERS_CHAT must stay there")
-            if self.allowed_chats and not {address, "*"} & set(self.allowed_chats):
+            if self.allowed_chats and not {address, EVERY_CHAT} & set(self.allowed_chats):
                 raise ValueError(f"WATCHED_CHATS has {address}, which must be in ALLOWED_CHATS too")
         return self
 

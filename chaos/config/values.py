@@ -13,6 +13,7 @@ _SEPARATORS = ",，;；、"
 
 ADDRESS = re.compile(rf"[a-z0-9_]+:[^\s{_SEPARATORS}]+")
 """Of a chat or a person: the platform, then its id."""
+EVERY_CHAT = "*"
 
 
 def _split_on(separators: str) -> BeforeValidator:
@@ -69,7 +70,7 @@ def _address(typed: str) -> str:
 
 
 def _address_or_all(typed: str) -> str:
-    return typed if typed == "*" else _address(typed)
+    return typed if typed == EVERY_CHAT else _address(typed)
 
 
 def _off_in_any_case(text: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from chaos.domain.messages import Chat
+from chaos.store.activity import Activity
 from chaos.store.database import Database
 
 ChatState = Literal["waiting", "allowed", "ignored", "inherited"]
@@ -27,6 +28,10 @@ class Approvals:
     def state(self, address: str) -> ChatState | None:
         state: ChatState | None = self._db.value("SELECT state FROM approvals WHERE address = ?", address)
         return state
+
+    def is_known(self, address: str) -> bool:
+        """An address that nothing is stored about may be mistyped."""
+        return self.state(address) is not None or Activity(self._db).has_heard_from(address)
 
     def all(self) -> list[Approval]:
         return [Approval(*row) for row in self._db.rows("SELECT address, state, since FROM approvals ORDER BY since")]

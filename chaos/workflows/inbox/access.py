@@ -8,6 +8,7 @@ import logging
 from dataclasses import dataclass
 
 from chaos.config.settings import Settings
+from chaos.config.values import EVERY_CHAT
 from chaos.config.wording import Wording
 from chaos.domain.commands import Command, typed_command
 from chaos.domain.messages import Chat, Message
@@ -16,8 +17,6 @@ from chaos.store.approvals import Approval, Approvals, ChatState
 from chaos.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
-
-EVERY_CHAT = "*"
 
 
 @dataclass(frozen=True)
@@ -65,11 +64,10 @@ class ChatAccess:
             text, to = wording.render(f"commands/{message.language}/not_allowed", **values), Origin.of(message)
             outbox.add(Outgoing(to, "notice", text, id=_notice_id(to)))
 
-    def listed(self) -> list[Approval]:
+    def listed(self) -> dict[str, ChatState]:
         """Each chat that is named in the settings or known to the database, with the state that holds for it."""
-        since = dict.fromkeys((*self.settings.allowed_chats, *self._named_groups), 0.0)
-        since |= {each.address: each.since for each in self.approvals.all()}
-        return [Approval(address, self._state(address), at) for address, at in since.items()]
+        addresses = *self.settings.allowed_chats, *self._named_groups, *(each.address for each in self.approvals.all())
+        return {address: self._state(address) for address in addresses}
 
     def waiting(self) -> list[Approval]:
         """The groups that have asked to be let in."""

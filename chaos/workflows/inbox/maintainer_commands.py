@@ -128,7 +128,7 @@ class MaintainerCommands:
     def _allow(self, command: Command, message: Message) -> Reply:
         if (address := _chat_named(command, message)) is None:
             return Reply("which_chat", name=command.name)
-        is_known = self.approvals.state(address) or self.activity.has_heard_from(address)
+        is_known = self.approvals.is_known(address)
         self.approvals.decide(address, "allowed")
         return Reply("allowed", address=address, here=address == message.chat.address, known=is_known)
 
