@@ -48,7 +48,7 @@ class Views:
         return self.reply(request.language, "summons", draft=request.draft, repository=self.repository)
 
     def issue_status(self, status: IssueStatus, language: Language) -> str:
-        return self.reply(language, f"standing_{status.stage}", standing=status)
+        return self.reply(language, f"status_{status.stage}", issue=status)
 
     def is_on_show(self, request: Request) -> bool:
         """The words of a withheld or dropped draft are not repeated in its chat."""

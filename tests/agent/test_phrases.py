@@ -3,7 +3,7 @@ import pytest
 from chaos.agent.fixes import confirms
 from chaos.agent.phrases import says_it_persists, says_it_works, system_in
 from chaos.domain.verdict import Report
-from chaos.workflows.requests.missing import missing_facts
+from chaos.workflows.requests.forms.missing import missing_facts
 
 
 @pytest.mark.parametrize("text", ["that worked", "it works again", "back to normal", "又能用了", "正常了", "也解决了"])

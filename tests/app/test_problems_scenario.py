@@ -39,4 +39,4 @@ def test_four_reports_in_two_languages_one_unaddressed_are_one_problem_that_is_f
         assert [item["mentions"] for item in service.items if item["mentions"]] == [["1"], ["2"], ["3"]]
         assert not any(item["chat_id"] == "104" for item in service.items)
         assert [issue["title"] for issue in github.issues] == ["Session cookie is dropped"]
-        assert "a chore failed" not in service.log
+        assert "a job failed" not in service.log

@@ -63,7 +63,7 @@ def test_a_lock_is_named_and_holds_up_only_what_must_write(chaos, model, release
         assert [answer["reply_to"] for answer in service.answers(2)] == ["second", "third"]
         assert service.rows("SELECT state, attempts FROM messages") == [("answered", 1)] * 3
         eventually(lambda: health(service) == 200)
-        assert (len(model.requests), "a chore failed" in service.log) == (3, False)
+        assert (len(model.requests), "a job failed" in service.log) == (3, False)
 
 
 def test_an_issue_that_is_made_during_a_lock_is_made_once_and_told(chaos, github, released):

@@ -37,7 +37,7 @@ def test_events_outlive_a_bad_receiver_and_a_kill_and_hold_up_no_chat(chaos, git
         assert "SQL injection" in chaos.run(*hung.event["data"]["read"].split()[1:]).stdout
         assert "injection" not in json.dumps(taken)
         assert {post.path for post in receiver.posts} == {PATH}
-        assert not any(part in service.log + doctor for part in ("path-canary", "query-canary", SECRET, "chore failed"))
+        assert not any(part in service.log + doctor for part in ("path-canary", "query-canary", SECRET, "job failed"))
         assert b"path-canary" not in chaos.stored_bytes()
 
 

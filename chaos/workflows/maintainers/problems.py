@@ -182,7 +182,7 @@ class Problems:
                 self._subscriptions.put(follower, each.text or issue.title)
 
         def news(report: Counted) -> str:
-            said = self._wording.say(report.language, f"standing_{status.stage}", standing=status)
+            said = self._wording.say(report.language, f"status_{status.stage}", issue=status)
             return self._wording.render(f"maintainers/{report.language}/tracked", news=said, issue=issue.id)
 
         if not is_silent:

@@ -16,7 +16,7 @@ from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.drafting import Drafter
-from chaos.workflows.requests.missing import missing_facts
+from chaos.workflows.requests.forms.missing import missing_facts
 
 
 @dataclass(frozen=True)

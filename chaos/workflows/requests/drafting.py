@@ -22,7 +22,7 @@ from chaos.domain.verdict import Answer, Draft, Report
 from chaos.knowledge.tracker.fields import Question
 from chaos.knowledge.tracker.forms import Form, form_for
 from chaos.knowledge.tracker.labels import labels_for
-from chaos.workflows.requests.filling import ANSWER_CHARACTERS, Filled, fill
+from chaos.workflows.requests.forms.filling import ANSWER_CHARACTERS, Filled, fill
 
 TITLE_CHARACTERS = 200
 BODY_CHARACTERS = 5_000

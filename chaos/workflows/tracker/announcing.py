@@ -64,7 +64,7 @@ class Announcing:
         for audience in _by_conversation(behind):
             self._subscriptions.mark_told(issue.id, audience[0].origin.conversation, status)
         for audience in _by_conversation(news):
-            self._tell(audience, "news_reopened" if status.stage == "open" else f"standing_{status.stage}", status)
+            self._tell(audience, "news_reopened" if status.stage == "open" else f"status_{status.stage}", status)
 
     def _is_news(self, issue: Issue, status: IssueStatus, subscription: Subscription) -> bool:
         if status.stage == "open":
@@ -91,7 +91,7 @@ class Announcing:
 
     def _tell(self, audience: list[Subscription], key: str, status: IssueStatus | None) -> None:
         first = audience[0]
-        text = self._wording.say(first.language, key, standing=status)
+        text = self._wording.say(first.language, key, issue=status)
         mentions = tuple(each.reporter for each in audience) if first.origin.chat.type == "group" else ()
         self._outbox.add(Outgoing(first.origin, "notice", text, mentions))
 

@@ -66,7 +66,7 @@ class Relaying:
         shown, is_group = comments[-MOST_QUOTED:], first.origin.chat.type == "group"
         texts = [quoted(each, NOTICE_CHARACTERS // len(shown)) for each in shown]
         facts = {"comments": texts, "count": len(comments), "url": shown[0].url, "is_group": is_group}
-        text = self._wording.say(first.language, "news_comment", standing=status, **facts)
+        text = self._wording.say(first.language, "news_comment", issue=status, **facts)
         mentions = tuple(dict.fromkeys(each.reporter for each in audience)) if is_group else ()
         self._outbox.add(Outgoing(first.origin, "notice", text, mentions))
         return True

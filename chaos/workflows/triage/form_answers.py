@@ -13,10 +13,10 @@ from chaos.domain.text import Language, shorten
 from chaos.domain.verdict import Answer, Draft, Report
 from chaos.knowledge.tracker.fields import Question, squeezed
 from chaos.knowledge.tracker.forms import Form, form_for, form_named
-from chaos.workflows.requests.answers import answers_in, from_facts, is_reply, log_question
-from chaos.workflows.requests.filling import ANSWER_CHARACTERS, main_question
+from chaos.workflows.requests.forms.answers import answers_in, from_facts, is_reply, log_question
+from chaos.workflows.requests.forms.filling import ANSWER_CHARACTERS, main_question
+from chaos.workflows.requests.forms.options import chosen, loosely, mentioned
 from chaos.workflows.requests.logs import log_in
-from chaos.workflows.requests.options import chosen, loosely, mentioned
 
 _NOT_FOR_MODEL = ("steps", "expected", "related", "contact", "screenshot")
 """`finish` has arguments of its own for the first three, and the others cannot be published."""

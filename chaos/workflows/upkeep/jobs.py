@@ -79,7 +79,7 @@ async def _do(job: Job) -> None:
 
     def tell(state: RetryCallState) -> None:
         if state.attempt_number == 1 and state.outcome:
-            log.info("a chore waits", extra={"chore": job.name, "reason": str(state.outcome.exception())})
+            log.info("a job waits", extra={"job": job.name, "reason": str(state.outcome.exception())})
 
     wait = wait_incrementing(PAUSE_AFTER_LOCK_SECONDS, PAUSE_AFTER_LOCK_SECONDS, PAUSE_AFTER_FAILURE_SECONDS)
     async for attempt in AsyncRetrying(retry=retry_if_exception_type(LockedError), wait=wait, before_sleep=tell):
@@ -93,8 +93,7 @@ async def _keep_doing(job: Job) -> None:
         try:
             await _do(job)
         except Exception:  # A job that fails costs a log line, never the service.
-            # Operators filter the log by this event and its field, so both keep their released names.
-            log.exception("a chore failed", extra={"chore": job.name})
+            log.exception("a job failed", extra={"job": job.name})
             await asyncio.sleep(min(PAUSE_AFTER_FAILURE_SECONDS, 4 * (job.every or 0)))
         if job.every is None:
             return

@@ -11,7 +11,7 @@ from chaos.config.wording import Wording
 from chaos.domain.evidence import CodeHit
 from chaos.domain.verdict import Report
 from chaos.workflows.requests.drafting import Drafter
-from chaos.workflows.requests.missing import missing_facts
+from chaos.workflows.requests.forms.missing import missing_facts
 from tests.support.issue_forms import BUG_FORM, FEATURE_TEMPLATE, sections, with_forms
 
 URL = "https://github.com/acme/app"

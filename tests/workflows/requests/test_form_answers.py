@@ -5,8 +5,8 @@ import pytest
 from chaos.domain.messages import Attachment
 from chaos.domain.verdict import Report
 from chaos.knowledge.tracker.forms import form_for
-from chaos.workflows.requests.answers import answers_in, is_reply
 from chaos.workflows.requests.drafting import Drafter
+from chaos.workflows.requests.forms.answers import answers_in, is_reply
 from tests.support.groups import groups_of
 from tests.support.installation import ROOT
 from tests.support.issue_forms import BOT_FORM, CLIENT_FORM, CROWDED_FORM, ENGLISH_FORM, LOG, sections, with_forms

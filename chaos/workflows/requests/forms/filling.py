@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from chaos.domain.verdict import Answer, Blank, Report
 from chaos.knowledge.tracker.fields import Question
 from chaos.knowledge.tracker.forms import Form
-from chaos.workflows.requests.answers import from_facts, says_no_more
+from chaos.workflows.requests.forms.answers import from_facts, says_no_more
 
 ANSWER_CHARACTERS = 600
 

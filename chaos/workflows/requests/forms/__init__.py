@@ -1,0 +1,1 @@
+"""An issue form's fields: what a report already answers, and what is still missing."""
