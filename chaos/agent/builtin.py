@@ -6,6 +6,7 @@ It chooses what is worth saying; the host words the choice in the person's langu
 import re
 from typing import Any
 
+from .offers import offer
 from .phrases import system_in
 
 TITLE_CHARACTERS = 80
@@ -18,23 +19,15 @@ _VERSION = re.compile(r"(?i)(?:\bv|\bversion:? ?v?|版本[号是为：: ]*v?|升
 
 
 def reason(job: dict[str, Any]) -> dict[str, Any]:
-    text, intent, bars = job["text"], job["intent"], job["bars"]
-
-    def reaching(kind: str, most: int, bar: float) -> list[str]:
-        return [key for key, strength in job[kind] if strength >= bar][:most]
-
+    text, intent = job["text"], job["intent"]
     if intent == "chatter":
         return {"intent": intent}
-    best = max((strength for _, strength in job["issues"]), default=0.0)
-    version = _VERSION.search(text)
+    offered, version = offer(job["kind"], job["found"]), _VERSION.search(text)
     return {
         "intent": intent,
-        # The runners-up are named too when the best does not stand clear of them.
-        "related": reaching("issues", 3, best / 3) if best >= bars["plausible"] else [],
-        # For a report, a place to start looking is of use even when it is a guess.
-        "code": reaching(
-            "code", 0 if intent == "follow_up" else 3, bars["strong" if intent == "question" else "plausible"]
-        ),
+        "offer": offered,
+        "related": offered["related"] if offered["issue"] else [],
+        "code": offered["code"],
         "version": version[1] if version else "",
         "system": system_in(text),
     }

@@ -95,6 +95,8 @@ class CodeHit:
     excerpt: str = ""
     """A few numbered lines around `line`."""
     strength: float = 0.0
+    is_pinpointed: bool = False
+    """A stack trace or an exact error in the message points here, and not just words in common."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class _Place:
     excerpt: str
     score: float
     evidence: float
+    is_pinpointed: bool
 
 
 def search(index: Index, query: str, limit: int) -> list[CodeHit]:
@@ -61,7 +62,8 @@ def _hits(index: Index, places: list[_Place]) -> list[CodeHit]:
         # A file that trails far behind the first is not worth naming beside it, whatever it would be worth alone.
         evidence = place.evidence * place.score / places[0].score
         strength = evidence / (evidence + (1 - STRONG) / STRONG)
-        hits.append(CodeHit(index.files[place.file], place.line, place.symbol, place.excerpt, round(strength, 3)))
+        path = index.files[place.file]
+        hits.append(CodeHit(path, place.line, place.symbol, place.excerpt, round(strength, 3), place.is_pinpointed))
     return hits
 
 
@@ -72,7 +74,7 @@ def _behind_translations(index: Index, ranking: Ranking, scores: np.ndarray) -> 
         string = _place(index, ranking, file, _NOT_MENTIONED, float(scores[file]))
         for user, line in uses(index, file, string.line):
             use = _place(index, ranking, user, Mention(0.0, line), string.score)
-            places.append(replace(use, evidence=string.evidence))
+            places.append(replace(use, evidence=string.evidence, is_pinpointed=string.is_pinpointed))
     return places
 
 
@@ -90,7 +92,8 @@ def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: f
     shown = enumerate(passage.between(line - BEFORE, line + AFTER + 1), max(1, line - BEFORE))
     excerpt = "\n".join([f"{number}: {clip_between_words(text, 200)}" for number, text in shown])
     evidence = ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight
-    return _Place(file, line, passage.symbol, excerpt, score, evidence)
+    is_quoted = ranking.is_quoted(set(phrases(" ".join(passage.between(line, line + 1)))) & keys.keys())
+    return _Place(file, line, passage.symbol, excerpt, score, evidence, bool(mention.line) or is_quoted)
 
 
 def _best_line(passage: Stored, keys: dict[str, float]) -> int:

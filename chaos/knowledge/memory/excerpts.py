@@ -14,6 +14,13 @@ _MOST_ROWS_SPREAD_OUT = 1
 _SHARE_OF_QUERY, _NEAR_THE_BEST = 0.4, 0.75
 
 
+def readable(text: str, query: str) -> str:
+    """A whole passage as a reply shows it. Of a table, that is the rows that were asked about."""
+    asked = set(topic_terms(query))
+    parts = [part for block in blocks(text) for part in _readable(block, asked, rows_stand_alone=False)]
+    return joined(parts) if parts else ""
+
+
 def excerpt(text: str, query: str, limit: int) -> str:
     """At most `limit` characters, in whole blocks, with `…` where some are left out.
 

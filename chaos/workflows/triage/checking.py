@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from chaos.agent.builtin import title_of
+from chaos.agent.phrases import says_me_too
 from chaos.config.wording import Wording
 from chaos.domain.citations import Citations
 from chaos.domain.evidence import (
@@ -24,7 +26,8 @@ from chaos.domain.text import Language, clip, clip_between_words, shorten, well_
 from chaos.domain.verdict import Draft, Mode, Proposal, Report, Verdict
 from chaos.knowledge.search.term_weights import share_found
 from chaos.store.releases import Release
-from chaos.workflows.triage.answering import answer, marked
+from chaos.workflows.tracker.following import has_subject
+from chaos.workflows.triage.builtin_reply import marked, worded
 from chaos.workflows.triage.evidence import Sources
 from chaos.workflows.triage.form_answers import OpenForms
 from chaos.workflows.triage.others_words import borrows, copies
@@ -70,16 +73,17 @@ class Checker:
             return replace(verdict, reply=f"{reply}\n{self._say('unsupported')}", unanswered=True)
         return replace(verdict, reply=reply)
 
-    def builtin_verdict(self, proposal: Proposal, mark: str) -> Verdict:
+    def builtin_verdict(self, proposal: Proposal, kind: str, offer: Any, mark: str) -> Verdict:
         """`mark` says that no model answered."""
         verdict, case = self._verdict(proposal, "builtin"), self.case
-        issues, code = self._issues(proposal.related), self._code(proposal.code)
-        parts = answer(case.message, case.evidence, verdict.intent, issues, code)
-        reply, lead = (
-            marked(self._masked(parts.worded(self.wording, case.language, each)), mark) for each in (True, False)
-        )
-        is_unanswered = verdict.intent == "question" and not parts.is_sure
-        return replace(verdict, reply=reply, lead=lead, stage=parts.stage, unanswered=is_unanswered)
+        if not offer:
+            return replace(verdict, reply=marked(self._say("small_talk"), mark))
+        is_thin = verdict.intent in ("bug", "feature") and not has_subject(case.message.material)
+        if is_thin and not (offer["issue"] and says_me_too(case.message.text)):
+            return replace(verdict, reply=marked(self._say("ask_detail", intent=kind), mark), stage="ask")
+        reply = marked(self._masked(worded(self.wording, case.language, kind, offer, case.evidence)[0]), mark)
+        is_unanswered = verdict.intent == "question" and not offer["is_clear"]
+        return replace(verdict, reply=reply, lead=reply, stage=offer["stage"], unanswered=is_unanswered)
 
     def _both(self, proposal: Proposal) -> Verdict | None:
         """Each of two problems gets the person's words about it, provided that they really wrote them."""

@@ -13,7 +13,7 @@ from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.context import Context
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import PLAUSIBLE, QUERY_CHARACTERS, STRONG
+from chaos.domain.evidence import QUERY_CHARACTERS
 from chaos.domain.messages import Message, Turn
 from chaos.domain.text import Language, shorten
 from chaos.domain.verdict import Proposal, Run, Verdict
@@ -26,6 +26,7 @@ from chaos.services.dialogue import Dialogue, Limits
 from chaos.services.mcp_servers import McpServers
 from chaos.services.model import Model
 from chaos.store.token_usage import TokenUsage
+from chaos.workflows.triage.builtin_reply import found_in
 from chaos.workflows.triage.checking import Case, Checker
 from chaos.workflows.triage.evidence import Sources
 from chaos.workflows.triage.executor import QuickExecutor
@@ -179,18 +180,20 @@ class Triage:
 
     async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run, is_last: bool = True) -> Verdict:
         evidence = case.evidence
+        kind = evidence.subject.intent if evidence.subject and evidence.intent == "follow_up" else evidence.intent
+        kind = "bug" if kind == "follow_up" else kind
         job = {
             "route": "builtin",
             "text": shorten(case.message.material, QUERY_CHARACTERS),
             "intent": evidence.intent,
-            "bars": {"strong": STRONG, "plausible": PLAUSIBLE},
-            "issues": [(hit.issue.id, hit.strength) for hit in evidence.issues],
-            "code": [(hit.path, hit.strength) for hit in evidence.code],
+            "kind": kind,
+            "found": found_in(case.message, evidence),
         }
-        proposal = _PROPOSAL.validate_python(await self.sandboxes.run(mounts, job, refuse_calls, BUILTIN_SECONDS))
+        result = await self.sandboxes.run(mounts, job, refuse_calls, BUILTIN_SECONDS)
+        proposal = _PROPOSAL.validate_python(result)
         run.route = "builtin"
         mark = self.wording.say(case.language, "model_down" if self.models else "no_model") if is_last else ""
-        verdict = Checker(case, self.sources, self.wording).builtin_verdict(proposal, mark)
+        verdict = Checker(case, self.sources, self.wording).builtin_verdict(proposal, kind, result.get("offer"), mark)
         return self._with_notes(verdict, case, saw_images=False)
 
     def _with_notes(self, verdict: Verdict, case: Case, saw_images: bool) -> Verdict:
