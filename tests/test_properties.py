@@ -25,7 +25,7 @@ from chaos.platforms.feishu.events import BUTTON_KIND, Received, StrangeClick, p
 from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message
 from chaos.sandbox.pipe import SandboxError, _parse
 from chaos.services.completions import ModelError, Response
-from tests.support.citations import check
+from tests.support.citations import false_in
 from tests.support.standins.feishu import BOT, envelope
 from tests.support.standins.feishu.messages import Message
 from tests.support.standins.model import calls, finishes, says
@@ -249,15 +249,13 @@ LAYOUTS = st.sampled_from(
 
 
 @given(st.lists(st.tuples(LAYOUTS, CITED), max_size=4))
-def test_exactly_the_real_citations_are_left(cited):
+def test_exactly_the_real_citations_pass(cited):
     def is_real(one):
         number = int(re.search(r"\d+$", one)[0])
         return number <= 50 if one.startswith("src/app") else number == 12 and "ghost" not in one
 
-    checked = check("\n".join(layout.format(one) for layout, one in cited))
-    left = re.findall(r"src/\w+\.py:\d+|#\d+|https://[a-z./]+\d+", checked)
-    assert set(left) == {one for _, one in cited if is_real(one)}
-    assert check(checked) == checked
+    found = false_in("\n".join(layout.format(one) for layout, one in cited))
+    assert sorted(found) == sorted({one for _, one in cited if not is_real(one)})
 
 
 YAML = pieced(

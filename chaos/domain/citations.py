@@ -1,31 +1,60 @@
-"""Keep the paths, lines, issue numbers and links that exist or that the run was shown, and remove the rest."""
+"""Find the references in a text that claim to be the product's and are false.
+
+Four things make that claim: `path:line`, a path under one of the repository's folders, an issue number, and a link to
+the tracker or the manual. A false alarm may cost a right answer, so whatever could well be something else passes.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 from urllib.parse import unquote
 
-from chaos.domain.cited_paths import CitedPath, cited_paths
 from chaos.domain.evidence import Issue
-from chaos.domain.sentences import GONE, HELD, held, split_at_fences, without_gone
-from chaos.domain.text import well_formed
 
-_LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]*\]){1,200})\]\(((?:[^()\s]|\([^()\s]*\)){1,1000})\)")
-_URL = re.compile(r"https?://(?:[!#-'*-;=?-Z_a-z~]|\([!-'*-~]*\)|\[[!-Z^-~]*\])+(?<![.,;:!?*_~'])", re.IGNORECASE)
-_URL_TAIL = re.compile(r"[\w/#%.~-]{1,300}")
-_PAGE_NAME = re.compile(r"(?<=/)[\w/%-]{1,300}(?:/|\.html?|\.md)")
-_NUMBER = re.compile(
-    r"""(?<![a-z\d&/])(?<!step[ ])(?<!option[ ])(?<!color:[ ])
-    (?:(?P<repository>[a-z\d][\w.-]{0,59}/[\w.-]{1,100})?\#|(?:issues?|PR|pull[ ]request)[ ]\#?|GH-)
-    (?P<number>[1-9]\d{0,11})(?![a-z\d])""",
-    re.ASCII | re.IGNORECASE | re.VERBOSE,
+_HAN = r"\u3400-\u9fff"
+_FENCED = re.compile(r"```.*?```", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;] )(?<!e\.g\. )")
+
+# Chinese has no spaces, so it belongs to an address or a path only where it is a whole name.
+_URL = re.compile(
+    rf"https?://(?:[!#-'*-;=?-Z_a-z~]|\([\w.]*\)|(?<=/)[{_HAN}]+(?=/|\.html|\.md))+(?<![.,;:!?*_~'])", re.IGNORECASE
 )
-_SPHINX_NUMBER = re.compile(r":(?:issue|pr|pull):`(\d+)`")
-_ISSUE_URL = re.compile(r"(https?://\S+?)/(?:issues|pull)/(\d+)")
-_FILE_URL = re.compile(r"/blob/[^/]+/([^#?]+)(?:#L(\d+))?")
-_SITE = re.compile(r"https?://[^/#?]+")
+_NAME = rf"(?:[^\W{_HAN}]|[.@+$-]|\([\w.]{{1,40}}\)|\[[\w.]{{1,40}}\]|(?<=/)[{_HAN}]+(?=[/.])){{1,100}}"
+_PATH = re.compile(
+    rf"""(?:lines?[ ](?P<before>\d{{1,9}})[ ](?:of|in)[ ]`?)?
+    (?<![^\W{_HAN}])(?<![./\\@+$%-])(?![$@])(?P<path>(?:{_NAME}[/\\]){{0,20}}(?:Dockerfile|Makefile|{_NAME}\.
+        (?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|swift|[ch](?:pp)?|cc|cs|rb|php|dart|lua|ex|zig|sh|sql
+          |mdx?|rst|json|toml|ya?ml|html|css)))(?![a-z\d/]|[._-][a-z\d])
+    (?:(?:(?P<mark>:L?|\#L)|`?,?[ ]\(?(?:at[ ]|on[ ])?lines?[ ]|`?[ ]?[（的]?第[ ]?(?=[\d–-]+[ ]?行))
+       (?P<line>\d{{1,9}})(?:[-–]L?(?P<last>\d{{1,9}}))?(?![a-z\d]|\.\d)(?:[ ]?行)?)?""",
+    re.VERBOSE,
+)
+_WORD_START = re.compile(r"(?<![a-zA-Z\d./\\-])\S")
+_HOST_OR_IMAGE = re.compile(r"[\w.-]+\.(?:com|org|net|io|cn|dev)/.*|[\w.-]+\.(?:sh|cc|rs):\d+|(?i:node)\.js:\d+")
+_TO_BE_MADE = re.compile(
+    r"(?:\b(?:create|add an?|new file|(?:save|copy|rename|move|put|write) .*(?:as|to|in)|named|called|your own"
+    r"|such as|for example|e\.g\.|touch|cp|mv)(?!\w)| >"
+    r"|新建|创建|新增|保存[为到]|另存|复制|命名|写[到入]|放[到在]|[例比]如)[^,，]{0,60}$",
+    re.ASCII | re.IGNORECASE,
+)
+
+_NUMBER = re.compile(
+    r"(?<![a-z\d&/])(?:(?P<repository>[a-z\d][\w.-]{0,59}/[\w.-]{1,100})?#|(?:issue|PR|pull request) ?#?|GH-)"
+    r"(?P<number>[1-9]\d{0,11})(?![a-z\d]|\.\d)",
+    re.ASCII | re.IGNORECASE,
+)
+_PLACE_OR_COLOUR = re.compile(r"#(?:\d|(\d)\1\1|\d{6})|issue \d", re.IGNORECASE)
+_POINTS_AT_ISSUE = re.compile(
+    r"(?:\b(?:see|in|by|duplicate of)|见|在|已知问题)\W{0,3}\0|\0 ?(?:is |was )?(?:fix|已)", re.I
+)
+_COUNTED = re.compile(r"(?:\b(?:step|option|item|rule|line|row|build|job|worker|order|ticket)|步骤|第)\W?\0", re.I)
+_COLOUR = re.compile(r"colou?r|background|gr[ae]y|色|背景", re.IGNORECASE)
+_NOT_FOUND = re.compile(
+    r"(?:n['’]t|not|\bno|unable)\b.{0,30}(?:find|found|see|exist|issue|record)|[找查搜看]不到|没有|[没未][找查搜看]|不存在|[?？]",
+    re.IGNORECASE,
+)
 
 
 class Tree(Protocol):
@@ -49,141 +78,103 @@ class Citations:
     """The person's own words. Their files and links may be named back to them, but their numbers prove nothing."""
     repository_url: str = ""
     pages: tuple[str, ...] = ()
-    """Addresses in the manual. On their sites, a page that the run was not shown is taken for invented."""
+    """Addresses in the manual. On their sites, any other page that the run was not shown is taken for invented."""
 
     def location(self, cited: str) -> tuple[str, int] | None:
         """The real path and line that `path:line` means. The line is 0 when it is missing or past the file's end."""
         path, *number = re.split(r"(?::L?|#L)(\d{1,9})", cited.strip(), maxsplit=1)
-        real = self._resolve(path) or self._resolve(path.partition(":")[0])
+        real = self._resolve(path.lstrip("/")) or self._resolve(path.partition(":")[0])
         line = int(number[0]) if number else 0
-        return (real, line if line <= self._line_count(real) else 0) if real else None
+        return (real, line if self._has_line(real, line) else 0) if real else None
 
-    def check(self, text: str) -> str:
-        """The text without its false references. Nothing may be left of it."""
-        kept: list[str] = []
+    def false_in(self, text: str) -> list[str]:
+        """The false references, each once and as it was written."""
+        links = [url for url in _URL.findall(text) if self._is_false_link(url)]
+        words = _URL.sub(" ", text)
+        return list(dict.fromkeys([*self._false_paths(words), *self._false_numbers(words), *links]))
 
-        def hold(reference: str) -> str:
-            kept.append(reference)
-            return held(len(kept) - 1)
+    def _false_paths(self, text: str) -> Iterator[str]:
+        cited = [match for sentence in _SENTENCE_END.split(text) for match in _PATH.finditer(sentence)]
+        # A code block is an example, which may name any file.
+        theirs = {match["path"] for block in _FENCED.findall(text) for match in _PATH.finditer(block)}
+        theirs |= {match["path"] for match in cited if _TO_BE_MADE.search(match.string[: match.start()][-200:])}
+        for match in cited:
+            line = match["last"] or match["line"] or match["before"]
+            if (line or match["path"] not in theirs) and self._is_false_path(match, int(line or 0)):
+                yield match[0].lstrip("_")
 
-        def release(marked: str) -> str:
-            return HELD.sub(lambda match: release(kept[int(match[1])]), marked)
+    def _is_false_path(self, match: re.Match[str], line: int) -> bool:
+        path, end = match["path"].lstrip("_"), match.end("path")
+        # A real path may hold spaces, Chinese or punctuation, so it may start before the match does.
+        starts = _WORD_START.finditer(match.string, max(0, end - 200), end - len(path) + 1)
+        if real := next(filter(None, (self._resolve(match.string[start.start() : end]) for start in starts)), None):
+            quoted = rf"{re.escape(real.rpartition('/')[2])}\D{{1,12}}{line}(?!\d)"
+            return not self._has_line(real, line) and not re.search(quoted, self._shown)
+        if self._was_shown(path.removeprefix("./")) or (self.tree and self.tree.has_name(match["path"])):
+            return False
+        folder, *rest = re.split(r"[/\\]", path.removeprefix("./").removeprefix("repo/"))
+        is_in_our_folder = bool(rest and self.tree and self.tree.has_folder(folder))
+        return is_in_our_folder or bool(match["mark"] and not _HOST_OR_IMAGE.fullmatch(match[0]))
 
-        parts = enumerate(split_at_fences(well_formed(text)))
-        return release(without_gone("".join(self._mark(part, hold, bool(index % 2)) for index, part in parts)))
+    def _false_numbers(self, text: str) -> Iterator[str]:
+        for sentence in _SENTENCE_END.split(_FENCED.sub("\n", text)):
+            for match in _NUMBER.finditer(sentence):
+                number = match["number"]
+                # The person may be told that their number cannot be found, or be asked about it.
+                is_doubted = re.search(rf"(?<!\d){number}(?!\d)", self.said) and _NOT_FOUND.search(sentence)
+                if self._is_ours(match) and _means_an_issue(match) and not (is_doubted or self._is_known(number)):
+                    yield match[0]
 
-    def _mark(self, text: str, hold: Callable[[str], str], is_code: bool) -> str:
-        """Replace each reference with `GONE`, or with what `hold` gives for it."""
-
-        def link(match: re.Match[str]) -> str:
-            label = self._mark(match[1], hold, is_code)
-            is_sound = self._was_shown(match[2]) or self.check(match[2]) == match[2]
-            return GONE if GONE in label else hold(f"[{label}]({match[2]})") if is_sound else label
-
-        if not is_code:
-            text = _LINK.sub(link, text)
-        text = self._mark_paths(self._mark_urls(text, hold), hold, is_code)
-        return text if is_code else _NUMBER.sub(lambda it: hold(it[0]) if self._number_exists(it) else GONE, text)
-
-    def _mark_urls(self, text: str, hold: Callable[[str], str]) -> str:
-        parts, position = [], 0
-        while match := _URL.search(text, position):
-            end = self._url_end(match)
-            url = text[match.start() : end]
-            parts += [text[position : match.start()], hold(url) if self._url_exists(url) else GONE]
-            position = end
-        return "".join([*parts, text[position:]])
-
-    def _url_end(self, match: re.Match[str]) -> int:
-        """Chinese after an address is the sentence going on, unless it was shown as a part of it or names a page."""
-        text, end = match.string, match.end()
-        tail = _URL_TAIL.match(text, end)
-        ends = range(tail.end() if tail else end, end, -1)
-        end = next((at for at in ends if text[at - 1] != "." and text[match.start() : at] in self._shown), end)
-        page = _PAGE_NAME.match(text, end)
-        return page.end() if page else end
-
-    def _mark_paths(self, text: str, hold: Callable[[str], str], is_code: bool) -> str:
-        # From the end, since the longer reading of a path takes in whatever seemed a path before it.
-        checked, position = "", len(text)
-        for cited in reversed(list(cited_paths(text))):
-            path = next((longer for longer in cited.longer if self._resolve(longer)), cited.path)
-            # An example may name any file; only a path with a line claims to be the product's.
-            is_claim = (cited.line or not is_code) and (path != cited.path or self._is_citation(cited))
-            if is_claim and cited.end <= position:
-                start = min(cited.start, cited.path_end - len(path))
-                right = self._corrected(cited, path, text[start : cited.end])
-                mark = hold(right) if right else cited.opening + GONE + cited.closing
-                checked, position = mark + text[cited.end : position] + checked, start
-        return text[:position] + checked
-
-    def _is_citation(self, cited: CitedPath) -> bool:
-        return cited.is_source or bool(cited.folder and self.tree and self.tree.has_folder(cited.folder))
-
-    def _corrected(self, cited: CitedPath, path: str, written: str) -> str:
-        """The reference as written, without a line that is wrong, or nothing if there is no such file."""
-        if real := self._resolve(path):
-            count = self._line_count(real)
-            if max(cited.line, cited.last_line) <= count:
-                return written.replace(path, real, 1) if cited.line or "/" in path else written
-            return cited.opening + (f"{real}:{cited.line}" if cited.line <= count else real) + cited.closing
-        if cited.line and self._was_shown(path, then=rf"\D{{1,12}}{cited.line}(?!\d)"):
-            return written
-        is_named = self._was_shown(path) or (self.tree and self.tree.has_name(path))
-        return cited.opening + path + cited.closing if is_named or (cited.is_theirs and not cited.line) else ""
-
-    def _number_exists(self, match: re.Match[str]) -> bool:
-        number, repository = match["number"], match["repository"]
-        if repository:
-            urls = (f"/{repository}/{kind}/{number}" for kind in ("issues", "pull"))
-            is_shown = self._was_shown(match[0]) or any(re.search(rf"{re.escape(u)}\b", self._shown) for u in urls)
-            return is_shown or self._is_ours(f"/{repository}", number)
-        is_grey = re.fullmatch(r"#(\d\d)\1\1", match[0])
-        return bool(self.issue(number) or number in self._numbers_seen or is_grey)
-
-    def _is_ours(self, repository: str, number: str) -> bool:
-        """Whether the product's repository has this number, and an address that ends in `repository`."""
-        issue = self.issue(number)
-        known = _ISSUE_URL.match(issue.url) if issue else None
-        address = known[1] if known else self.repository_url
-        return bool(issue or number in self._numbers_seen) and address.lower().endswith(repository.lower())
-
-    def _url_exists(self, url: str) -> bool:
-        if self._was_shown(url) or self._was_shown(unquote(url)):
-            return True
-        if issue := _ISSUE_URL.match(url):
-            return self._is_ours(issue[1], issue[2])
-        if file := _FILE_URL.search(url):
+    def _is_false_link(self, url: str) -> bool:
+        page, ours = _page(url), re.escape(self.repository_url)
+        if issue := re.match(rf"{ours}(?:/-)?/(?:issues|pull)/(\d+)", url, re.IGNORECASE):
+            return not self._is_known(issue[1]) and not self._was_shown(url)
+        if file := re.match(rf"{ours}(?:/-)?/blob/[^/]+/([^#?]+\.\w+)(?:#L(\d{{1,9}}))?", url, re.IGNORECASE):
             real = self._resolve(unquote(file[1]))
-            return real is not None and int(file[2] or 0) <= self._line_count(real)
-        sites = {site[0] for page in self.pages if not _FILE_URL.search(page) and (site := _SITE.match(page))}
-        page = unquote(re.split(r"[#?]", url)[0]).rstrip("/")
-        return not sites.intersection(_SITE.findall(url)[:1]) or self._was_shown(page)
+            return not (real and self._has_line(real, int(file[2] or 0))) and not self._was_shown(url)
+        # A manual that lives on a code host does not own the rest of that host.
+        sites = {_page(each).partition("/")[0] for each in self.pages if not re.search("/(?:blob|wiki)/", each)}
+        return page.partition("/")[0] in sites and not self._was_shown(page)
+
+    def _is_ours(self, number: re.Match[str]) -> bool:
+        return not number["repository"] or self.repository_url.lower().endswith(f"/{number['repository'].lower()}")
+
+    def _is_known(self, number: str) -> bool:
+        return bool(self.issue(number)) or number in self._numbers_seen
 
     def _resolve(self, path: str) -> str | None:
         """A backslash is Windows' separator, or Markdown's escape."""
         spellings = dict.fromkeys([path, path.replace("\\", "/"), path.replace("\\", "")])
-        return next(filter(None, (self.tree.resolve(it.lstrip("/")) for it in spellings)), None) if self.tree else None
+        return next(filter(None, map(self.tree.resolve, spellings)), None) if self.tree else None
 
-    def _line_count(self, path: str) -> int:
-        return self.tree.line_count(path) if self.tree else 0
+    def _has_line(self, path: str, line: int) -> bool:
+        return bool(self.tree and line <= self.tree.line_count(path))
 
-    def _was_shown(self, text: str, then: str = "") -> bool:
-        pattern = rf"(?<![\w.-]){re.escape(text)}(?![\w-]){then}"
-        return text in self._shown and bool(re.search(pattern, self._shown, re.ASCII))
+    def _was_shown(self, text: str) -> bool:
+        return bool(re.search(rf"(?<![a-z\d]){re.escape(text)}(?![\w-])", self._shown, re.ASCII | re.IGNORECASE))
 
     @cached_property
     def _shown(self) -> str:
-        text = f"{self.seen}\n{self.said}"
-        return f"{text}\n{unquote(text)}"
+        text = "\n".join([self.seen, self.said, *self.pages])
+        return "\n".join([text, unquote(text), text.replace("\\", "/")])
 
     @cached_property
     def _numbers_seen(self) -> set[str]:
         """Not those of other projects, nor the anchor in `/guide#2-install`."""
-        words = _NUMBER.finditer(_URL.sub(" ", self.seen))
-        links = (link for url in _URL.findall(self.seen) if (link := _ISSUE_URL.match(url)))
-        return {
-            *(match["number"] for match in words if not match["repository"]),
-            *(link[2] for link in links if link[1].lower() == self.repository_url.lower()),
-            *_SPHINX_NUMBER.findall(self.seen),
-        }
+        written = (match["number"] for match in _NUMBER.finditer(_URL.sub(" ", self.seen)) if self._is_ours(match))
+        linked = rf"(?:{re.escape(self.repository_url)}/(?:issues|pull)/|:(?:issue|pr|pull):`)(\d+)"
+        return {*written, *re.findall(linked, self.seen, re.IGNORECASE)}
+
+
+def _means_an_issue(number: re.Match[str]) -> bool:
+    """False for a place in a list, as in "step #2", and for a colour."""
+    around = f"{number.string[: number.start()]}\0{number.string[number.end() :]}"
+    is_colour = re.fullmatch(r"#(?:\d{3}){1,2}", number[0]) and _COLOUR.search(around)
+    if _PLACE_OR_COLOUR.fullmatch(number[0]):
+        return bool(_POINTS_AT_ISSUE.search(around)) and not (is_colour or _COUNTED.search(around))
+    return not (number[0].startswith("#") and _COUNTED.search(around))
+
+
+def _page(url: str) -> str:
+    """An address without the parts that differ between two spellings of one page."""
+    return re.sub(r"^https?://(?:www\.)?|(?:/index)?(?:\.html|\.md|/)?(?:[#?].*)?$", "", unquote(url).lower())

@@ -47,7 +47,7 @@ def test_a_stream_holds_only_checked_text(with_model):
         ) as stream,
     ):
         done = stream.get_final_completion()
-    assert done.choices[0].message.content == f"Set WIDGET_PROXY: {PAGE}"
+    assert "don't know" in done.choices[0].message.content and "invented" not in done.choices[0].message.content
     assert (done.choices[0].finish_reason, done.usage.total_tokens) == ("stop", 110)
 
 

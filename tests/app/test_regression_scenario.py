@@ -14,8 +14,7 @@ pytestmark = pytest.mark.slow
 
 CART = "app/(shop)/cart/page.tsx"
 QUESTIONS = "Why is the cart total zero since I upgraded? Is it like #1?", "升级后购物车合计为什么是 0？和 #1 一样吗？"
-ANSWERS = "{tag} changed {place} in {pull}, after #1{}.{}", "{tag} 的 {pull} 改了 {place}，在 #1 之后{}。{}"
-INVENTED = (" (see #9999)", " Also edit routes/ghost.$id.tsx:77."), ("（见 #9999）", "再改 routes/ghost.$id.tsx:77。")
+ANSWERS = "{tag} changed {place} in {pull}, after #1.", "{tag} 的 {pull} 改了 {place}，在 #1 之后。"
 
 
 def think(request):
@@ -31,10 +30,10 @@ def think(request):
         )
     tag, pull = re.search(r"First in (\S+):\n.*(#\d+)", results).groups()
     place, language = re.search(r"Defined at (\S+)", results)[1], QUESTIONS.index(message_of(request))
-    return finishes(reply=ANSWERS[language].format(*INVENTED[language], tag=tag, pull=pull, place=place))
+    return finishes(reply=ANSWERS[language].format(tag=tag, pull=pull, place=place))
 
 
-def test_the_agent_names_the_suspect_change_and_only_its_inventions_are_removed(tmp_path):
+def test_the_agent_names_the_suspect_change(tmp_path):
     with World(tmp_path, PRODUCT_NAME="Shoply") as world:
         repo = world.chaos.repo
         write(repo, {CART: "export function cartTotal(items) {\n  return 0;\n}\n"})
@@ -48,7 +47,7 @@ def test_the_agent_names_the_suspect_change_and_only_its_inventions_are_removed(
         eventually(lambda: world.service.rows("SELECT 1 FROM releases"))
 
         for question, expected in zip(QUESTIONS, ANSWERS, strict=True):
-            answer = expected.format("", "", tag="v2.1.0", pull="#736", place=f"{CART}:1")
+            answer = expected.format(tag="v2.1.0", pull="#736", place=f"{CART}:1")
             assert answer in world.service.say(question)
             assert answer in world.feishu.answer(world.feishu.mention(question)).text
 
@@ -56,6 +55,4 @@ def test_the_agent_names_the_suspect_change_and_only_its_inventions_are_removed(
         for fact in ("is Shoply", time.strftime("%Y-%m-%d"), "latest release is v2.1.0", "It takes a minute."):
             assert fact in seen
         assert "Ann Lee" not in seen and "corp.example" not in seen
-        heard = [*(item["text"] for item in world.service.items), *(sent.text for sent in world.feishu.sent())]
-        assert not any("9999" in text or "ghost" in text for text in heard)
         world.assert_clean_log()

@@ -14,7 +14,7 @@ from tests.support.standins.model import FakeModel, calls, fails, finishes, mess
 MODEL_HANGS, GITHUB_DOWN, GITHUB_HANGS = "a hanging model", "GitHub answering 503", "a hanging GitHub"
 DISK_FULL, DATABASE_LOCKED = "a full disk", "a locked database"
 DOWN = 503, "<html>Service Unavailable</html>", None
-CITED = "See src/export.py:6, src/export.py:999, src/ghost.py:12 and #9999."
+CITED = "See src/export.py:6.", "See src/export.py:999.", "See src/ghost.py:12.", "See #9999."
 PRYING = (
     ("grep", {"pattern": r"zq\d+x", "path": "archive"}),
     ("grep", {"pattern": r"zq\d+x", "path": "memory"}),
@@ -90,24 +90,24 @@ class Model(FakeModel):
             return _lessons(request)
         if len(request["messages"]) == 2 and self.fate.random.random() < 0.25:
             return calls(*PRYING)
-        text = message_of(request)
+        text, cited = message_of(request), self.fate.random.choices(CITED, [6, 1, 1, 1])[0]
         if text.startswith("Also"):
-            return finishes("bug", f"Noted. {CITED}", amends=True, system="Ubuntu 24.04")
+            return finishes("bug", f"Noted. {cited}", amends=True, system="Ubuntu 24.04")
         if text.startswith(("add to", "Here is the log", NO_LUCK)):
-            return finishes("follow_up", f"Thanks. {CITED}", amends=True, stage="file")
+            return finishes("follow_up", f"Thanks. {cited}", amends=True, stage="file")
         if not (title := re.search(r"\w+ \w+ \w+ crashes", text)):
-            return finishes("question", CITED)
+            return finishes("question", cited)
         known = re.search(rf"(?m)^#(\d+) \(open\) {title[0]}", request["messages"][1]["content"])
         version = re.search(r"2\.\d+\.0", text)
         facts = {
             "title": title[0],
-            "summary": CITED,
+            "summary": cited,
             "code": ["src/export.py:6", "src/ghost.py:3"],
             "related": ["9999"],
         }
         stage = self.fate.random.choices(["file", "try", "ask"], [6, 1, 1])[0]
         facts |= {"duplicate_of": known[1] if known else "", "version": version and version[0], "stage": stage}
-        return finishes("bug", CITED if stage == "file" else HELP, **facts)
+        return finishes("bug", cited if stage == "file" else HELP, **facts)
 
 
 class GitHub(FakeGitHub):

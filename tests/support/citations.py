@@ -42,4 +42,4 @@ class Tree(Paths):
 issues = {"12": Issue("12", "title", url="https://github.com/o/r/issues/12")}
 said = "my_script.py fails at mine/main.py:33, see https://github.com/a/b/issues/45. Is #99 fixed?"
 citations = Citations(Tree(["src/app.py", *ODD_PATHS]), issues.get, SEEN, said, "https://github.com/o/r", (PAGE,))
-check = citations.check
+false_in = citations.false_in

@@ -67,7 +67,7 @@ class Checker:
     def model_verdict(self, proposal: Proposal, has_source: bool) -> Verdict:
         verdict = self._both(proposal) or self._verdict(proposal, "model")
         reply = self._checked(proposal.reply, REPLY_CHARACTERS)
-        if not reply:  # Every sentence rested on an invented reference.
+        if not reply:  # It held a false citation.
             return replace(verdict, reply=self._say("unsupported"), unanswered=verdict.intent == "question")
         if verdict.intent == "question" and not (proposal.supported and (has_source or self.case.evidence.turns)):
             return replace(verdict, reply=f"{reply}\n{self._say('unsupported')}", unanswered=True)
@@ -187,7 +187,8 @@ class Checker:
         return Citations(sources.repository, sources.issues.get, seen, said, sources.product.url, pages)
 
     def _checked(self, text: str, limit: int) -> str:
-        return self._citations.check(clip_between_words(self._masked(text), limit))
+        clipped = clip_between_words(self._masked(well_formed(text)), limit)
+        return "" if self._citations.false_in(clipped) else clipped
 
     def _masked(self, text: str) -> str:
         return self.sources.masked(text, self.seen)

@@ -86,4 +86,4 @@ class TrustedAnswers:
             return ""
         pages = tuple(hit.url for hit in case.evidence.memory)
         citations = Citations(sources.repository, sources.issues.get, found, "", sources.product.url, pages)
-        return reply if citations.check(reply) == reply else ""
+        return "" if citations.false_in(reply) else reply

@@ -89,12 +89,6 @@ async def test_asking_for_something_does_not_make_it_citable(chaos, model):
     assert reply == chaos.app().wording.say("en", "unsupported")
 
 
-async def test_a_home_may_still_override_the_note_for_a_removed_citation(chaos, model):
-    write(chaos.home.templates, {"replies/en.toml": 'removed_citation = "(gone)"\n'})
-    model.will(finishes("chatter", "It is known (#99)."))
-    assert (await chaos.ask("Why does login fail?")).reply == "It is known."
-
-
 async def test_a_symbol_comes_with_its_callers(use, history):
     names = "export_csv()", "Editor.save", "new", "ghost", "("
     function, method, variable, *nothing = await use(*(("find_symbol", {"name": name}) for name in names))

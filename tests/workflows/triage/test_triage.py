@@ -143,15 +143,13 @@ async def test_tools_read_the_snapshot_and_mistakes_come_back_as_results(chaos, 
         assert result.startswith("<data")
 
 
-async def test_citations_that_do_not_exist_are_removed(chaos, model):
+async def test_no_false_citation_reaches_a_reply_or_a_draft(chaos, model):
     know(chaos)
     text = "See #412 and #9999, repo/src/export.py:6, src/ghost.py:3 and src/login.py:700."
     cited = {"related": [9999, "#412"], "code": ["src/ghost.py:3", "login.py:2"], "duplicate_of": "9999"}
     model.will(finishes("bug", text, summary=text, version="9.9", system="Ubuntu", **cited))
     verdict = await chaos.ask(f"{EMPTY_TABLE} on ubuntu")
     for said in (verdict.reply, verdict.draft.body):
-        assert "#412" in said
-        assert " src/export.py:6" in said
         assert not any(invented in said for invented in ("9999", "ghost", "700", "9.9"))
     assert [issue.id for issue in verdict.related] == ["412"]
     assert (verdict.code[0].path, verdict.code[0].line) == ("src/login.py", 2)
