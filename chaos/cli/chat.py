@@ -3,6 +3,8 @@
 import asyncio
 import sys
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chaos.cli.triage import ChatOption
@@ -54,21 +56,17 @@ def _read_line() -> str:
 async def _take_turn(app: "App", conversations: "Conversations", line: str, chat_id: str) -> None:
     from chaos.cli.output import console, print_verdict
     from chaos.platforms.terminal import typed
+    from chaos.workflows.inbox.local_chat import take_turn
 
     with console(stderr=True).status("Looking into it…"):
-        seq, message = conversations.take_typed(typed(line, chat_id))
-        verdict, _ = await conversations.respond(seq, message)
-        await _carry_out(app, conversations, message)
-    while items := await app.outbox.lease("terminal", 0, message.conversation):
-        for item in items:
-            if verdict and item.kind == "answer":
-                # With nowhere to file it there is no request to show the draft.
-                draft = None if app.settings.can_file else verdict.shown_draft
-                print_verdict(verdict, draft, app.launcher.sandboxed)
-            else:
-                console().print(f"{item.text}\n")
-            app.outbox.settle(item.id, "sent")
-    app.archive.flush()
+        turn = await take_turn(conversations, typed(line, chat_id), partial(_carry_out, app, conversations))
+    for item in turn.said:
+        if turn.verdict and item.kind == "answer":
+            # With nowhere to file it there is no request to show the draft.
+            draft = None if app.settings.can_file else turn.verdict.shown_draft
+            print_verdict(replace(turn.verdict, reply=item.text), draft, app.launcher.sandboxed)
+        else:
+            console().print(f"{item.text}\n")
 
 
 async def _carry_out(app: "App", conversations: "Conversations", message: "Message") -> None:

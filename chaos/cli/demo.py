@@ -38,8 +38,6 @@ def demo() -> None:
 
 def _open(home: "Home") -> "App":
     """Of the user's settings, keep only those in the environment that say how to run on this machine."""
-    from pydantic import SecretStr
-
     from chaos.app import App
     from chaos.config.home import SHIPPED, Home
     from chaos.config.settings import Settings
@@ -53,9 +51,6 @@ def _open(home: "Home") -> "App":
     shutil.copytree(SHIPPED / "demo/source", home.root / "repo", copy_function=shutil.copyfile)
     app = App.load()
     logging.getLogger("chaos.services.embedding.outage").disabled = True  # The demo says it in its own line.
-    _ = app.launcher  # Before the token, with which preflight would insist on Linux.
-    # A draft is offered only where it could be filed. The demo has no step that calls GitHub, so the token is not used.
-    app.settings = app.settings.model_copy(update={"github_token": SecretStr("unused")})
     return app
 
 
@@ -81,7 +76,8 @@ def _has_embedding(app: "App") -> bool:
 
 async def _converse(app: "App") -> None:
     from chaos.cli.output import console
-    from chaos.platforms.terminal import typed
+    from chaos.platforms.terminal import tried
+    from chaos.workflows.inbox.local_chat import take_turn
 
     out = console()
     async with app.conversations() as conversations:
@@ -90,10 +86,6 @@ async def _converse(app: "App") -> None:
             out.print(app.wording.render("demo/conversation/no_embedding"), style="yellow")
         for user, line in enumerate(app.wording.render("demo/conversation/messages").splitlines()):
             out.print(f"\n user> {line}", style="bold")
-            seq, message = conversations.take_typed(typed(line, f"user-{user}"))
-            await conversations.respond(seq, message)
-            while items := await app.outbox.lease("terminal", 0, message.conversation):
-                for item in items:
-                    out.print("chaos> " + "\n       ".join(filter(None, item.text.splitlines())))
-                    app.outbox.settle(item.id, "sent")
+            for item in (await take_turn(conversations, tried(line, f"user-{user}"))).said:
+                out.print("chaos> " + "\n       ".join(filter(None, item.text.splitlines())))
         out.print(f"\n{app.wording.render('demo/conversation/closing')}", style="dim")

@@ -18,13 +18,14 @@ def once(
     chat: ChatOption = "",
     json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
-    """Triage one message. Shows a draft, and files nothing."""
+    """Triage one message. Shows a draft, and files nothing. With --chat, it is a turn in a conversation."""
     from chaos.api.results import as_json
     from chaos.app import App
     from chaos.cli.output import console, print_json, print_verdict
     from chaos.domain.messages import check_text
     from chaos.domain.text import decode
-    from chaos.platforms.terminal import typed
+    from chaos.platforms.terminal import tried, typed
+    from chaos.workflows.inbox.local_chat import take_turn
 
     if text == "-":
         text = decode(sys.stdin.buffer.read(), "The message")
@@ -35,13 +36,15 @@ def once(
         with console(stderr=True).status("Bringing the indexes up to date…") as status:
             async with app.conversations() as conversations:
                 status.update("Looking into it…")
-                return await conversations.answer(typed(text, chat or "local", alone=not chat))
+                if chat:
+                    return (await take_turn(conversations, tried(text, chat))).as_verdict(app.ledger)
+                return await conversations.answer(typed(text, "local", alone=True))
 
     verdict = asyncio.run(run())
     if json:
         print_json(as_json(verdict, app.launcher.sandboxed))
-    else:
-        print_verdict(verdict, verdict.shown_draft, app.launcher.sandboxed)
+    else:  # In a conversation, the reply shows the draft when its time has come.
+        print_verdict(verdict, None if chat else verdict.shown_draft, app.launcher.sandboxed)
     if left := app.search.unembedded() if app.search.has_meaning else 0:
         console(stderr=True).print(f"note: {left:,} texts were searched by words alone. `chaos sync` indexes them.")
 

@@ -245,6 +245,10 @@ class Settings(BaseModel):
         is_possible = message.chat.capabilities.can_summon and message.chat.type == "group"
         return bool(self.synergy_bot_open_id) and is_possible and is_allowed
 
+    def offers_filing(self, chat: Chat) -> bool:
+        """A trial shows its drafts also before GitHub is set up, since it never files one."""
+        return self.can_file or not chat.capabilities.can_publish
+
     def is_private(self, chat: Chat) -> bool:
         """Whether what is said in a chat must stay there."""
         return chat.type != "group" or not chat.capabilities.is_reachable or chat.address == self.maintainers_chat

@@ -62,7 +62,7 @@ class Worklist:
             items.append(Line(Need("file", "", 0), path, "", detail=command))
         items += [Line(Need("broken", "", 0), file.path, "/memory") for file in self._listing.broken()]
         for item in self._listing.entries():
-            if item.entry.trust == "unverified":
+            if item.entry.trust == "unverified" and not (item.chat or "").startswith("terminal-"):
                 text = item.entry.title or item.entry.text
                 items.append(Line(Need("approval", item.id, 0), text, f"/memory/{item.id}", item.chat or ""))
         return sorted(items, key=lambda item: (KINDS.index(_need(item).kind), -_need(item).count, -_need(item).at))

@@ -1,8 +1,7 @@
-"""A chat box. A message goes the way of `chaos once`: it is triaged and kept, and nothing is sent or offered."""
+"""Try it: a real conversation, in a chat that can publish nothing."""
 
 import asyncio
 import secrets
-from dataclasses import replace
 
 from aiohttp import web
 
@@ -12,8 +11,11 @@ from chaos.console.pages import Pages, redirect
 from chaos.console.sessions import Session
 from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
-from chaos.platforms.terminal import typed
-from chaos.store.runs import Filter, Runs
+from chaos.domain.outgoing import Outgoing
+from chaos.platforms.terminal import tried
+from chaos.store.deliveries import Deliveries
+from chaos.store.runs import Filter, Record, Runs
+from chaos.workflows.inbox.local_chat import take_turn
 
 
 class Trying:
@@ -26,20 +28,28 @@ class Trying:
         return [web.get("/try", self._show), web.post("/try", self._send), web.post("/try/new", self._start_over)]
 
     async def _show(self, request: web.Request, text: str = "", error: ChaosError | str = "") -> web.Response:
-        session = self._session(request)
-        wanted = Filter(conversation=_message(session, "").conversation)
-        turns = await asyncio.to_thread(
-            lambda: [(record, self._runs.copies(record.seq).draft) for record in self._runs.page(wanted).items[::-1]]
-        )
+        turns = await asyncio.to_thread(self._turns, _message(self._session(request), ""))
         values = {"turns": turns, "text": text, "error": error or self._deps.fault}
         return self._pages.render(request, "try", 400 if error else 200, **values)
+
+    def _turns(self, message: Message) -> list[tuple[Record, list[Outgoing]]]:
+        """Each message, with all that was said before the next. A draft replies to the message that began it."""
+        records = self._runs.page(Filter(conversation=message.conversation)).items[::-1]
+        if not records:
+            return []
+        said = Deliveries(self._deps.database).since(message, records[0].received_at)
+        ends = [*(record.received_at for record in records[1:]), float("inf")]
+        return [
+            (record, [item for at, item in said if record.received_at <= at < end])
+            for record, end in zip(records, ends, strict=True)
+        ]
 
     async def _send(self, request: web.Request) -> web.Response:
         session, text = self._session(request), await field(request, "text")
         if self._deps.conversations is None:
             return await self._show(request, text, self._deps.fault)
         try:
-            await self._deps.conversations.answer(_message(session, text))
+            await take_turn(self._deps.conversations, _message(session, text))
         except ChaosError as error:
             return await self._show(request, text, error)
         return redirect("/try#latest")
@@ -56,4 +66,4 @@ class Trying:
 
 
 def _message(session: Session, text: str) -> Message:
-    return replace(typed(text, "console"), thread=session.thread)
+    return tried(text, "console", session.thread)

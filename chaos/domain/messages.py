@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from chaos.domain.errors import Refusal
-from chaos.domain.platforms import Capabilities, capabilities
+from chaos.domain.platforms import OPERATOR, Capabilities, capabilities
 from chaos.domain.redaction.recognised import excerpt
 from chaos.domain.text import Language, language_of, well_formed
 
@@ -34,7 +34,8 @@ class Chat:
     @cached_property
     def key(self) -> str:
         """The chat's name in the database and on disk. It is safe as a folder name and does not reveal the id."""
-        return f"{self.platform}-{self.type}-{_digest(self.platform, self.account, self.type, self.id)}"
+        account = "" if self.capabilities.is_local else self.account  # A trial has the memory of its terminal chat.
+        return f"{self.platform}-{self.type}-{_digest(self.platform, account, self.type, self.id)}"
 
     @property
     def address(self) -> str:
@@ -43,7 +44,7 @@ class Chat:
 
     @property
     def capabilities(self) -> Capabilities:
-        return capabilities(self.platform)
+        return capabilities(self.platform, self.account)
 
     @property
     def channel(self) -> str:
@@ -159,7 +160,8 @@ class Message:
     @property
     def conversation(self) -> str:
         """A thread where the platform has them, else one person's turns in one chat."""
-        return _digest(self.chat.key, *(("thread", self.thread) if self.thread else ("person", self.sender_id)))
+        person = OPERATOR if self.chat.capabilities.is_local else self.sender_id
+        return _digest(self.chat.key, *(("thread", self.thread) if self.thread else ("person", person)))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 It is a table and not a part of each adapter, because the console and the commands read chats with no adapter running.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Capabilities:
     """Its people can be told something later."""
     is_local: bool = False
     """The operator speaks, and a command's own process does the work."""
+    can_publish: bool = True
+    """False in a trial, where all is shown as in any chat, but nothing said reaches the tracker or the maintainers."""
 
 
 BRIDGED = Capabilities("qq")
@@ -27,6 +29,12 @@ BRIDGED = Capabilities("qq")
 
 API, WEBHOOKS = "chaos.api", "chaos.webhooks"
 """The dot keeps them apart from every name that a client of the bridge may give its platform."""
+
+OPERATOR = "operator"
+"""The one person at the terminal."""
+
+TRIAL = "trial"
+"""The terminal's account for Try it, `once --chat` and the demo."""
 
 OWN_PLATFORMS = {
     "feishu": Capabilities("feishu", has_cards=True, has_threads=True, can_summon=True, shows_markdown=True),
@@ -36,5 +44,6 @@ OWN_PLATFORMS = {
 }
 
 
-def capabilities(platform: str) -> Capabilities:
-    return OWN_PLATFORMS.get(platform, BRIDGED)
+def capabilities(platform: str, account: str = "") -> Capabilities:
+    usual = OWN_PLATFORMS.get(platform, BRIDGED)
+    return replace(usual, can_publish=False) if usual.is_local and account == TRIAL else usual

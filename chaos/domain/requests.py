@@ -7,6 +7,7 @@ Invariants, and their reasons:
   attempt surely wrote nothing and may proceed; one with an attempt is in doubt.
 - A request that is held has not been shown, so no choice can publish it, and it ends without a word.
 - An addition is a comment on a known issue. It is posted in `joining`, like the comment of a report that joins one.
+- A trial's request takes no choice that publishes, whoever moves it.
 - No path leads from `withheld` to a write. Releasing it starts a new request, which its reporter must confirm.
 - No path leads from `issue_unknown` back to `creating_issue`: missing the marker proves nothing.
 """
@@ -111,6 +112,8 @@ PRIVATE = (State.WITHHELD, State.HANDLED)
 WRITING = (State.CREATING_ISSUE, State.JOINING)
 FILING = (State.CREATING_ISSUE, State.ISSUE_UNKNOWN)
 """Confirmed, with no issue yet and one still possible."""
+PUBLISHING = (Event.SUMMON, Event.CREATE_ISSUE, Event.SAME, Event.SEND)
+"""The only events that lead to a write or a summons."""
 
 
 class RefusedError(ChaosError):
@@ -200,6 +203,9 @@ class Request:
     def topics(self) -> list[str]:
         """The issue that it became or joined, then the problem that it may be."""
         return list(filter(None, [self.issue_id, self.match.topic if self.match else ""]))
+
+    def is_barred_from(self, event: Event) -> bool:
+        return event in PUBLISHING and not self.origin.chat.capabilities.can_publish
 
     def public_body(self, text: str) -> str:
         return f"{self.marker}\n{text}"

@@ -10,6 +10,7 @@ from chaos.domain.requests import State
 from chaos.domain.text import clip
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
+from chaos.store.ledger import NOT_A_TRIAL
 from chaos.store.messages import MESSAGE
 from chaos.store.problems import ProblemTable
 from chaos.store.reports import Reports
@@ -28,7 +29,10 @@ OPEN_QUESTIONS = (
     f"FROM runs JOIN messages USING (seq) WHERE json_extract(run, '$.unanswered') AND NOT {AT_THE_TERMINAL}"
     f" AND NOT EXISTS (SELECT 1 FROM bookmarks WHERE name = '{ANSWERED}' || seq)"
 )
-_ARRIVALS = "FROM requests JOIN changes ON request = id AND changes.step = requests.step WHERE requests.state = ?"
+_ARRIVALS = (
+    "FROM requests JOIN changes ON request = id AND changes.step = requests.step"
+    f" WHERE requests.state = ? AND {NOT_A_TRIAL}"
+)
 NOT_GROUPED = "NOT EXISTS (SELECT 1 FROM reports WHERE reports.seq = runs.seq AND problem IS NOT NULL)"
 LEADING_QUESTION = "ORDER BY text = '', chat NOT GLOB '*-group-*', id LIMIT 1"
 """A gap goes by a question from a group if it has one, since the answer to a direct message stays there."""

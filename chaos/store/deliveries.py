@@ -43,6 +43,12 @@ class Deliveries:
         sql = f"{_SENDS} WHERE conversation = ? AND json_extract(item, '$.to.message_id') = ? ORDER BY position"
         return list(map(_send, self._db.rows(sql, message.conversation, message.id)))
 
+    def since(self, message: Message, moment: float) -> list[tuple[float, Outgoing]]:
+        """What has been said in a message's chat and conversation since a time, and when. Oldest first."""
+        sql = "SELECT created_at, item FROM outbox WHERE conversation = ? AND created_at >= ? ORDER BY position"
+        said = [(at, _OUTGOING.validate_json(item)) for at, item in self._db.rows(sql, message.conversation, moment)]
+        return [(at, item) for at, item in said if item.to.chat == message.chat]
+
     def retrying(self, channel: str) -> int:
         sql = "SELECT count(*) FROM outbox WHERE channel = ? AND state IN ('waiting', 'leased') AND failures"
         return int(self._db.value(sql, channel))

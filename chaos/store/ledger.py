@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from chaos.domain.errors import ChaosError
+from chaos.domain.platforms import TRIAL
 from chaos.domain.requests import PRIVATE, STARTS, TABLE, WRITING, Event, RefusedError, Request, State, next_state
 from chaos.store.database import Database
 
@@ -22,6 +23,12 @@ START, ATTEMPT = "start", "attempt"
 
 UNSETTLED = tuple(state for state, moves in TABLE.items() if moves and state not in (*PRIVATE, State.ISSUE_CREATED))
 """The states that something other than a maintainer's second thought may still change."""
+
+NOT_A_TRIAL = (
+    "CASE WHEN requests.chat GLOB 'terminal-*' AND json_valid(record)"
+    f" THEN json_extract(record, '$.origin.chat.account') IS NOT '{TRIAL}' ELSE true END"
+)
+"""The SQL test for the requests that maintainers are shown and told of."""
 
 _REQUEST = TypeAdapter(Request)
 
@@ -82,6 +89,8 @@ class Ledger:
         return request
 
     def move(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
+        if request.is_barred_from(event):
+            raise RefusedError(f"Request {request.id} comes from a trial, which publishes nothing.")
         state = next_state(request.state, event)
         attempted_at = None if state == State.OFFERED else request.attempted_at
         changes = {"reason": "", "attempted_at": attempted_at, **changes}
@@ -155,7 +164,7 @@ class Ledger:
         return found
 
     def all_ids(self) -> list[str]:
-        return [row["id"] for row in self._db.rows("SELECT id FROM requests ORDER BY rowid DESC")]
+        return [row["id"] for row in self._db.rows(f"SELECT id FROM requests WHERE {NOT_A_TRIAL} ORDER BY rowid DESC")]
 
     def named(self, name: str) -> Request:
         """The request that a maintainer means by an id, or by a code that only one request has."""

@@ -9,6 +9,7 @@ from chaos.store.activity import ANSWERED, AT_THE_TERMINAL, LEADING_QUESTION, NO
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.deliveries import WEBHOOK
+from chaos.store.ledger import NOT_A_TRIAL
 
 _CHAT = "json_extract(item, '$.to.chat')"
 _UNSEEN = f"state IN ('unknown', 'abandoned') AND NOT is_seen AND channel NOT IN ('terminal', '{WEBHOOK}')"
@@ -18,7 +19,7 @@ _MARKED_WRONG = (
     f" ON seq = CAST(substr(marks.name, {len(WRONG) + 1}) AS INTEGER)"
     f" WHERE marks.name GLOB '{WRONG}*' AND NOT {AT_THE_TERMINAL} AND {_NOT_SINCE.format('marks.value + 0')}"
 )
-_IN_STATE = "SELECT id, created_at FROM requests WHERE state = '{}'"
+_IN_STATE = f"SELECT id, created_at FROM requests WHERE state = '{{}}' AND {NOT_A_TRIAL}"
 _QUERIES = {
     "withheld": _IN_STATE.format(State.WITHHELD),
     "doubt": _IN_STATE.format(State.ISSUE_UNKNOWN),

@@ -60,7 +60,9 @@ class Reports:
         at: float | None = None,
         origin: Origin | None = None,
     ) -> None:
-        """`seq` is a question's number. `issue` is one that the reporter says they have too."""
+        """`seq` is a question's number. `issue` is one that the reporter says they have too. A trial is not counted."""
+        if not message.chat.capabilities.can_publish:
+            return
         place = ORIGIN.dump_json(origin or Origin.of(message)).decode() if is_addressed else None
         if is_addressed:  # It may have been overheard first.
             sql = "DELETE FROM reports WHERE chat = ? AND message_id = ? AND origin IS NULL"

@@ -17,6 +17,7 @@ from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
 from chaos.domain.verdict import Copies, Run
 from chaos.store.database import Database
+from chaos.store.ledger import NOT_A_TRIAL
 from chaos.store.messages import MESSAGE
 from chaos.store.outcomes import TESTS
 
@@ -128,12 +129,13 @@ class Runs:
 
     def request_ids(self, before: int = NEWEST, state: str = "", name: str = "") -> Page[str]:
         """`name` is a code, an id, an issue's number or a part of a title."""
-        tests = f"{_IS_NAMED if name else 'true'} AND {'state = ?2' if state else 'true'}"
+        tests = f"{_IS_NAMED if name else 'true'} AND {'state = ?2' if state else 'true'} AND {NOT_A_TRIAL}"
         sql = f"SELECT rowid, id FROM requests WHERE {tests} AND rowid < ?3 ORDER BY rowid DESC LIMIT ?4"
         return _page(self._db.rows(sql, name.lower().lstrip("#"), state, before, PAGE + 1), lambda row: row[1])
 
     def request_states(self) -> dict[str, int]:
-        return {row[0]: row[1] for row in self._db.rows("SELECT state, count(*) FROM requests GROUP BY state")}
+        sql = f"SELECT state, count(*) FROM requests WHERE {NOT_A_TRIAL} GROUP BY state"
+        return {row[0]: row[1] for row in self._db.rows(sql)}
 
 
 def _page(rows: Sequence[sqlite3.Row], read: Callable[[sqlite3.Row], T]) -> Page[T]:

@@ -24,6 +24,8 @@ class Subscriptions:
         self.put(Subscription(*follower), request.report.gist)
 
     def put(self, new: Subscription, gist: str) -> None:
+        if not new.origin.chat.capabilities.can_publish:
+            return
         self._db.execute(
             "INSERT OR REPLACE INTO subscriptions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
             *(new.topic, new.origin.conversation, new.reporter, new.origin.chat.key),

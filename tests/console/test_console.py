@@ -88,11 +88,11 @@ def test_a_run_shows_how_its_answer_was_reached_and_is_counted_once(service, con
 def test_trying_a_report_shows_its_draft_and_publishes_nothing(service, console, model, github):
     model.will(finishes("bug", "That looks new.", title="Empty tables crash the export"))
     page = console.post("/try", data={"text": REPORT}).text
-    assert all(part in page for part in (REPORT, "That looks new.", "Draft: Empty tables crash"))
+    assert all(part in page for part in (REPORT, "That looks new.", "Empty tables crash the export"))
     assert "That looks new." in console.page(re.search(r'href="(/runs/\d+)"', page)[1])
-    console.post("/try", data={"text": "/issue"})
-    assert "That looks new." in model.everything_seen
-    assert service.rows("SELECT 1 FROM requests UNION SELECT 1 FROM outbox") == []
+    assert "only a trial" in console.post("/try", data={"text": "/issue"}).text
+    assert "Empty tables crash" not in console.page("/requests")
+    assert service.rows("SELECT 1 FROM requests WHERE state != 'offered' UNION SELECT 1 FROM reports") == []
     assert github.posts == 0
     overview = console.page("/")
     assert ("Bug · 1<" in overview, "Output · " in overview) == (False, True)

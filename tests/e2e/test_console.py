@@ -43,6 +43,26 @@ def test_a_tried_message_is_answered_and_its_run_says_why(visit, model, github):
     assert github.posts == 0
 
 
+def test_try_it_is_a_conversation_that_publishes_nothing(visit, model, github):
+    model.will(
+        finishes("bug", "Add a row first. Does that help?", stage="try", title="Empty tables crash the export"),
+        finishes("follow_up", "Then it is a bug.", stage="file"),
+    )
+    page = sign_in(visit())
+    follow(page, "Try it")
+    for text, reply in [
+        (REPORT, "Add a row first."),
+        ("still not working", "/issue"),
+        ("/issue", "This is only a trial"),
+        ("/help", "/status"),
+    ]:
+        page.get_by_label("Message").fill(text)
+        press(page, "Send")
+        expect(page.locator(".bubble").last).to_contain_text(reply)
+    expect(page.locator(".bubble", has_text="Empty tables crash the export")).to_have_count(1)
+    assert (github.posts, "/help" in model.everything_seen) == (0, False)
+
+
 def test_a_memory_entry_is_approved(chaos, visit):
     curation = learn(chaos, "Blank window", "Turn off hardware acceleration.")
     page = sign_in(visit())

@@ -24,6 +24,8 @@ from chaos.workflows.inbox.maintainer_commands import MaintainerCommands, Reply,
 log = logging.getLogger(__name__)
 
 LISTED = 10
+IN_A_TRIAL = ("help", "status", "new", "unsubscribe")
+"""The commands that reach no further than their sender's own conversation."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Commands:
 
     async def _begin(self, command: Command, seq: int, context: Context, language: Language) -> Step:
         message = context.message
+        if not (message.chat.capabilities.can_publish or command.name in IN_A_TRIAL):
+            return lambda: Reply("not_in_trial")
         if command.name not in FOR_ANYONE:
             return await self.maintainers.begin(command, context)
         return {

@@ -102,7 +102,7 @@ class ContextReader:
         ids += [topic for request in (subject, echoed) if request for topic in request.topics]
         return TrackerState(
             time.time(),
-            self.settings.can_file or self.settings.may_summon(message),
+            self.settings.offers_filing(message.chat) or self.settings.may_summon(message),
             subject,
             echoed,
             {issue.id: issue for issue in map(self.issues.get, set(ids)) if issue},
@@ -111,7 +111,7 @@ class ContextReader:
             self.subscriptions.recent_gists(),
             tuple(PENDING + request.id for request in self.ledger.in_states(FILING)),
             bool(self.settings.maintainers_chat),
-            writes_to=self.settings.target_repo if self.settings.can_file else None,
+            writes_to=self.settings.target_repo if self.settings.offers_filing(message.chat) else None,
         )
 
     def _relay(self, message: Message, own: Sequence[Request], since: float) -> Relay | None:

@@ -61,7 +61,8 @@ class MaintainerCommands:
 
     def include(self, message: Message) -> bool:
         """By the platform's id alone: anyone can take a maintainer's name."""
-        return message.sender in self.settings.maintainers or message.chat.capabilities.is_local
+        place = message.chat.capabilities
+        return place.can_publish and (place.is_local or message.sender in self.settings.maintainers)
 
     def is_their_command(self, message: Message) -> bool:
         return self.include(message) and typed_command(message.text) is not None

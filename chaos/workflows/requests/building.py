@@ -38,7 +38,7 @@ class RequestBuilder:
             reporter=message.sender_id,
             created_at=time.time(),
             state=new.state,
-            can_file=self.settings.can_file,
+            can_file=self.settings.offers_filing(message.chat),
             can_summon=self.settings.may_summon(message),
             reason=new.reason,
             considered=new.considered,
@@ -56,7 +56,7 @@ class RequestBuilder:
         report, match = new.report, new.match
         private = () if chat.capabilities.is_local else tuple(filter(None, (chat.id, chat.account, reporter)))
         comment = ""
-        if match and self.settings.can_file and (new.is_addition or self._adds_to_issue(report, match)):
+        if match and self.settings.offers_filing(chat) and (new.is_addition or self._adds_to_issue(report, match)):
             # A comment follows no issue form, and the issue needs no pointers to itself.
             plain = replace(self.drafter, snapshot=lambda: None)
             comment = plain.draft(replace(report, related=(), code=()), private).body

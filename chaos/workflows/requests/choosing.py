@@ -106,6 +106,8 @@ class Choosing:
         elif request.held and event != Event.CANCEL:
             self._tell(context, "preview_first", [request])
             self.requests.move(request, Event.AMEND, message.sender, held="")
+        elif request.is_barred_from(event):
+            self._tell(context, "only_a_trial", [request])
         elif event not in request.choices:
             commands = self.views.commands(request, with_code=True)
             self._tell(context, "not_a_choice", [request], request=request, commands=commands)
