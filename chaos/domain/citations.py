@@ -33,21 +33,23 @@ _PATH = re.compile(
 )
 _WORD_START = re.compile(r"(?<![a-zA-Z\d./\\-])\S")
 _HOST_OR_IMAGE = re.compile(r"[\w.-]+\.(?:com|org|net|io|cn|dev)/.*|[\w.-]+\.(?:sh|cc|rs):\d+|(?i:node)\.js:\d+")
-_TO_BE_MADE = re.compile(
-    r"(?:\b(?:create|add an?|new file|(?:save|copy|rename|move|put|write) .*(?:as|to|in)|named|called|your own"
-    r"|such as|for example|e\.g\.|touch|cp|mv)(?!\w)| >"
-    r"|新建|创建|新增|保存[为到]|另存|复制|命名|写[到入]|放[到在]|[例比]如)[^,，]{0,60}$",
-    re.ASCII | re.IGNORECASE,
+# In this pattern and in those for numbers, `\0` stands for the reference in its sentence.
+_THEIR_FILE = re.compile(
+    r"""(?: \b(?:create|add|put|write|copy|rename|move|save[ ].{0,40}as|new[ ]file|named|called|such[ ]as|touch|cp|mv)\b
+          | 新建|创建|新增|保存[为到]|另存|复制|命名|[写放][到入在]|[例比]如 ) [^,，时]{0,60} \0
+      | (?:\byour(?:[ ]own|[ ]project)?|你(?:自己|项目)?[的里]|for[ ]example|e\.g\.|[ ]>) \W{0,3} \0
+      | \0 \W{0,2} (?:文件)?[中里]?(?:添加|加上|加入|写入)""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 
 _NUMBER = re.compile(
-    r"(?<![a-z\d&/])(?:(?P<repository>[a-z\d][\w.-]{0,59}/[\w.-]{1,100})?#|(?:issue|PR|pull request) ?#?|GH-)"
-    r"(?P<number>[1-9]\d{0,11})(?![a-z\d]|\.\d)",
+    r"(?<![a-z\d&/])(?:(?P<repository>[a-z\d][\w.-]{0,59}/[\w.-]{1,100})?#"
+    r"|(?<!can )(?<!will )(?:issue|PR|pull request) ?#?|GH-)(?P<number>[1-9]\d{0,11})(?![a-z\d]|\.\d)",
     re.ASCII | re.IGNORECASE,
 )
 _PLACE_OR_COLOUR = re.compile(r"#(?:\d|(\d)\1\1|\d{6})|issue \d", re.IGNORECASE)
 _POINTS_AT_ISSUE = re.compile(
-    r"(?:\b(?:see|in|by|duplicate of)|见|在|已知问题)\W{0,3}\0|\0 ?(?:is |was )?(?:fix|已)", re.I
+    r"(?:\b(?:see|in|by|known|duplicate of)|见|在|参考|已知问题)\W{0,3}\0|\0 ?(?:is |was )?(?:fix|已)", re.I
 )
 _COUNTED = re.compile(r"(?:\b(?:step|option|item|rule|line|row|build|job|worker|order|ticket)|步骤|第)\W?\0", re.I)
 _COLOUR = re.compile(r"colou?r|background|gr[ae]y|色|背景", re.IGNORECASE)
@@ -97,7 +99,7 @@ class Citations:
         cited = [match for sentence in _SENTENCE_END.split(text) for match in _PATH.finditer(sentence)]
         # A code block is an example, which may name any file.
         theirs = {match["path"] for block in _FENCED.findall(text) for match in _PATH.finditer(block)}
-        theirs |= {match["path"] for match in cited if _TO_BE_MADE.search(match.string[: match.start()][-200:])}
+        theirs |= {match["path"] for match in cited if _THEIR_FILE.search(_around(match))}
         for match in cited:
             line = match["last"] or match["line"] or match["before"]
             if (line or match["path"] not in theirs) and self._is_false_path(match, int(line or 0)):
@@ -168,11 +170,15 @@ class Citations:
 
 def _means_an_issue(number: re.Match[str]) -> bool:
     """False for a place in a list, as in "step #2", and for a colour."""
-    around = f"{number.string[: number.start()]}\0{number.string[number.end() :]}"
+    around = _around(number)
     is_colour = re.fullmatch(r"#(?:\d{3}){1,2}", number[0]) and _COLOUR.search(around)
     if _PLACE_OR_COLOUR.fullmatch(number[0]):
         return bool(_POINTS_AT_ISSUE.search(around)) and not (is_colour or _COUNTED.search(around))
     return not (number[0].startswith("#") and _COUNTED.search(around))
+
+
+def _around(match: re.Match[str]) -> str:
+    return f"{match.string[: match.start()][-120:]}\0{match.string[match.end() :][:120]}"
 
 
 def _page(url: str) -> str:

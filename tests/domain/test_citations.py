@@ -72,6 +72,8 @@ def test_a_false_reference_is_named_as_it_was_written(cited):
         ("Trace:\n```text\nsrc/ghost.py:3\n  src/app.py:3\n```", ["src/ghost.py:3"]),
         ("Create a note. The crash is in src/ghost.py.", ["src/ghost.py"]),
         ("When you create a note, src/ghost.py saves it.", ["src/ghost.py"]),
+        ("创建连接时会用到src/ghost.py。", ["src/ghost.py"]),
+        ("Your error comes from src/ghost.py.", ["src/ghost.py"]),
         ("Create it as src/ghost.py:3 does.", ["src/ghost.py:3"]),
     ],
 )
@@ -93,6 +95,8 @@ def test_only_the_false_references_of_a_text_are_named(text, expected):
         "Copy the sample to `src/local.toml`, or run `pg_dump acme > src/backup.sql`.",
         "新建一个 src/plugins/hello.py，或者把它保存为src/my.toml。放在src/目录下的bot.py也行。",
         "```sh\npython src/mine.py  # 12 threads, #13 is spare\n```\nThen edit src/mine.py.",
+        "Add this to `src/a.py`. In your project, src/b.py loads it. 在 `src/c.py` 中添加一行，你的 src/d.py 不用改。",
+        "You can issue 10 certificates a week.",
         "Read src/app.log, and choose app/src or docs/routes.",
     ],
 )
