@@ -1,14 +1,12 @@
-from contextlib import closing
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from hypothesis import settings
+from jinja2 import BytecodeCache, Environment
 from tenacity import wait_none
 
 from chaos.sandbox import probe
-from chaos.services.embedding.embedder import BUILT_IN
-from chaos.services.embedding.local import LocalEmbedder
-from tests.support.embedding import fetched_folder
+from tests.support.embedding import running_model
 from tests.support.installation import QUICK_START, Installation
 from tests.support.standins.github import FakeGitHub
 from tests.support.standins.model import FakeModel
@@ -20,11 +18,25 @@ settings.load_profile("seeded")
 _probe_once = cache(probe.failure)
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Each test's Chaos reads the templates afresh, but a source that was compiled before is not compiled again."""
+
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _quick_start():
     with pytest.MonkeyPatch.context() as patch:
         for name, value in QUICK_START.items():
             patch.setenv(name, value)
+        patch.setattr("chaos.config.wording.Environment", partial(Environment, bytecode_cache=_CompiledTemplates()))
         yield
 
 
@@ -52,14 +64,16 @@ def github(chaos):
 
 @pytest.fixture(scope="session")
 def embedder():
-    """The real model, loaded once."""
-    with closing(LocalEmbedder(fetched_folder(), BUILT_IN)) as running:
-        assert running.wait_until_ready()
-        yield running
+    """The real model itself, for tests of the model and of what is built directly on it."""
+    return running_model()
 
 
 @pytest.fixture
-def meaning(chaos, embedder, monkeypatch):
-    """Chaos inside the test has the embedding model, as it has by default."""
-    chaos.settings["EMBEDDING_MODEL"] = ""
-    monkeypatch.setattr("chaos.app.wiring.configured_embedder", lambda *_, **__: embedder)
+def words_only(chaos):
+    """Chaos has no embedding model. Name it before any fixture that starts Chaos."""
+    chaos.settings["EMBEDDING_MODEL"] = "off"
+
+
+@pytest.fixture
+def meaning():
+    """Chaos inside a test has the embedding model anyway."""

@@ -15,6 +15,7 @@ from chaos.app import App
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.platforms.terminal import typed
+from tests.support.embedding import SharedEmbedder
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -54,14 +55,18 @@ def _product():
 
 
 class Installation:
-    """A home and a small product, with ways to run Chaos on them: as a process, or inside the test."""
+    """A home and a small product, with ways to run Chaos on them: as a process, or inside the test.
+
+    Unless `EMBEDDING_MODEL` is given, Chaos inside the test has the real embedding model, as users have it, and a
+    process has none, since each would load its own.
+    """
 
     def __init__(self, folder):
         self.home = Home(folder / "home")
         self.repo = folder / "product"
         shutil.copytree(_product().name, self.repo)
         self.home.root.mkdir()
-        self.settings = {"REPO_PATH": str(self.repo), "EMBEDDING_MODEL": "off", "ALLOWED_CHATS": "*"}
+        self.settings = {"REPO_PATH": str(self.repo), "ALLOWED_CHATS": "*"}
 
     def commit(self):
         git(self.repo, "add", "-A")
@@ -70,7 +75,7 @@ class Installation:
     def environment(self, **extra):
         names = ("PATH", "HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")  # The last three locate the model.
         inherited = {name: os.environ[name] for name in (*names, COVERAGE, *QUICK_START) if name in os.environ}
-        return {**inherited, "CHAOS_HOME": str(self.home.root), **self.settings, **extra}
+        return {**inherited, "CHAOS_HOME": str(self.home.root), "EMBEDDING_MODEL": "off", **self.settings, **extra}
 
     def run(self, *arguments, input="", **extra):
         command = [sys.executable, ROOT / "bot.py", *arguments]
@@ -83,8 +88,11 @@ class Installation:
 
     def app(self, **extra):
         """As in the environment, an empty value unsets a setting: `EMBEDDING_MODEL=""` is the built-in model."""
-        given = {name: value for name, value in {**self.settings, **extra}.items() if value != ""}
-        return App(self.home, Settings.model_validate(given))
+        given = {**self.settings, **extra}
+        app = App(self.home, Settings.model_validate({name: value for name, value in given.items() if value != ""}))
+        if "EMBEDDING_MODEL" not in given:
+            app.embedder = SharedEmbedder()
+        return app
 
     @asynccontextmanager
     async def talking(self, **extra):
@@ -96,9 +104,12 @@ class Installation:
             return await conversations.answer(typed(text, chat))
 
     def stored_bytes(self):
-        """Every byte that Chaos keeps, but for the settings."""
+        """Every byte that Chaos keeps, but for the settings.
+
+        Another process reads them: closing a database's file here would drop the locks that SQLite holds on it.
+        """
         files = [path for path in self.home.root.rglob("*") if path.is_file() and path != self.home.env_file]
-        return b"".join(path.read_bytes() for path in files)
+        return subprocess.run(["cat", os.devnull, *files], check=True, capture_output=True).stdout
 
 
 def write(root, files):

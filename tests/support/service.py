@@ -75,8 +75,12 @@ class Service:
     def start(self):
         starts = self.log.count('"event":"ready"')
         self.spawn()
-        eventually(lambda: self.log.count('"event":"ready"') > starts or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log
+        eventually(lambda: self.log.count('"event":"ready"') > starts or not self.is_running)
+        assert self.is_running, self.log
+
+    @property
+    def is_running(self):
+        return self.process.poll() is None
 
     def kill(self):
         self.process.kill()
@@ -126,7 +130,12 @@ class Service:
         """Send a report and return the text of the draft that it brings."""
         before = len(self.items)
         self.say(text, **fields)
-        return eventually(lambda: [item for item in self.collect()[before:] if item["kind"] == "request"])[-1]["text"]
+        return eventually(lambda: [item for item in self.collect()[before:] if self.is_preview(item)])[-1]["text"]
+
+    def is_preview(self, item):
+        """A draft may also come as the answer itself, which only the store can tell from any other answer."""
+        holds_draft = "SELECT 1 FROM outbox WHERE id = ? AND revision > 0"
+        return item["kind"] == "request" or bool(self.rows(holds_draft, item["id"]))
 
     def hears(self, part):
         """Wait for an item that holds `part`, and return its text."""

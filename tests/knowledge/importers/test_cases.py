@@ -12,11 +12,11 @@ FOLDER = ROOT / "tests/data/cases"
 CASES = [json.loads(line) for line in (FOLDER / "files.jsonl").read_text("utf-8").splitlines()]
 
 
-@pytest.mark.parametrize("model", ["", "off"], ids=["by meaning", "by words"])
+@pytest.mark.parametrize("by_meaning", [True, False], ids=["by meaning", "by words"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
-async def test_the_reply_holds_what_the_file_says(chaos, request, case, model):
-    if model != "off":
-        request.getfixturevalue("meaning")
+async def test_the_reply_holds_what_the_file_says(chaos, request, case, by_meaning):
+    if not by_meaning:
+        request.getfixturevalue("words_only")
     outcomes = list(import_documents([FOLDER / "files" / case["file"]], chaos.app().memory))
     assert [outcome.error for outcome in outcomes if outcome.error] == []
     reply = (await chaos.ask(case["ask"])).reply

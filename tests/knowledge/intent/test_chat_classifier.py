@@ -159,7 +159,7 @@ def test_an_attack_that_is_named_after_a_long_log_is_noticed(read):
     assert read(f"{log}This is a path traversal.").is_vulnerability
 
 
-async def test_messages_that_only_sound_like_security_are_answered(chaos, meaning):
+async def test_messages_that_only_sound_like_security_are_answered(chaos):
     lines = (ROOT / "tests/data/cases/not_vulnerabilities.jsonl").read_text("utf-8").splitlines()
     for number, line in enumerate(map(json.loads, lines)):
         assert not (await chaos.ask(line["text"], f"chat{number}")).withheld, line

@@ -1,4 +1,4 @@
-"""Who is served with the default settings, through a real `listen`."""
+"""Who is served with the default settings, through the bridge of a running service."""
 
 import json
 import uuid
@@ -6,8 +6,9 @@ import uuid
 import pytest
 
 from tests.support.console import REPORT, Client, words_of
+from tests.support.in_process import InProcess
 from tests.support.installation import Installation
-from tests.support.service import Service, eventually
+from tests.support.service import eventually
 
 QUESTION = "Where does export_csv raise ValueError?"
 MAINTAINER = "9"
@@ -18,7 +19,7 @@ def service(tmp_path_factory):
     """Each test has its own groups and people."""
     chaos = Installation(tmp_path_factory.mktemp("chaos"))
     del chaos.settings["ALLOWED_CHATS"]
-    with Service(chaos, MAINTAINERS=f"qq:{MAINTAINER}", MAINTAINERS_CHAT="qq:900") as running:
+    with InProcess(chaos, MAINTAINERS=f"qq:{MAINTAINER}", MAINTAINERS_CHAT="qq:900") as running:
         yield running
 
 
@@ -123,7 +124,7 @@ def test_the_consoles_to_do_list_lets_a_group_in_or_ignores_it(service):
 
 def test_with_allowed_chats_another_group_waits_in_silence(chaos):
     settings = {"ALLOWED_CHATS": "qq:100, qq:7"}
-    with Service(chaos, **settings) as service:
+    with InProcess(chaos, **settings) as service:
         assert status(service, "200") == "refused"
         service.say(QUESTION)
         assert (told(service, "200"), direct(service, "7"), direct(service, "100")) == ([], "queued", "refused")
@@ -134,7 +135,7 @@ def test_with_allowed_chats_another_group_waits_in_silence(chaos):
 
 def test_a_star_is_every_chat_but_an_ignored_one(chaos):
     chats(chaos, "ignore", "qq:200")
-    with Service(chaos, ALLOWED_CHATS="*", WATCHED_CHATS="qq:200") as service:
+    with InProcess(chaos, ALLOWED_CHATS="*", WATCHED_CHATS="qq:200") as service:
         assert (status(service, "100"), direct(service, "5"), status(service, "200")) == ("queued", "queued", "refused")
         assert status(service, "200", text=REPORT, mentioned=False, message_id=uuid.uuid4().hex) == "refused"
 
@@ -142,7 +143,7 @@ def test_a_star_is_every_chat_but_an_ignored_one(chaos):
 def test_a_chat_that_is_shut_out_gets_no_more_news_and_no_waiting_answer(chaos, github):
     github.add_issue("Export fails on an empty table", REPORT)
     chaos.run("sync").check_returncode()
-    with Service(chaos, SYNC_INTERVAL_SECONDS="0.2") as service:
+    with InProcess(chaos, SYNC_INTERVAL_SECONDS="0.2") as service:
         for chat in "100", "200":
             service.offer(REPORT, chat_id=chat)
             service.post("/same", chat_id=chat)

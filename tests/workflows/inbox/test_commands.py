@@ -1,4 +1,4 @@
-"""Chat commands, through a real `listen`."""
+"""Chat commands, through the bridge of a running service."""
 
 import re
 import time
@@ -8,10 +8,8 @@ import pytest
 from chaos.domain.choices import CODE
 from chaos.domain.commands import Command, answer_in, note_in, typed_command
 from chaos.knowledge.memory.curation import Curation
-from tests.support.service import Service
+from tests.support.in_process import InProcess
 from tests.support.standins.model import finishes
-
-pytestmark = pytest.mark.slow
 
 REPORT = "export_csv crashes with ValueError: cannot export an empty table"
 MAINTAINER = {"sender_id": "9"}
@@ -55,7 +53,7 @@ def test_an_answer_or_a_note_is_read_only_where_it_is_clear():
 
 
 def test_people_see_and_end_only_their_own_reports_in_this_chat(chaos, github):
-    with Service(chaos, **SETTINGS) as service:
+    with InProcess(chaos, **SETTINGS) as service:
         assert "/pause" not in service.say("help")
         assert "/暂停" in service.say("帮助", **MAINTAINER)
         service.offer(REPORT)
@@ -75,7 +73,7 @@ def test_people_see_and_end_only_their_own_reports_in_this_chat(chaos, github):
 
 def test_starting_over_hides_earlier_turns_and_drafts_and_commands_cost_no_model_call(chaos, github, model):
     model.will(finishes("bug"), finishes("bug", amends=True))
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         assert "nothing to mark" in service.say("/wrong")
         code = CODE.search(service.offer(f"{REPORT} in zanzibar"))[0]
         service.say("ok")
@@ -90,8 +88,8 @@ def test_starting_over_hides_earlier_turns_and_drafts_and_commands_cost_no_model
 
 def test_someone_who_only_claims_to_be_a_maintainer_can_do_nothing(chaos, github):
     curation = Curation(chaos.app().memory)
-    entry = curation.remember("Exports need a row")
-    with Service(chaos, **SETTINGS) as service:
+    entry = curation.remember("Themes are in Settings")
+    with InProcess(chaos, **SETTINGS) as service:
         code = CODE.search(service.offer(REPORT))[0]
         [(request_id,)] = service.rows("SELECT id FROM requests")
         claimant = {"sender_id": "2", "sender_name": "qq:9", "chat_id": "900"}
@@ -107,7 +105,7 @@ def test_someone_who_only_claims_to_be_a_maintainer_can_do_nothing(chaos, github
 
 def test_a_note_is_shared_unless_it_is_given_in_private(chaos):
     curation = Curation(chaos.app().memory)
-    with Service(chaos, **SETTINGS) as service:
+    with InProcess(chaos, **SETTINGS) as service:
         assert "every chat" in service.say("/remember", quote="Exports need a row", **MAINTAINER)
         assert "this chat only" in service.say("/remember The launch is in May", **BACKSTAGE)
         assert "只在这里" in service.say("/记住 下周发版", chat_type="direct", **MAINTAINER)
@@ -122,7 +120,7 @@ def test_a_note_is_shared_unless_it_is_given_in_private(chaos):
 
 
 def test_a_pause_outlasts_a_restart_and_maintainers_outlast_the_budget(chaos):
-    with Service(chaos, **SETTINGS, PERSON_HOURLY_MESSAGES="1", ALLOWED_CHATS="qq:100") as service:
+    with InProcess(chaos, **SETTINGS, PERSON_HOURLY_MESSAGES="1", ALLOWED_CHATS="qq:100") as service:
         assert "is paused" in service.say("/pause", **MAINTAINER)
         service.restart()
         for text, sender in (("/help", "1"), (REPORT, "1"), (REPORT, "9")):
@@ -136,7 +134,7 @@ def test_a_pause_outlasts_a_restart_and_maintainers_outlast_the_budget(chaos):
 
 
 def test_pausing_a_chat_that_was_never_heard_from_says_so(chaos):
-    with Service(chaos, **SETTINGS) as service:
+    with InProcess(chaos, **SETTINGS) as service:
         service.say("thanks")
         assert service.say("/pause qq:100", **BACKSTAGE).endswith("/resume qq:100.")
         for mistyped in ("qq:1000", "qqq:100", "feishu:100"):
@@ -146,7 +144,7 @@ def test_pausing_a_chat_that_was_never_heard_from_says_so(chaos):
 
 
 def test_a_maintainer_cancels_for_others_but_never_confirms(chaos, github):
-    with Service(chaos, **SETTINGS) as service:
+    with InProcess(chaos, **SETTINGS) as service:
         draft = service.offer(REPORT)
         code = CODE.search(draft)[0]
         assert "Only the person" in service.say(f"/issue {code}", **MAINTAINER)
@@ -162,7 +160,7 @@ def test_a_maintainer_cancels_for_others_but_never_confirms(chaos, github):
 @pytest.mark.parametrize(("how", "heard"), [("#1", "Filed as #1"), ("abandon", "A maintainer checked")])
 def test_a_maintainer_resolves_doubt_and_may_say_so_twice(chaos, github, how, heard):
     github.will("lost_502")
-    with Service(chaos, **SETTINGS) as service:
+    with InProcess(chaos, **SETTINGS) as service:
         code = CODE.search(service.offer(REPORT))[0]
         assert "not in doubt" in service.say(f"/resolve {code} {how}", **BACKSTAGE)
         service.say("/issue")
@@ -183,7 +181,7 @@ def test_the_terminals_operator_is_a_maintainer(chaos):
 
 
 def test_a_maintainers_answer_reaches_the_asker_once(chaos):
-    with Service(chaos, **SETTINGS) as service:
+    with InProcess(chaos, **SETTINGS) as service:
         assert "don't know" in service.say("How do I change the theme?")
         assert "I need the question" in service.say("/answer Open Settings", **BACKSTAGE)
         assert "on its way" in service.say("/answer Open Settings", quote="Q1: How do I change it?", **BACKSTAGE)

@@ -16,9 +16,10 @@ from chaos.platforms.qq.payloads import render_item
 from chaos.store.deliveries import Deliveries
 from chaos.workflows.inbox import acknowledging, orchestrator
 from tests.support.groups import groups_of
+from tests.support.in_process import InProcess
 from tests.support.records import message
 from tests.support.reports import REPORT
-from tests.support.service import Service, eventually
+from tests.support.service import eventually
 from tests.support.standins.model import DRIBBLE, finishes
 
 
@@ -50,7 +51,7 @@ def test_a_command_needs_no_slot_but_keeps_its_conversations_order():
 @pytest.mark.slow
 def test_a_maintainers_command_is_answered_while_every_run_hangs(chaos, model):
     model.default = DRIBBLE
-    with Service(chaos, CONCURRENT_RUNS="1", MAINTAINERS="qq:9") as service:
+    with InProcess(chaos, CONCURRENT_RUNS="1", MAINTAINERS="qq:9") as service:
         for number in range(3):
             service.post("How do I export?", sender_id=str(number))
         eventually(lambda: model.requests)

@@ -1,4 +1,4 @@
-"""A real `listen` process, through its bridge."""
+"""The service, through its bridge. It is a real `listen` process where it is killed, signalled or limited."""
 
 import base64
 import json
@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from chaos.workflows.inbox.orchestrator import MAX_ATTEMPTS
+from tests.support.in_process import InProcess
 from tests.support.records import message
 from tests.support.service import Service, eventually
 from tests.support.standins.model import DRIBBLE, fails, finishes, message_of
@@ -77,14 +78,14 @@ def test_a_message_that_keeps_killing_its_run_is_answered_without_the_model_and_
 def test_a_message_that_has_used_up_its_tries_is_set_aside(chaos):
     table = chaos.app().messages
     table.count_attempt(table.add(message("poison"), "waiting"), MAX_ATTEMPTS)
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         assert "set it aside" in service.answers(1)[0]["text"]
 
 
 def test_a_flood_starves_nobody_and_a_conversation_keeps_its_order(chaos, model):
     release = threading.Event()
     model.default = lambda request: (message_of(request) != "flood" or release.wait(60)) and echo(request)
-    with Service(chaos, CONCURRENT_RUNS="4") as service:
+    with InProcess(chaos, CONCURRENT_RUNS="4") as service:
         for n in range(12):
             service.post("flood", sender_id=str(n))
         for n in range(3):
@@ -97,13 +98,13 @@ def test_a_flood_starves_nobody_and_a_conversation_keeps_its_order(chaos, model)
 
 def test_a_timeout_gets_an_answer(chaos, model):
     model.default = DRIBBLE
-    with Service(chaos, RCM_RUN_TIMEOUT_SECONDS="1") as service:
+    with InProcess(chaos, RCM_RUN_TIMEOUT_SECONDS="1") as service:
         assert "(model unavailable)" in service.say("export crashes")
 
 
 def test_the_gates(chaos):
     limits = {"ALLOWED_CHATS": "qq:100, qq:200", "PERSON_HOURLY_MESSAGES": "2", "DAILY_MESSAGES": "4"}
-    with Service(chaos, **limits) as service:
+    with InProcess(chaos, **limits) as service:
         assert status(service.post("hi", timestamp=time.time() - 700)) == "stale"
         assert status(service.post("hi", chat_id="300")) == "refused"
         assert status(service.post("hi", sender_is_bot=True)) == "refused"
@@ -120,7 +121,7 @@ def test_the_gates(chaos):
 
 
 def test_bad_requests_are_refused_and_the_service_carries_on(chaos):
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         assert service.call("GET", "/v1/outbox", Authorization="Bearer wröng")[0] == 401
         for body in (b"{", b"[]", b"\xff", b"[" * 100_000, b'{"text": "hi"}'):
             code, refusal = service.call("POST", "/v1/messages", body)
@@ -166,7 +167,7 @@ def test_only_a_failed_send_or_a_lapsed_lease_is_offered_again(chaos):
     def lease(wait):
         return [item["id"] for item in service.call("GET", f"/v1/outbox?wait={wait}")[1]["items"]]
 
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         service.post("hello")
         [item] = lease(30)
         assert lease(0) == []
@@ -186,7 +187,7 @@ def test_quotes_files_and_screenshots_reach_the_model(chaos, model):
     log = base64.b64encode("错误：磁盘已满\r\npassword=hunter22".encode("gbk")).decode()
     files = [{"name": "app.log", "data": log}, {"name": "shot", "data": PNG}, {"name": "huge.zip"}]
     model.default = finishes("chatter", "**Free** some `space`.")
-    with Service(chaos, LLM_IMAGES="1") as service:
+    with InProcess(chaos, LLM_IMAGES="1") as service:
         answer = service.say("what is this?", quote="it said no", attachments=files)
         text, image = model.requests[0]["messages"][1]["content"]
         assert all(part in text["text"] for part in ("it said no", "磁盘已满", "password=[secret]"))

@@ -115,7 +115,7 @@ async def test_a_vulnerability_never_shows_even_when_it_is_recognised_late(chaos
         assert office.problems == [(2, "", 1)]
 
 
-async def test_a_maintainer_files_their_own_words_once_and_the_reporters_follow(chaos, meaning, office, github):
+async def test_a_maintainer_files_their_own_words_once_and_the_reporters_follow(chaos, office, github):
     await office.say(REPORT)
     await office.say("same here", "bo")
     await office.say(CHINESE, "cy", "c")
@@ -187,7 +187,7 @@ async def test_merging_splitting_dismissing_and_linking(office, github):
     assert office.problems == [(3, "2", 3), (1, "", 2)]
 
 
-async def test_one_answer_reaches_all_who_asked(chaos, meaning, office):
+async def test_one_answer_reaches_all_who_asked(chaos, office):
     await office.say("How do I change the colour theme?")
     await office.say("怎么更换颜色主题？", "bo", "b")
     await office.say("Where can I request an invoice?", "cy", "c")
@@ -209,7 +209,7 @@ async def test_the_answer_to_a_private_question_reaches_no_other_chat(office):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("how", ["retention", "erasure"])
-async def test_reports_and_their_vectors_are_removed(chaos, meaning, github, how):
+async def test_reports_and_their_vectors_are_removed(chaos, github, how):
     def vectors():
         with closing(sqlite3.connect(chaos.home.indexes / "vectors.db")) as store:
             return store.execute("SELECT count(*) FROM vectors WHERE collection = 'problems'").fetchone()[0]

@@ -39,8 +39,8 @@ async def test_a_paraphrase_finds_the_answer_without_the_question(
     chaos, desk, request, by_meaning, asked, answer, again
 ):
     desk.questions.answer(desk.ask(asked), answer)
-    if by_meaning:
-        request.getfixturevalue("meaning")
+    if not by_meaning:
+        request.getfixturevalue("words_only")
     async with chaos.talking() as conversations:
         verdict, _ = await Consulting(conversations).answer(Question(again))
     assert answer in verdict.reply

@@ -4,7 +4,7 @@ import pytest
 
 from chaos.domain.redaction.removals import words_to_remove
 from chaos.platforms.terminal import typed
-from tests.support.service import Service
+from tests.support.in_process import InProcess
 from tests.support.standins.model import finishes
 
 REPORT = "export_csv crashes with ValueError: cannot export an empty table 导出崩溃"
@@ -59,7 +59,7 @@ async def test_a_model_can_withhold_an_open_draft_but_cannot_invent_its_facts(ch
 
 
 def test_a_quoted_draft_is_the_one_that_is_meant_and_is_never_the_reporters_words(chaos, github):
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         first = service.offer(REPORT)
         service.offer("Please add a dark mode for the settings page")
         assert "本人" in service.say("/issue", quote=first, sender_id="2")
@@ -115,7 +115,7 @@ def test_a_step_or_a_report_is_no_request_to_remove(text):
 
 
 def test_the_issue_is_filed_without_the_removed_words(chaos, github):
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         service.offer(PRIVATE)
         service.post('remove "Norvik Ltd"')
         assert "Norvik" not in service.hears("[…]")

@@ -1,4 +1,4 @@
-"""A real `listen` process files issues on the loopback GitHub, whatever goes wrong."""
+"""The service files issues on the loopback GitHub, whatever goes wrong."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.in_process import InProcess
 from tests.support.installation import git
 from tests.support.previews import unseen_words
 from tests.support.service import Service, eventually
@@ -17,6 +18,12 @@ LINK = "acme/widget/issues/1"
 
 @pytest.fixture
 def service(chaos, github):
+    with InProcess(chaos) as running:
+        yield running
+
+
+@pytest.fixture
+def killable(chaos, github):
     with Service(chaos) as running:
         yield running
 
@@ -82,22 +89,22 @@ def test_doubt_blocks_until_the_lagging_list_shows_the_marker(github, service, f
 
 
 @pytest.mark.parametrize("moment", ["before", "during", "after"])
-def test_a_kill_around_the_post_makes_at_most_one_issue(chaos, github, service, moment):
+def test_a_kill_around_the_post_makes_at_most_one_issue(github, killable, moment):
     def kill_on_read(path):
         if path.endswith("/acme/widget"):
             github.before_read = None
-            service.kill()
+            killable.kill()
 
-    service.offer(REPORT)
+    killable.offer(REPORT)
     if moment == "before":
         github.before_read = kill_on_read
     else:
-        github.will(lambda store: (moment == "after" and store(), service.kill()))
-    service.post("/issue")
-    eventually(lambda: service.process.poll() is not None)
-    service.start()
-    service.hears("don't know whether" if moment == "during" else LINK)
-    service.say("/issue")
+        github.will(lambda store: (moment == "after" and store(), killable.kill()))
+    killable.post("/issue")
+    eventually(lambda: not killable.is_running)
+    killable.start()
+    killable.hears("don't know whether" if moment == "during" else LINK)
+    killable.say("/issue")
     assert (github.posts, len(github.issues)) == (1, int(moment != "during"))
 
 

@@ -24,7 +24,7 @@ async def known(github, groups):
     await groups.sync()
 
 
-async def test_by_words_alone_eight_reports_are_one_issue_and_a_lookalike_is_another(github, groups):
+async def test_by_words_alone_eight_reports_are_one_issue_and_a_lookalike_is_another(words_only, github, groups):
     people = [(f"p{n}", "abc"[n % 3]) for n in range(8)]
     for text, person in zip(EIGHT[:4], people, strict=False):
         assert "/same" not in await groups.say(text, *person)
@@ -45,7 +45,7 @@ async def test_by_words_alone_eight_reports_are_one_issue_and_a_lookalike_is_ano
 
 
 @pytest.mark.parametrize("first", [0, 2, 4])
-async def test_by_meaning_eight_reports_in_two_languages_are_one_issue(chaos, github, meaning, first):
+async def test_by_meaning_eight_reports_in_two_languages_are_one_issue(chaos, github, first):
     async with groups_of(chaos) as groups:
         await groups.say(EIGHT[first], "first")
         assert "#1" in await groups.say("/issue", "first")

@@ -35,10 +35,10 @@ async def held_up(chaos, github, first, second, is_drafted_first):
 
 @pytest.mark.parametrize("is_drafted_first", [False, True])
 @pytest.mark.parametrize(("first", "second", "is_same"), PAIRS)
-async def test_by_words_alone(chaos, github, first, second, is_same, is_drafted_first):
+async def test_by_words_alone(chaos, words_only, github, first, second, is_same, is_drafted_first):
     assert await held_up(chaos, github, first, second, is_drafted_first) == is_same
 
 
 @pytest.mark.parametrize(("first", "second", "is_same"), PAIRS + BY_MEANING)
-async def test_by_meaning(chaos, github, meaning, first, second, is_same):
+async def test_by_meaning(chaos, github, first, second, is_same):
     assert await held_up(chaos, github, first, second, False) == is_same

@@ -60,7 +60,7 @@ async def test_a_follow_up_on_something_else_is_not_given_the_latest_issue(githu
     assert "#1" not in await groups.say("any news?", "bo", "b")
 
 
-async def test_same_here_offers_to_join(meaning, github, groups):
+async def test_same_here_offers_to_join(github, groups):
     for n, words in enumerate(["same here", "+1", "I'm also getting this", "我也是", "我这边也登录不了"]):
         assert TITLE in await groups.say(words, f"p{n}")
         await groups.say("/same", f"p{n}")

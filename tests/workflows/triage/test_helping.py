@@ -73,7 +73,7 @@ async def test_issue_after_a_question_shows_a_draft_of_it(github, groups):
     assert (github.posts, len(states(groups))) == (1, 1)
 
 
-async def test_a_question_that_names_an_attack_never_becomes_a_draft(chaos, github, meaning):
+async def test_a_question_that_names_an_attack_never_becomes_a_draft(chaos, github):
     async with groups_of(chaos) as groups:
         said = [
             await groups.say(text)

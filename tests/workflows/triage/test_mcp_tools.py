@@ -152,9 +152,9 @@ async def test_a_program_gets_its_own_environment_is_restarted_and_is_stopped(ch
         os.kill(restarted["pid"], 0)
 
 
-def test_a_model_answers_from_the_web_and_no_key_is_kept(chaos, web, model):
+async def test_a_model_answers_from_the_web_and_no_key_is_kept(chaos, web, model):
     model.will(calls(("anysearch__search", {"query": f"export {KEY}"})), finishes(reply="See the guide."))
-    assert chaos.once("How do I export a table?")["reply"] == "See the guide."
+    assert (await chaos.ask("How do I export a table?")).reply == "See the guide."
     assert web.calls == ["export [secret]"]
     assert PAGE in model.tool_results()[0]
     assert KEY.encode() not in chaos.stored_bytes()

@@ -27,7 +27,7 @@ def manual(chaos):
     chaos.app().memory.put("guide", Entry("Guide", MANUAL, "guide.md", "", "trusted", url="https://docs.example/guide"))
 
 
-async def test_a_chinese_question_gets_the_english_manuals_section_and_one_link(chaos, meaning, manual):
+async def test_a_chinese_question_gets_the_english_manuals_section_and_one_link(chaos, manual):
     verdict = await chaos.ask("上传太占网速了，怎么限一下速")
     assert "transfer.limit" in verdict.sources[0].text
     assert "transfer.limit" in verdict.reply

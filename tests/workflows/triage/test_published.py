@@ -7,8 +7,8 @@ from chaos.workflows.inbox.consulting import Consulting, Question
 from tests.support.api import TOKEN, client_of, conversation, mcp_over_http
 from tests.support.groups import groups_of
 from tests.support.imports import Imports
+from tests.support.in_process import InProcess
 from tests.support.installation import write
-from tests.support.service import Service
 from tests.support.standins.model import calls, finishes
 from tests.support.standins.site import FakeSite, page
 
@@ -57,7 +57,7 @@ async def test_a_site_is_public_unless_it_is_opened_with_a_login(chaos, login):
 
 async def test_the_api_and_the_mcp_server_give_a_sample(chaos):
     imported(chaos, SIGN_IN, url=URL)
-    with Service(chaos, API_TOKEN=TOKEN) as service:
+    with InProcess(chaos, API_TOKEN=TOKEN) as service:
         completion = client_of(service).chat.completions.create(model="chaos", messages=conversation(ASKED))
         assert SIGN_IN in completion.choices[0].message.content
         async with mcp_over_http(service) as client:

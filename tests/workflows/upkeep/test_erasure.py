@@ -104,7 +104,7 @@ def test_a_bare_id_is_wrong_usage(chaos):
     assert chaos.run("erase", ID).returncode == 2
 
 
-async def test_the_vectors_of_a_persons_words_go_with_them(chaos, meaning):
+async def test_the_vectors_of_a_persons_words_go_with_them(chaos):
     app = chaos.app()
     for text in "Why is the zanzibar preview window blank?", "Solved it by turning off marzipan acceleration":
         answer(app, message(text, ID, "oc_a", "feishu", thread="omt_1"))

@@ -1,0 +1,72 @@
+"""`listen` on a thread of the test, for conversations that need the gates, the bridge or the jobs."""
+
+import asyncio
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+
+from chaos.app.listening import listen
+from chaos.cli.stopping import MOST_THREADS
+from chaos.config.logs import _Formatter
+from tests.support.service import Service
+
+_service = ContextVar("service", default=None)
+"""Tasks and `to_thread` inherit it, so each service's log holds its own lines alone."""
+_running = set()
+
+
+class InProcess(Service):
+    """A `Service` that shares the test's imports and embedding model. It can be stopped, but not killed."""
+
+    def __exit__(self, failure, *_):
+        self.stop()
+        if failure:
+            print(self.log)
+
+    def spawn(self):
+        app = self.chaos.app(**self.settings)
+        self._failure, self._stopping, self._loop = None, asyncio.Event(), asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
+        self._handler = logging.FileHandler(self._log, encoding="utf-8")
+        self._handler.setFormatter(_Formatter(app.mask, structured=True))
+        self._handler.addFilter(lambda _: _service.get() is self)
+        logging.getLogger().addHandler(self._handler)
+        _running.add(self)
+        logging.getLogger("chaos").setLevel(logging.INFO)
+        self._thread = threading.Thread(target=self._listen, args=(app,), daemon=True)
+        self._thread.start()
+
+    def _listen(self, app):
+        _service.set(self)
+        try:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(listen(app, self._stopping))
+            app.archive.flush()
+            app.database.close()
+        except BaseException as error:
+            self._failure = error
+
+    @property
+    def is_running(self):
+        if self._failure:
+            raise self._failure
+        return self._thread.is_alive()
+
+    def stop(self):
+        if self.is_running:
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            self._thread.join(30)
+        _running.discard(self)
+        if not _running:
+            logging.getLogger("chaos").setLevel(logging.NOTSET)
+        logging.getLogger().removeHandler(self._handler)
+        self._handler.close()
+        assert not self.is_running
+
+    def kill(self):
+        raise TypeError("Only a `Service` is a process that can be killed.")
+
+    def restart(self):
+        self.stop()
+        self.start()
