@@ -32,17 +32,21 @@ def once(
     check_text(text)
     app = App.load()
 
-    async def run() -> "Verdict":
+    async def run() -> tuple["Verdict", bool]:
+        """The result, and whether the message was triaged and not settled by rule."""
         with console(stderr=True).status("Bringing the indexes up to date…") as status:
             async with app.conversations() as conversations:
                 status.update("Looking into it…")
                 if chat:
-                    return (await take_turn(conversations, tried(text, chat))).as_verdict(app.ledger)
-                return await conversations.answer(typed(text, "local", alone=True))
+                    turn = await take_turn(conversations, tried(text, chat))
+                    return turn.as_verdict(app.ledger), turn.verdict is not None
+                return await conversations.answer(typed(text, "local", alone=True)), True
 
-    verdict = asyncio.run(run())
+    verdict, is_triaged = asyncio.run(run())
     if json:
         print_json(as_json(verdict, app.launcher.sandboxed))
+    elif not is_triaged:
+        console().print(verdict.reply)
     else:  # In a conversation, the reply shows the draft when its time has come.
         print_verdict(verdict, None if chat else verdict.shown_draft, app.launcher.sandboxed)
     if left := app.search.unembedded() if app.search.has_meaning else 0:

@@ -61,7 +61,7 @@ class Worklist:
             command = f"chaos import --allow-contacts {shlex.quote(path)}"
             items.append(Line(Need("file", "", 0), path, "", detail=command))
         items += [Line(Need("broken", "", 0), file.path, "/memory") for file in self._listing.broken()]
-        for item in self._listing.entries():
+        for item in self._listing.entries():  # What the terminal or Try it taught stays there, and waits for nobody.
             if item.entry.trust == "unverified" and not (item.chat or "").startswith("terminal-"):
                 text = item.entry.title or item.entry.text
                 items.append(Line(Need("approval", item.id, 0), text, f"/memory/{item.id}", item.chat or ""))

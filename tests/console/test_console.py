@@ -13,7 +13,7 @@ from chaos.domain.evidence import Issue
 from chaos.domain.markdown import BREAK
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.ids import id_of
-from chaos.platforms.terminal import typed
+from chaos.platforms.terminal import tried, typed
 from tests.support.console import REPORT, Client, in_doubt
 from tests.support.installation import ROOT
 from tests.support.service import Service, eventually, free_port
@@ -83,6 +83,12 @@ def test_a_run_shows_how_its_answer_was_reached_and_is_counted_once(service, con
     service.say("How do I sign in?")
     assert "Last call failed" in console.page("/")
     assert "bad key" in console.page("/runs/3")
+
+
+def test_what_a_trial_taught_is_in_memory_but_not_in_to_do(chaos, console):
+    entry = Entry("Blank window", "Turn off hardware acceleration.", "a conversation", "2026-03-01", "unverified")
+    chaos.app().memory.put("learned-a", entry, tried("", "console").chat.key)
+    assert ("Blank window" in console.page("/memory"), "Blank window" in console.page("/needs")) == (True, False)
 
 
 def test_trying_a_report_shows_its_draft_and_publishes_nothing(service, console, model, github):

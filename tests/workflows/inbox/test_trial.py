@@ -167,5 +167,6 @@ def test_once_with_a_chat_is_one_conversation_that_a_later_chat_cannot_file(chao
     assert (shown["intent"], "/issue" in shown["reply"], CRASH in shown["draft"]["body"]) == ("bug", True, True)
     chosen = chaos.once("/issue", "--chat", "a")
     assert (ONLY_A_TRIAL in chosen["reply"], chosen.keys(), chosen["draft"]) == (True, shown.keys(), None)
+    assert chaos.run("once", "/status", "--chat", "a").stdout.startswith("Your reports here:")
     assert chaos.run("chat", "--chat", "a", input="/issue\n").returncode == 0
     assert github.posts == 0
