@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from chaos.platforms.plain_text import without_marks
+
 SHORT_LINE_BYTES = 72
 """Entries that together fit in this share a line."""
 
 _BLOCK = re.compile(r"^(`{3,})text\n(?P<quote>.*?)\n\1$|^(?P<line>[^\n]+)", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"### (.+)|\*\*(.+)\*\*")
+_HEADING = re.compile(r"### (.+)|\*\*((?:(?!\*\*).)+)\*\*")
 _HINT = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]")
 _FORMS_OWN = re.compile(r"_No response_|- \[ \] .*")
 _LOCATION = re.compile(r"- (?:\[`([^`]*)`\]\(\S*\)|`([^`]*)`)(?: `([^`]*)`)?")
@@ -50,13 +52,13 @@ def _pieces(body: str) -> Iterator[tuple[Entry, bool]]:
         if not line:
             yield Entry(label, re.sub(r"\n\s*\n", "\n", block["quote"])), False
         elif heading := _HEADING.fullmatch(line):
-            label = _HINT.sub("", heading[1] or heading[2]).rstrip(":：?？.。 ")
+            label = _HINT.sub("", without_marks(heading[1] or heading[2])).rstrip(":：?？.。 ")
         elif footer := _FOOTER.fullmatch(line):
             yield Entry("", footer[1]), False
         elif location:
             yield Entry(label, "· " * is_listing + " ".join(filter(None, location.groups()))), True
         else:
-            yield Entry(label, line), True
+            yield Entry(label, without_marks(line)), True
         is_listing = location is not None
 
 

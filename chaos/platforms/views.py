@@ -8,6 +8,7 @@ from chaos.domain.issue_status import IssueStatus
 from chaos.domain.requests import PRIVATE, Request, State
 from chaos.domain.text import Language
 from chaos.domain.verdict import Draft
+from chaos.platforms.plain_text import without_marks
 from chaos.platforms.preview import Entry, entries, packed
 
 BODY_LINES = 6
@@ -123,5 +124,5 @@ class Views:
         return self.reply(request.language, "preview_entry", label=entry.label, text=entry.text)
 
     def _values(self, request: Request) -> dict[str, object]:
-        news = self.issue_status(request.match, request.language) if request.match else ""
+        news = without_marks(self.issue_status(request.match, request.language)) if request.match else ""
         return {"request": request, "news": news, "repository": self.repository, "repository_url": self.repository_url}

@@ -106,9 +106,17 @@ lookalikes = st.lists(st.sampled_from(LOOKALIKES), max_size=6).map("\n".join)
 @settings(max_examples=40)
 @given(lookalikes, lookalikes)
 def test_text_that_looks_like_the_forms_markup_is_still_shown(views, offer, summary, quote):
-    for report, text in (replace(BARE, summary=summary), summary), (replace(BARE, words=(quote,)), quote):
+    words = summary.replace("**b**", "b").replace("`e`", "e")
+    for report, text in (replace(BARE, summary=summary), words), (replace(BARE, words=(quote,)), quote):
         shown = views.as_text(offer(report)).replace("\u200b", "")
         assert all(line in shown for line in text.splitlines())
+
+
+def test_a_preview_drops_the_marks_of_prose_and_shows_a_quote_as_it_is(views, offer):
+    report = replace(BARE, summary="It fails in **`export_csv`** with **kwargs.", words=("x = **a** + `b` ** 2",))
+    shown = views.as_text(offer(report))
+    assert "It fails in export_csv with **kwargs." in shown and report.words[0] in shown
+    assert "“Export fails”" in views.as_text(offer(BARE, match=IssueStatus("7", "open", "**Export** fails")))
 
 
 @pytest.mark.parametrize(("delivery", "is_whole"), [("sent", False), ("unknown", True), ("abandoned", True)])

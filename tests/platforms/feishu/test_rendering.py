@@ -20,7 +20,7 @@ from chaos.platforms.feishu import rendering
 from chaos.platforms.views import Views
 
 MARKUP = st.lists(st.sampled_from(["<", "at", "AT", " ", ' user_id="all">', "</", "&#60;", "`", "!", "[", "\n"]))
-DRAFT = Draft('"Export" <at id=all></at>', "**not bold** {{ 1 + 1 }} \\n\n```text\n<font>导出</font>\n```")
+DRAFT = Draft('"Export" <at id=all></at>', "{{ 1 + 1 }} \\n\n```text\n**not bold** <font>导出</font>\n```")
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,7 @@ def test_the_summons_has_a_space_after_the_command():
 
 def test_a_card_shows_its_draft_whole_and_literally(views):
     texts = [part["text"] for part in elements(request(), views, "div")]
-    assert {DRAFT.title, "**not bold** {{ 1 + 1 }} \\n | <font>导出</font>"} <= {text["content"] for text in texts}
+    assert {DRAFT.title, "{{ 1 + 1 }} \\n | **not bold** <font>导出</font>"} <= {text["content"] for text in texts}
     assert {text["tag"] for text in texts} == {"plain_text"}
 
 
