@@ -77,7 +77,7 @@ def orchestrator_for(app: App, triage: Triage, watcher: Watching) -> Orchestrato
     workflows = app.conversations_on(triage), app.access, gates, app.choosing, app.maintainer_commands, watcher
     stores = app.database, app.messages, app.outbox
     limits = app.settings.concurrent_runs, app.settings.llm_timeout_seconds
-    return Orchestrator(*workflows, *stores, app.wording, app.mask, *limits)
+    return Orchestrator(*workflows, *stores, app.wording, app.mask, app.search, *limits)
 
 
 def _platforms(app: App, inbox: Inbox) -> Iterator[Platform]:

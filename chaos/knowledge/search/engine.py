@@ -35,6 +35,7 @@ class Search:
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._scale: Scale | None = None
+        self._has_tried = False
 
     @property
     def has_embedder(self) -> bool:
@@ -44,6 +45,11 @@ class Search:
     def has_meaning(self) -> bool:
         """Whether the embedding model has loaded."""
         return self._scale is not None
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether the service has yet to learn if its embedding model works. Until then, queries go by words."""
+        return self.has_embedder and not (self._waits or self._has_tried)
 
     @property
     def model(self) -> str:
@@ -88,7 +94,10 @@ class Search:
             while not self._closed.is_set():
                 for index in self._open():
                     index.refresh_soon()
-                self._calibrate()
+                try:
+                    self._calibrate()
+                finally:
+                    self._has_tried = True
                 if not self._embed_some():
                     return
 

@@ -20,6 +20,7 @@ from chaos.domain.commands import typed_command
 from chaos.domain.fairness import FairQueue, Ticket
 from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin, Outgoing
+from chaos.knowledge.search.engine import Search
 from chaos.platforms.protocol import Admission, Platform, Toast
 from chaos.store.database import Database
 from chaos.store.locks import ADMISSION_SECONDS
@@ -42,6 +43,8 @@ WITHOUT_MODEL_AFTER = 3
 MAX_ATTEMPTS = 6
 STEADY_SECONDS = 10.0
 """After a start. A last try waits for that, so that a service which dies at every start blames no message for it."""
+LOADING_SECONDS = 10.0
+"""After a start, the longest that messages wait for the embedding model. It needs about five, and answers better."""
 OVERDUE_SECONDS = 90.0
 """In the queue, or one model timeout if that is less. Then a plain answer now is better than a good one later."""
 RETRY_SECONDS = 0.5
@@ -66,6 +69,7 @@ class Orchestrator:
         outbox: Outbox,
         wording: Wording,
         mask: Callable[[str], str],
+        search: Search,
         slots: int,
         model_timeout: float,
     ) -> None:
@@ -80,6 +84,7 @@ class Orchestrator:
         self._outbox = outbox
         self._wording = wording
         self._mask = mask
+        self._search = search
         self._queue = FairQueue(slots)
         self._overdue_after = min(OVERDUE_SECONDS, model_timeout)
         self._acknowledging = Acknowledging(messages, outbox, wording)
@@ -89,7 +94,7 @@ class Orchestrator:
         self._uncounted: Counter[int] = Counter()
         """Tries that were not a message's fault, and that a full disk would not let be taken back."""
         self._working = False
-        self._steady_at = 0.0
+        self._started_at = 0.0
         self._arriving = 0
         self._masking = QuickExecutor()
         for seq in self._messages.waiting():
@@ -158,7 +163,7 @@ class Orchestrator:
         """Answer messages while inside. Runs that outlast a short grace on leaving resume at the next start."""
         self._platforms = platforms
         self._working = True
-        self._steady_at = time.monotonic() + STEADY_SECONDS
+        self._started_at = time.monotonic()
         self._start_what_may()
         try:
             yield
@@ -185,6 +190,8 @@ class Orchestrator:
             task.add_done_callback(self._tasks.discard)
 
     async def _see_through(self, ticket: Ticket) -> None:
+        while self._search.is_loading and not ticket.is_quick and time.monotonic() < self._started_at + LOADING_SECONDS:
+            await asyncio.sleep(0.05)
         # It ends in an answer or an apology, unless the disk is full: then the message keeps its place and waits.
         for failures in itertools.count():
             try:
@@ -204,7 +211,7 @@ class Orchestrator:
             self._set_aside(seq, message)
             return
         if attempts == MAX_ATTEMPTS - 1:
-            await asyncio.sleep(self._steady_at - time.monotonic())
+            await asyncio.sleep(self._started_at + STEADY_SECONDS - time.monotonic())
         # A message that kills the process takes its neighbours' runs with it. Taken one at a time, only it is blamed.
         async with self._suspects if attempts >= SUSPECT_AFTER else nullcontext():
             await self._database.commit(lambda: self._messages.count_attempt(seq))
