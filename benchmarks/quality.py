@@ -20,9 +20,14 @@ from typing import Any, NamedTuple
 
 CHAOS = [sys.executable, str(Path(__file__).resolve().parent.parent / "bot.py")]
 RESAMPLES = 1000
-REPLY_CHARACTERS = 1500
+BRIEF_LINES, BRIEF_CHARACTERS = 8, 600
 MOST_NAMED = 3
-MANUALS = {"frp/zh": "manual_frp", "frp/en": "manual_frp", "nonebot2/zh": "manual_nonebot2"}
+MANUALS = {
+    "frp/zh": ("manual_frp", "https://gofrp.org/zh-cn/"),
+    "frp/en": ("manual_frp", "https://gofrp.org/en/"),
+    "nonebot2/zh": ("manual_nonebot2", "https://nonebot.dev/docs/"),
+}
+"""Each folder's questions, and where it is published. The address only makes the links: nothing is fetched."""
 
 Line = dict[str, Any]
 Pairs = list[tuple[Any, Any]]
@@ -139,19 +144,24 @@ def known_issues(trial: Trial) -> Iterator[Figure]:
 
 def manuals(trial: Trial) -> Iterator[Figure]:
     results: Results = []
-    for folder, file in MANUALS.items():
-        results += trial.replay(
-            [line for line in trial.lines(file) if line["answer"]], [f"{trial.data}/manuals/{folder}"]
-        )
+    for folder, (file, url) in MANUALS.items():
+        results += trial.replay(trial.lines(file), [f"{trial.data}/manuals/{folder}", "--url", url])
 
     def holds(line: Line, text: str) -> bool:
         return any(answer in text for answer in line["answer"])
 
-    in_sources = [any(holds(line, hit["text"]) for hit in result["sources"]) for line, result in results]
-    in_reply = [holds(line, result["reply"]) and len(result["reply"]) <= REPLY_CHARACTERS for line, result in results]
+    def helps(line: Line, result: Line) -> bool:
+        linked = set(re.findall(r"https://[^\s#]+", result["reply"]))
+        right = (hit["url"] for hit in result["sources"] if hit["source"].endswith(tuple(line["pages"])))
+        return holds(line, result["reply"]) or any(url.partition("#")[0] in linked for url in right)
+
+    replies, answerable = [result["reply"] for _, result in results], [pair for pair in results if pair[0]["answer"]]
+    are_brief = [len(reply.splitlines()) <= BRIEF_LINES and len(reply) <= BRIEF_CHARACTERS for reply in replies]
+    in_sources = [any(holds(line, hit["text"]) for hit in result["sources"]) for line, result in answerable]
     yield share("Manuals: the answer is in `sources`", in_sources)
-    yield share("Manuals: the answer is in a reply of at most 1,500 characters", in_reply)
-    yield share("Manuals: an answerable question gets a draft", [bool(result["draft"]) for _, result in results])
+    yield share("Manuals: the reply holds the answer or links its page", [helps(*pair) for pair in answerable])
+    yield share(f"Manuals: the reply has at most {BRIEF_LINES} lines and {BRIEF_CHARACTERS} characters", are_brief)
+    yield share("Manuals: an answerable question gets a draft", [bool(result["draft"]) for _, result in answerable])
 
 
 def locations(trial: Trial, cache: Path) -> Iterator[Figure]:

@@ -7,14 +7,31 @@ so each bar is set by what a wrong offer would cost the person.
 # Passages
 CLEAR_PASSAGE = 0.5
 """From here a passage is given as the answer. Below, the right page is too often the second or the third."""
-CLEAR_LEAD = 0.1
-"""How far such a passage must be ahead of the best from any other page. Two that fit alike are both doubtful."""
+CLEAR_LEAD = 0.25
+"""How far such a passage must be ahead of the best from any other page. With less, it is too often wrong."""
+ALIKE = 0.1
+"""Passages this close in strength are about as likely to be right."""
 PASSAGE_FOR_QUESTION = 0.05
 """Enough to point someone who asked to a page. A wrong link costs them a glance."""
 PASSAGE_FOR_REPORT = 0.4
 """Enough to hold a report's draft back while the person tries something. A wrong guess costs them a turn."""
+PAGES_FOR_TROUBLE = 0.1
+"""Enough to link pages once, for a bug that nothing shows to be the product's fault. Many turn out to be a setting."""
 MOST_PAGES = 3
 """A fourth page is seldom the right one, and makes the reply too long for a group."""
+
+# The room for a quotation, in characters and lines
+ROOM = (380, 5)
+"""With its title, its link and the mark, the reply then keeps within 600 characters and 8 lines."""
+ROOM_BESIDE_ISSUE = (260, 3)
+"""The host adds up to two lines about a known issue."""
+ROOM_WITHOUT_LINK = (700, 14)
+"""For a workaround, or an answer that has no address, whose rest the person cannot look up.
+
+A guess may take this much only when its steps or its code cannot be cut. A longer guess is not worth the noise.
+"""
+LONGEST_WORKAROUND = 1500
+"""In characters. Steps or code cannot be cut, so beyond this the issue's link must do."""
 
 # Known issues
 SURE_ISSUE = 0.5

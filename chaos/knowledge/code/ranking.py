@@ -22,8 +22,8 @@ _NEEDED_WORDS = 1.15
 _NEEDED_PHRASES = 2.0
 _NEEDED_NAMES = 2.0
 _FEWEST_WORDS = 4.0
-_QUOTED_PHRASES = 2.0
-"""Four words in a row, or six Chinese characters, that one file alone holds. Fewer are shared by chance."""
+_QUOTED_PHRASES = 3.0
+"""Five words in a row, or six Chinese characters, that one file alone holds. Fewer are shared by chance."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Ranking:
 
     def is_quoted(self, phrases: Iterable[str]) -> bool:
         """Whether these phrases, which the query and a line share, are enough to say that one repeats the other."""
-        shares = (self._share[self._numbers[key]] * (1 if key.isascii() else 0.5) for key in phrases)
+        shares = (self._share[self._numbers[key]] * (1 if key.isascii() else 0.75) for key in phrases)
         return bool(sum(shares) >= _QUOTED_PHRASES)
 
     def _score_passages(self) -> Floats:

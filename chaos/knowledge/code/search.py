@@ -92,7 +92,9 @@ def _place(index: Index, ranking: Ranking, file: int, mention: Mention, score: f
     shown = enumerate(passage.between(line - BEFORE, line + AFTER + 1), max(1, line - BEFORE))
     excerpt = "\n".join([f"{number}: {clip_between_words(text, 200)}" for number, text in shown])
     evidence = ranking.evidence(keys) + _MENTION_EVIDENCE * mention.weight
-    is_quoted = ranking.is_quoted(set(phrases(" ".join(passage.between(line, line + 1)))) & keys.keys())
+    # A test or a document may repeat an error, but the product did not print it from there.
+    can_print = bool(index.is_source[file]) or is_translation(index.files[file])
+    is_quoted = can_print and ranking.is_quoted(set(phrases(" ".join(passage.between(line, line + 1)))) & keys.keys())
     return _Place(file, line, passage.symbol, excerpt, score, evidence, bool(mention.line) or is_quoted)
 
 

@@ -26,18 +26,18 @@ _CODE_BREAKS = [
 ]
 
 
-def groups(section: Iterable[Block], aim: int, most: int, keep_whole: bool = False) -> Iterator[list[Block]]:
+def groups(section: Iterable[Block], aim: int, most: int) -> Iterator[list[Block]]:
     """Runs of blocks that belong together: a sentence and what it introduces, or a list, as far as they fit.
 
-    A command or a link that is longer than `most` is cut, unless `keep_whole` is set.
+    A command or a link that is longer than `most` is cut.
     """
     group: list[Block] = []
     for block in section:
-        for number, part in enumerate(_parts(block, aim, most, keep_whole)):
+        for number, part in enumerate(_parts(block, aim, most)):
             last = group[-1] if group and not number else None
             total = size(group) + len(part.text)
             in_list = part.text[0] in " \t" or part.kind == "item"
-            if last and _introduces(last, part):
+            if last and introduces(last, part):
                 if total > most:
                     before, group = _introduction(group, most - len(part.text) - 2)
                     yield from filter(None, [before])
@@ -72,7 +72,7 @@ def packed(units: Iterable[T], measure: Callable[[T], int], aim: int, most: int)
     yield from filter(None, [held + run] if run_size < short and held_size + run_size <= most else [held, run])
 
 
-def _introduces(block: Block, following: Block) -> bool:
+def introduces(block: Block, following: Block) -> bool:
     if block.kind in ("code", "table"):
         return False
     if block.kind == "item" and not following.text[0].isspace():
@@ -89,44 +89,48 @@ def _introduction(group: list[Block], room: int) -> tuple[list[Block], list[Bloc
             break
     if start < len(group):
         return group[:start], group[start:]
-    *_, sentence = _split(text := group[-1].text, _PROSE_BREAKS[2])
+    *_, sentence = sentences(text := group[-1].text)
     if len(sentence) > room or sentence == text:
         return group, []
     return [*group[:-1], Block("text", text[: -len(sentence)].rstrip(), group[-1].gap)], [Block("text", sentence)]
 
 
-def _parts(block: Block, aim: int, most: int, keep_whole: bool) -> Iterator[Block]:
+def _parts(block: Block, aim: int, most: int) -> Iterator[Block]:
     if block.kind == "table":
         texts = _table_parts(block.text, aim, most)
     elif len(block.text) <= (aim + most) // 2:
         yield block
         return
     elif block.kind == "code":
-        texts = _code_parts(block.text, aim, most, keep_whole)
+        texts = _code_parts(block.text, aim, most)
     else:
-        texts = prose_parts(block.text, aim, most, keep_whole)
+        texts = prose_parts(block.text, aim, most)
     yield from (Block(block.kind, text, block.gap) for text in texts if text)
 
 
-def prose_parts(text: str, aim: int, most: int, keep_whole: bool = False) -> Iterator[str]:
-    units = _units(text, _PROSE_BREAKS, [aim] * len(_PROSE_BREAKS), len(text) if keep_whole else most)
+def prose_parts(text: str, aim: int, most: int) -> Iterator[str]:
+    units = _units(text, _PROSE_BREAKS, [aim] * len(_PROSE_BREAKS), most)
     return ("".join(run).rstrip() for run in packed(units, len, aim, most))
 
 
-def _code_parts(text: str, aim: int, most: int, keep_whole: bool) -> Iterator[str]:
+def sentences(text: str) -> Iterator[str]:
+    """Each keeps the space after it. None ends inside a link or inline code."""
+    return _split(text, _PROSE_BREAKS[2])
+
+
+def _code_parts(text: str, aim: int, most: int) -> Iterator[str]:
     opening, _, code = text.partition("\n")
     fence = opening_fence(opening)
     if len(opening) > aim // 4:
         # No room is left for a fence around each part.
-        yield from [text] if keep_whole else prose_parts(text, aim, most)
+        yield from prose_parts(text, aim, most)
         return
     body, _, last = code.rpartition("\n")
     indent = " " * opening.index(fence)
     closing = f"\n{indent}{fence}"
     frame = len(opening) + len(closing) + 1
     aim, most = aim - frame, most - frame
-    whole = len(text) if keep_whole else most
-    units = _units(body if closes(fence, last) else code, _CODE_BREAKS, [aim // 2, aim // 2, whole, whole], whole)
+    units = _units(body if closes(fence, last) else code, _CODE_BREAKS, [aim // 2, aim // 2, most, most], most)
     for run in packed(units, len, aim, most):
         if lines := "".join(run).strip("\n"):
             yield f"{opening}\n{lines}{closing}"

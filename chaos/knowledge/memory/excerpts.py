@@ -4,38 +4,74 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from chaos.knowledge.memory.blocks import Block, blocks, joined, row_in_words, table_rows
-from chaos.knowledge.memory.cutting import groups, size
+from chaos.knowledge.memory.blocks import Block, blocks, row_in_words, table_rows
+from chaos.knowledge.memory.cutting import introduces, sentences
 from chaos.knowledge.search.term_weights import substance, topic_terms
 
-_OMISSION = Block("text", "…", "\n")
+_OMISSION = "…"
+_PARAGRAPH_CHARACTERS = 300
+"""A longer paragraph may be quoted in part, in whole sentences."""
 _MOST_ROWS_SPREAD_OUT = 1
 # A row stands out if it holds this share of what was asked, and so do others that come near it.
 _SHARE_OF_QUERY, _NEAR_THE_BEST = 0.4, 0.75
 
 
 def readable(text: str, query: str) -> str:
-    """A whole passage as a reply shows it. Of a table, that is the rows that were asked about."""
-    asked = set(topic_terms(query))
-    parts = [part for block in blocks(text) for part in _readable(block, asked, rows_stand_alone=False)]
-    return joined(parts) if parts else ""
+    """A whole passage as a reply shows it: without blank lines between its blocks, and without Markdown tables.
 
-
-def excerpt(text: str, query: str, limit: int) -> str:
-    """At most `limit` characters, in whole blocks, with `…` where some are left out.
-
-    Tables are written without Markdown, which QQ shows raw. The result is empty if the passage is nothing but a command
-    or a link that is longer than the limit.
+    Of a table, only the rows that were asked about are kept.
     """
     asked = set(topic_terms(query))
-    found = list(blocks(text))
-    if len(text) <= limit and all(block.kind != "table" for block in found):
-        return text
-    whole = [part for block in found for part in _readable(block, asked, rows_stand_alone=False)]
-    if whole and len(joined(whole)) <= limit:
-        return joined(whole)
-    parts = [part for block in found for part in _readable(block, asked, rows_stand_alone=True)]
-    return _best_blocks(parts, asked, limit)
+    return "\n".join(part.text for block in blocks(text) for part in _readable(block, asked, rows_stand_alone=False))
+
+
+def excerpt(text: str, query: str, characters: int, lines: int) -> str:
+    """The part of a passage that fits the query best, with as much around it as there is room for.
+
+    `…` stands for what is left out. Some steps of a list or some lines of code would mislead, so the best part is
+    given whole even when it alone takes more than the room.
+    """
+
+    def fits(quoted: str) -> bool:
+        return len(quoted) <= characters and quoted.count("\n") < lines
+
+    if fits(whole := readable(text, query)) or not whole:
+        return whole
+    asked = set(topic_terms(query))
+    units = _units([part for block in blocks(text) for part in _readable(block, asked, rows_stand_alone=True)])
+
+    def stretch(start: int, end: int) -> str:
+        shown = "".join(units[start:end]).strip("\n").rstrip()
+        return "\n".join([*[_OMISSION] * (start > 0), shown, *[_OMISSION] * (end < len(units))])
+
+    scores = _scores([asked.intersection(topic_terms(unit)) for unit in units])
+    start = scores.index(max(scores))
+    end = start + 1
+    # What follows the best part is taken first, since it is likely to complete it.
+    while end < len(units) and fits(stretch(start, end + 1)):
+        end += 1
+    while start and fits(stretch(start - 1, end)):
+        start -= 1
+    return stretch(start, end)
+
+
+def _units(parts: list[Block]) -> list[str]:
+    """The pieces between which a quotation may be cut.
+
+    A list or code stays whole, with the words that introduce it. A paragraph after code mostly explains that code, so
+    it stays with it, unless it introduces something else.
+    """
+    units: list[str] = []
+    for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
+        is_prose = part.kind == "text" and not part.text[0].isspace()
+        explains = before and before.kind == "code" and not (after and introduces(part, after))
+        first, *rest = sentences(part.text) if is_prose and len(part.text) > _PARAGRAPH_CHARACTERS else [part.text]
+        if before and (not is_prose or introduces(before, part) or explains):
+            units[-1] += f"\n{first}"
+        else:
+            units.append(f"\n{first}")
+        units += rest
+    return units
 
 
 def _readable(block: Block, asked: set[str], rows_stand_alone: bool) -> Iterator[Block]:
@@ -45,13 +81,12 @@ def _readable(block: Block, asked: set[str], rows_stand_alone: bool) -> Iterator
     header, *rows = table_rows(block.text)
     chosen = rows_asked_about(header, rows, asked)
     if rows and len(chosen or rows) <= _MOST_ROWS_SPREAD_OUT:
-        lines, gap = [row_in_words(header, row, "\n") for row in chosen or rows], "\n\n"
+        lines = [row_in_words(header, row, "\n") for row in chosen or rows]
     elif rows and rows_stand_alone:
-        lines, gap = [row_in_words(header, row, " · ") for row in chosen or rows], "\n"
+        lines = [row_in_words(header, row, " · ") for row in chosen or rows]
     else:
         lines = [" · ".join(cell or "–" for cell in row).replace("\\|", "|") for row in (header, *(chosen or rows))]
-        gap = "\n"
-    yield from (Block("text", line, gap if number else block.gap) for number, line in enumerate(lines) if line)
+    yield from (Block("text", line) for line in lines if line)
 
 
 def rows_asked_about(header: list[str], rows: list[list[str]], asked: set[str]) -> list[list[str]]:
@@ -81,28 +116,3 @@ def _scores(shared: Sequence[set[str]]) -> list[float]:
     """A term counts by how few of the candidates have it."""
     counts = Counter(term for terms in shared for term in terms)
     return [math.fsum(substance(term) * math.log(len(shared) / counts[term]) for term in terms) for terms in shared]
-
-
-def _best_blocks(parts: list[Block], asked: set[str], limit: int) -> str:
-    room = limit - 2 * size([_OMISSION])
-    units = list(groups(parts, max(room * 2 // 3, 60), max(room, 60), keep_whole=True))
-    if not units:
-        return ""
-    scores = _scores([asked.intersection(topic_terms(joined(unit))) for unit in units])
-    best = scores.index(max(scores))
-    # Among equals, what follows the best block comes first: it is likely to complete it.
-    order = sorted(range(len(units)), key=lambda number: (-scores[number], number < best, abs(number - best)))
-    kept: set[int] = set()
-    for number in order:
-        is_wanted = scores[number] or not kept or kept & {number - 1, number + 1}
-        if is_wanted and len(_with_omissions(units, kept | {number})) <= limit:
-            kept.add(number)
-    return _with_omissions(units, kept) if kept else ""
-
-
-def _with_omissions(units: list[list[Block]], kept: set[int]) -> str:
-    shown: list[Block] = []
-    for number in sorted(kept):
-        shown += [_OMISSION] if number and number - 1 not in kept else []
-        shown += units[number]
-    return joined(shown if len(units) - 1 in kept else [*shown, _OMISSION])

@@ -10,9 +10,6 @@ from chaos.knowledge.memory.excerpts import excerpt, readable
 from chaos.knowledge.memory.hits import TITLE_STEP
 from chaos.knowledge.tracker.issue_text import without_links, workaround_in
 
-# With a title, a link and the mark, a quotation of this size keeps a reply within 8 lines and 600 characters.
-QUOTED_LINES = 5
-QUOTED_CHARACTERS = 380
 LONGEST_ANCHOR = 40
 """As it is sent. A Chinese heading takes nine characters for each of its own, and the title names it anyway."""
 
@@ -24,9 +21,13 @@ class _Workaround(NamedTuple):
 
 
 def found_in(message: Message, evidence: Evidence) -> dict[str, Any]:
-    """What `chaos.agent.offers.offer` chooses from, as JSON."""
+    """What `chaos.agent.offers.offer` chooses from, as JSON.
+
+    `whole`, `least` and `workaround` are sizes: of a passage, of its shortest excerpt, and of a workaround's.
+    """
     return {
         "text": message.text[:1000],
+        "query": evidence.query[:4000],
         "is_follow_up": evidence.subject is not None,
         "passages": [
             {
@@ -35,7 +36,8 @@ def found_in(message: Message, evidence: Evidence) -> dict[str, Any]:
                 "strength": hit.strength,
                 "is_trusted": hit.trust == "trusted",
                 "has_link": bool(hit.url),
-                "fits": _fits(readable(hit.text, evidence.query)),
+                "whole": _size(readable(hit.text, evidence.query)),
+                "least": _size(excerpt(hit.text, evidence.query, 0, 0)),
                 "was_tried": evidence.was_tried(hit.title),
             }
             for hit in evidence.memory
@@ -44,7 +46,7 @@ def found_in(message: Message, evidence: Evidence) -> dict[str, Any]:
             {
                 "id": hit.issue.id,
                 "strength": hit.strength,
-                "has_workaround": bool((workaround := _workaround(hit.issue)).text),
+                "workaround": _size(excerpt((workaround := _workaround(hit.issue)).text, evidence.query, 0, 0)),
                 "was_tried": evidence.was_tried(workaround.title),
             }
             for hit in evidence.issues
@@ -69,11 +71,11 @@ def worded(
     if offer["workaround"]:
         issue = next(hit.issue for hit in evidence.issues if hit.issue.id == offer["issue"])
         title, text, is_maintainers = _workaround(issue)
-        text, titles = excerpt(text, evidence.query, QUOTED_CHARACTERS), (title,)
+        text, titles = excerpt(text, evidence.query, *offer["room"]), (title,)
         parts.append(say("builtin_workaround", issue=issue, text=text, is_maintainers=is_maintainers))
     elif offer["quote"] is not None:
         hit = evidence.memory[offer["quote"]]
-        text, titles = excerpt(hit.text, evidence.query, QUOTED_CHARACTERS), (hit.title,)
+        text, titles = excerpt(hit.text, evidence.query, *offer["room"]), (hit.title,)
         parts.append(say("builtin_quote", hit=hit, title=_heading(hit), text=text, link=_link(hit)))
     elif pages := [evidence.memory[place] for place in offer["pages"]]:
         titles = tuple(hit.title for hit in pages)
@@ -92,8 +94,9 @@ def marked(reply: str, mark: str) -> str:
     return f"{reply}{' ' * reply[-1].isascii()}{mark}" if reply[-1] in ".?。？" else f"{reply}\n{mark}"
 
 
-def _fits(text: str) -> bool:
-    return len(text) <= QUOTED_CHARACTERS and text.count("\n") < QUOTED_LINES
+def _size(text: str) -> tuple[int, int]:
+    """In characters and lines."""
+    return len(text), len(text.splitlines())
 
 
 def _heading(hit: MemoryHit) -> str:

@@ -122,7 +122,7 @@ def test_the_reply_quotes_the_row_of_a_long_table_that_was_asked_about(read):
     rows[24] = "| E1024 | The licence expired | Renew the licence |"
     found = read("error-table.md", "\n".join(["# Error codes\n\n| Code | Cause | What to do |\n|---|---|---|", *rows]))
     [text] = [text for *_, text in found if "E1024" in text]
-    quoted = excerpt(text, "What does E1024 mean?", 600)
+    quoted = excerpt(text, "What does E1024 mean?", 600, 8)
     assert quoted == "Code: E1024\nCause: The licence expired\nWhat to do: Renew the licence"
 
 

@@ -88,7 +88,8 @@ def test_any_text_keeps_within_the_limits_and_loses_nothing(parts):
     found = pieces(text)
     assert all(piece.strip() and len(piece) <= MAX_PASSAGE_CHARACTERS for piece in found)
     assert "".join(found).count("x") >= text.count("x")
-    assert all(len(excerpt(piece, "x", 300)) <= 300 for piece in found[:3])
+    for piece in found[:3]:
+        assert len(quoted := excerpt(piece, "x", 300, 5)) <= 300 or quoted == excerpt(piece, "x", 0, 0)
 
 
 def test_a_hit_has_the_address_of_its_section():
@@ -102,7 +103,7 @@ def test_a_hit_has_the_address_of_its_section():
 
 def test_a_passage_that_fits_is_quoted_whole():
     text = "Run:\n\n```\na | b\n\n\nc\n```"
-    assert excerpt(text, "anything", len(text)) == text
+    assert excerpt(text, "anything", len(text), 7) == "Run:\n```\na | b\n\n\nc\n```"
 
 
 @pytest.mark.parametrize(
@@ -114,19 +115,32 @@ def test_a_passage_that_fits_is_quoted_whole():
     ],
 )
 def test_of_a_table_the_rows_asked_about_are_quoted(query, quoted):
-    assert excerpt(f"Settings:\n\n{SETTINGS}", query, 600) == f"Settings:\n\n{quoted}"
+    assert excerpt(f"Settings:\n\n{SETTINGS}", query, 600, 8) == f"Settings:\n{quoted}"
 
 
 def test_a_table_is_quoted_whole_when_no_row_stands_out():
-    lines = excerpt(SETTINGS, "list every server option that I should keep in mind", 600).split("\n")
+    lines = excerpt(SETTINGS, "list every server option that I should keep in mind", 600, 8).split("\n")
     assert lines[:2] == ["Name · Meaning", "bindPort · The port to listen on"] and len(lines) == 6
 
 
 def test_of_a_long_passage_the_blocks_that_fit_the_query_are_quoted():
-    answer = "To clear the cache, run:\n\n```\nacme clear \\\n  --all\n```"
-    text = f"{FILLER * 4}\n\n{answer}\n\n{FILLER * 4}"
-    assert excerpt(text, "clear cache", 160) == f"…\n\n{answer}\n…"
+    answer = "To clear the cache, run:\n```\nacme clear \\\n  --all\n```\nThat takes a minute."
+    text = "\n\n".join([*[FILLER * 4] * 2, answer, *[FILLER * 4] * 2])
+    assert excerpt(text, "clear cache", 160, 20) == excerpt(text, "clear cache", 600, 8) == f"…\n{answer}\n…"
 
 
-def test_a_command_too_long_to_quote_is_left_out_and_not_cut():
-    assert excerpt(f"Start it.\n\n```\nacme {'--flag ' * 60}\n```", "acme flag", 200) == "Start it.\n…"
+def test_of_a_long_paragraph_whole_sentences_are_quoted():
+    quoted = excerpt(f"{FILLER * 20}Clear the cache. {FILLER * 20}", "clear cache", 50, 5)
+    assert quoted == f"…\nClear the cache. {FILLER.strip()}\n…"
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        f"```\nacme {'--flag ' * 60}\n```",
+        "1. Stop it.\n2. Back it up:\n   ```\n   acme dump --flag\n   ```\n   Keep the file.\n3. Drop the database.",
+        "- Stop it.\n- Run acme with the flag.\n- Start it.",
+    ],
+)
+def test_steps_and_code_are_never_cut(whole):
+    assert excerpt(f"{FILLER}\n\nDo this:\n\n{whole}", "acme flag", 40, 2) == f"…\nDo this:\n{whole}"

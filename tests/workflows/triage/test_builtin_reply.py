@@ -60,9 +60,16 @@ def test_two_strong_pages_that_fit_alike_are_both_linked(reply_to):
     assert titles == ("Remove", "Move") and "Copy" not in reply and not offered["is_answer"]
 
 
+def test_of_two_sections_of_one_page_that_fit_alike_neither_is_quoted_and_each_gets_its_turn(reply_to, monkeypatch):
+    hits = [page("Admin", 0.8, anchor="#remove", heading="Remove"), page("Admin", 0.75, anchor="#move", heading="Move")]
+    assert reply_to("question", memory=hits)[1] == f"This page fits best:\nAdmin > Remove {SITE}/Admin#remove"
+    monkeypatch.setattr(Evidence, "was_tried", lambda _, title: title == "Admin > Remove")
+    assert reply_to("question", memory=hits, subject=object())[2] == ("Admin > Move",)
+
+
 @pytest.mark.parametrize("text", [STEPS, "Run:\n\n```\n" + "acme move\n" * 9 + "```"])
 def test_steps_or_code_too_long_to_quote_are_linked_and_not_cut(reply_to, text):
-    assert reply_to("question", memory=(page("Move", 0.9, text),))[1] == f"See this page:\nMove {SITE}/Move"
+    assert reply_to("question", memory=(page("Move", 0.9, text),))[1] == f"This page fits best:\nMove {SITE}/Move"
 
 
 @pytest.mark.parametrize(("anchor", "kept"), [("#%E7%AB%AF%E5%8F%A3", True), ("#" + "%E7%AB%AF" * 8, False)])
@@ -76,6 +83,32 @@ def test_a_passage_with_no_address_is_quoted_as_a_guess(reply_to):
     assert not offered["is_answer"]
 
 
+def test_of_two_guesses_that_fit_alike_the_brief_one_is_quoted(reply_to):
+    assert reply_to("question", memory=(note(0.3, STEPS, "Long"), note(0.25)))[2] == ("Moving",)
+
+
+@pytest.mark.parametrize("strength", [0.3, 0.9])
+def test_steps_with_no_address_are_given_whole(reply_to, strength):
+    assert STEPS.replace("\n\n", "\n") in reply_to("question", memory=(note(strength, STEPS), note(0.1, title="B")))[1]
+
+
+def test_a_very_long_listing_is_given_as_an_answer_and_not_as_a_guess(reply_to):
+    listing = "```\n" + "acme move\n" * 30 + "```"
+    assert listing in reply_to("question", memory=(note(0.9, listing),))[1]
+    offered, reply, _ = reply_to("question", memory=(note(0.3, listing),))
+    assert offered["stage"] is None and reply.startswith("I found no answer")
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("kind", ["question", "bug", "feature"])
+@pytest.mark.parametrize("issues", [(), (known(0.5),)])
+def test_a_reply_from_a_published_manual_is_brief_and_leaves_room_for_an_issue(reply_to, language, kind, issues):
+    for lines in range(1, 12):
+        hits = [page("Move", 0.9, "\n\n".join(["Copy the folder to the other machine, and then start it."] * lines))]
+        reply = marked(reply_to(kind, language=language, memory=hits, issues=issues)[1], "(no model)")
+        assert f"{SITE}/Move" in reply and len(reply) <= 600 and len(reply.splitlines()) <= 8 - 2 * len(issues)
+
+
 def test_a_title_that_is_only_the_opening_of_its_note_is_not_repeated(reply_to):
     assert reply_to("question", memory=(note(0.9, title="Copy the…"),))[1] == "Copy the folder.\n(from faq.csv)"
 
@@ -85,7 +118,7 @@ def test_what_a_user_once_said_is_marked_as_unverified(reply_to):
     assert reply == "A user once said this (unverified): “Moving”\nCopy the folder."
 
 
-@pytest.mark.parametrize(("language", "words"), [("en", "I found nothing"), ("zh", "没找到")])
+@pytest.mark.parametrize(("language", "words"), [("en", "I found no answer"), ("zh", "没找到")])
 def test_a_question_with_nothing_to_offer_is_told_so(reply_to, language, words):
     offered, reply, titles = reply_to("question", language=language, memory=(page("A", 0.01),))
     assert words in reply and "\n" not in reply and offered["stage"] is None and not titles
@@ -96,6 +129,28 @@ def test_a_report_with_nothing_to_try_gets_no_words_and_its_issue_is_left_to_the
     offered, reply, titles = reply_to(kind, memory=(page("A", 0.3),), issues=(known(0.3), known(0.2, "8")))
     assert (reply, titles) == ("", ())
     assert [offered[key] for key in ("stage", "issue", "is_sure", "related")] == [None, "7", False, ["7", "8"]]
+
+
+def test_trouble_that_may_be_a_setting_gets_pages_once(reply_to, monkeypatch):
+    hits = [page(name, 0.2) for name in "ABCD"]
+    offered, reply, titles = reply_to("bug", "I cannot reach it from outside", memory=hits)
+    assert (offered["stage"], titles) == ("try", ("A", "B", "C")) and reply.startswith("I'm not sure")
+    monkeypatch.setattr(Evidence, "was_tried", lambda _, title: title in titles)
+    assert reply_to("bug", "I cannot reach it from outside", memory=hits)[1] == ""
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "found"),
+    [
+        ("bug", "It crashes on start", {}),
+        ("bug", "一打开就闪退", {}),
+        ("bug", "Export fails", {"code": [CodeHit("a.py", 1, strength=0.6, is_pinpointed=True)]}),
+        ("bug", "Export fails", {"memory": [note(0.3)]}),
+        ("feature", "Please add a dark theme", {}),
+    ],
+)
+def test_a_weak_passage_holds_back_no_other_report(reply_to, kind, text, found):
+    assert reply_to(kind, text, **{"memory": [page("A", 0.3)], **found})[1] == ""
 
 
 def test_the_known_issue_is_set_also_when_a_passage_comes_first(reply_to):
@@ -123,7 +178,7 @@ def test_a_users_workaround_is_unverified_and_a_released_fix_needs_none(reply_to
 
 
 def test_what_was_tried_is_not_offered_again(reply_to, monkeypatch):
-    hits = (page("A", 0.9), page("A", 0.8, anchor="#more", heading="More"), page("B", 0.7))
+    hits = (page("A", 0.9), page("B", 0.6), page("A", 0.3, anchor="#more", heading="More"))
     issues, tried = (known(0.5, body="Workaround: restart it"),), []
     monkeypatch.setattr(Evidence, "was_tried", lambda _, title: title in tried)
     for _ in range(4):
@@ -166,4 +221,4 @@ def test_once_answers_from_a_published_manual_with_its_page(chaos, tmp_path):
 def test_once_puts_code_in_a_draft_only_for_a_trace_or_an_exact_error(chaos, detail, is_drafted):
     result = chaos.once(f"Export to CSV crashes when the table has no rows.{detail}")
     assert result["code"][0]["path"] == "src/export.py"
-    assert ("Code" in result["draft"]["body"], "export.py:" in result["draft"]["body"]) == (is_drafted, is_drafted)
+    assert ("src/export.py:" in result["draft"]["body"]) == is_drafted
