@@ -26,7 +26,7 @@ class Bridge:
         self._watched: frozenset[str] | None = None
 
     def watches(self, chat: Chat) -> bool:
-        """Only by Chaos's latest word. An older Chaos names no chat, and would answer all that it is sent."""
+        """Only by Chaos's latest word, so that no group's talk is passed on unasked."""
         return chat.chat_type == "group" and chat.address in (self._watched or ())
 
     async def submit(self, body: bytes) -> str:

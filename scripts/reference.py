@@ -45,7 +45,6 @@ def files():
     examples = [
         textwrap.fill(meaning, 116, initial_indent="# ", subsequent_indent="# ") + f"\n#{name}={default}\n"
         for name, default, meaning in settings()
-        if not meaning.startswith("Accepted and unused")
     ]
     header = "# Chaos's settings. Nothing is needed for a first run. To set one, remove the # before its name.\n"
     return {

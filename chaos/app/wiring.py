@@ -155,7 +155,7 @@ class App:
         return memory
 
     def mend(self, memory: Memory) -> None:
-        mend(memory, self.settings.memory_sharing == "groups", lambda: Activity(self.database).answered_texts())
+        mend(memory, self.settings.memory_sharing, lambda: Activity(self.database).answered_texts())
 
     @cached_property
     def ledger(self) -> Ledger:

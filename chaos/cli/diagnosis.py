@@ -35,10 +35,6 @@ def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:
         app = App(Home.locate(), Settings.model_validate({}))
         fix = f"Correct it in {app.home.env_file} or the environment. The checks below use the defaults."
         yield Finding("settings", "fail", str(error), fix)
-    for name in ("rcm_bin", "gh_bin"):
-        if getattr(app.settings, name):
-            detail = "is accepted and unused: the agent and the issue writer are built in"
-            yield Finding(name.upper(), "warn", detail, "Remove it.")
     preflight = checks(app.settings, app.home)
     for check in preflight:
         status: Status = "fail" if not check.ok else "warn" if check.detail == UNSANDBOXED else "ok"

@@ -100,8 +100,6 @@ class Settings(BaseModel):
     )
     rcm_runtime_path: Paths = Field((), description="PATH inside the sandbox. Each entry must lie in a runtime root.")
     allow_unsandboxed_rcm: bool = Field(False, description="Run the agent without Bubblewrap. For development only.")
-    rcm_bin: str | None = Field(None, description="Accepted and unused: the agent is built in.")
-    gh_bin: str | None = Field(None, description="Accepted and unused: Chaos does not call `gh`.")
 
     platforms: Platforms = Field(
         ("feishu",),
@@ -195,10 +193,7 @@ class Settings(BaseModel):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.github_key and not self.target_repo:
-            raise ValueError(
-                "GITHUB_TOKEN or GH_TOKEN is set but TARGET_REPO is not. There is no default any more: "
-                "set TARGET_REPO=owner/name (the old default was SII-Holos/synergy), or unset the token"
-            )
+            raise ValueError("TARGET_REPO=owner/name must be set along with GITHUB_TOKEN or GH_TOKEN")
         if bool(self.github_app_id) != bool(self.github_app_private_key_path):
             raise ValueError("GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH must be set together")
         if self.github_app_id and not self.target_repo:

@@ -82,13 +82,12 @@ def test_init_keeps_what_is_there(chaos):
 def test_doctor_reports_every_failure_with_its_fix(chaos):
     assert chaos.run("doctor").returncode == 0
     chaos.home.database.write_text("not a database" * 100)
-    done = chaos.run("doctor", "--json", RCM_SANDBOX_BIN="bwrap", RCM_BIN="rcm")
+    done = chaos.run("doctor", "--json", RCM_SANDBOX_BIN="bwrap")
     checks = json.loads(done.stdout)["checks"]
     failed = " ".join(check["detail"] + check["fix"] for check in checks if check["status"] == "fail")
     assert done.returncode == 1
     assert "RCM_SANDBOX_BIN" in failed
     assert "Restore a backup" in failed
-    assert "RCM_BIN" in [check["name"] for check in checks if check["status"] == "warn"]
 
 
 def test_chat_keeps_the_conversation_and_shows_text_as_text(chaos, model):

@@ -24,7 +24,7 @@ def home(tmp_path, monkeypatch):
         ("LLM_BASE_URL=localhost:8080\nLLM_MODEL=m", "LLM_BASE_URL"),
         ("LLM_BASE_URL=http://127.0.0.1:1", "LLM_MODEL"),
         ("DEEPSEEK_API_KEY=Bearer private-value", "DEEPSEEK_API_KEY"),
-        ("GH_TOKEN=private-value", "SII-Holos/synergy"),
+        ("GH_TOKEN=private-value", "TARGET_REPO=owner/name must be set along with GITHUB_TOKEN or GH_TOKEN"),
         ("TARGET_REPO=synergy", "TARGET_REPO"),
         ("PLATFORMS=napcat", "PLATFORMS should be 'feishu', 'qq' or 'onebot'.$"),
         ("PLATFORMS=,", "PLATFORMS must name a platform"),
@@ -49,6 +49,12 @@ def test_a_file_saved_on_windows_reads_the_same(home, encoding):
     settings = load_settings(home)
     assert (settings.repo_path, settings.llm_model) == ("源代码/产品", None)
     assert settings.secrets["DEEPSEEK_API_KEY"] == "a$b{c}"
+
+
+def test_a_name_that_is_no_setting_changes_nothing(home):
+    plain = load_settings(home)
+    home.env_file.write_text("RCM_BIN=/opt/rcm\nGH_BIN=gh\n")
+    assert load_settings(home) == plain
 
 
 def test_the_environment_wins_and_loses_its_keys(home, monkeypatch):

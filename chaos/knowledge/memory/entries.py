@@ -47,6 +47,11 @@ class Entry:
     vouched: tuple[str, ...] = field(default=(), repr=False)
     """What a maintainer wrote into it that looks like a personal detail, and is shared all the same."""
 
+    @property
+    def is_unapproved(self) -> bool:
+        """Whether a group taught it, and no maintainer has approved it."""
+        return self.origin == GROUP and self.trust != "trusted"
+
 
 def render(entry: Entry) -> str:
     fields = {"title": entry.title, "source": entry.source, "date": entry.date, "trust": entry.trust}

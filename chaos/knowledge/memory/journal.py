@@ -20,6 +20,7 @@ Steps = dict[str, tuple[str | None, str | None]]
 class Journal:
     def __init__(self, home: Home) -> None:
         self._root = home.memory
+        self._state = home.state
         self._pending = home.state / "memory.pending"
         self._last = home.state / "memory.undo"
         self._lock = FileLock(home.state / "memory.lock", mode=0o600)
@@ -66,11 +67,23 @@ class Journal:
             for name, contents in steps.items():
                 if _content(self._root / name) not in contents:
                     raise ChaosError(f"memory/{name} was written since, so nothing was undone. Move it away first.")
+            self.forget_done("*")  # What comes back may be from before a migration.
             self._commit({"steps": {name: (new, old) for name, (old, new) in steps.items()}, "then": "drop"})
             return list(steps)
 
     def drop_undo(self) -> None:
         self._last.unlink(missing_ok=True)
+
+    def is_done(self, task: str) -> bool:
+        return (self._state / f"memory.done-{task}").exists()
+
+    def mark_done(self, task: str) -> None:
+        """The record stays out of backups, and a restore removes it, since it speaks of the files that are here."""
+        write_atomically(self._state / f"memory.done-{task}", b"")
+
+    def forget_done(self, pattern: str) -> None:
+        for record in self._state.glob(f"memory.done-{pattern}"):
+            record.unlink()
 
     def _commit(self, record: Mapping[str, object]) -> None:
         write_atomically(self._pending, json.dumps(record).encode())

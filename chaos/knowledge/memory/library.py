@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 MOST_HITS = 1000
 """Of a maintainer's search, for each folder and level of trust."""
+RECALL = "recall-"
+"""Starts the name of the task that takes unapproved entries out of shared memory."""
 _CANDIDATES = 20
 _OPEN_CHATS = 256
 _PLAIN = re.compile(r"\w[\w.-]*")
@@ -74,6 +76,8 @@ class Memory:
         """Write an entry, masked, as `<name>.md` in a chat's folder or else the shared one, replacing any such file."""
         path = self.path(name, chat)
         with self.journal.locked():
+            if chat is None and entry.is_unapproved:
+                self.journal.forget_done(f"{RECALL}*")  # The next start may have a stricter setting.
             write_atomically(path, self.encoded(entry))
         (self._shared if chat is None else self._index_of(chat)).expire()
         return path

@@ -1,8 +1,12 @@
 """Answers as releases 2484bf3 and ff37052 stored them, with the asker's sentence in the entry."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from chaos.knowledge.memory import journal, mending
 from chaos.knowledge.memory.curation import Curation
+from chaos.knowledge.memory.entries import GROUP, Entry, render
 from chaos.store.needs import Needs
 from tests.support.installation import write
 from tests.support.records import age, answer, message, retain
@@ -68,3 +72,76 @@ def test_a_title_in_doubt_is_kept_for_maintainers_who_can_put_it_back_for_good(c
     assert (item.entry.title, curation.questions(item.id)) == ("Reinstall the driver", ["On Windows only"])
     curation.edit(item.id, "On Windows only", None)
     assert Curation(chaos.app().memory).get(item.id).entry.title == "On Windows only"
+
+
+LEARNED = Entry(
+    "Blank preview", "Turn off acceleration.", "qq group chat", "2026-03-01", "unverified", GROUP, restated=True
+)
+
+
+def shared(chaos):
+    return [path.stem for path in chaos.home.memory.glob("shared/learned-*")]
+
+
+def test_a_second_start_reads_no_entry_and_waits_for_no_lock(chaos, monkeypatch):
+    store(chaos, "a", TITLE, ANSWER)
+    assert chaos.app().memory and "Zanzibar" not in readable(chaos)
+    monkeypatch.setattr(mending, "read_regular_file", reads := Mock())
+    monkeypatch.setattr(journal.Journal, "locked", locks := Mock())
+    assert chaos.app().memory and not reads.called and not locks.called
+
+
+@pytest.mark.parametrize("writes", range(1, 6))
+def test_a_start_that_is_cut_short_at_any_write_is_finished_by_the_next(chaos, monkeypatch, writes):
+    """The writes are the first task's record, and the second's journal, question, entry and record."""
+    answered(chaos)
+    store(chaos, "a", TITLE, ANSWER)
+    left, write_atomically = iter(range(writes - 1)), journal.write_atomically
+
+    def write_or_fail(path, data):
+        if next(left, None) is None:
+            raise OSError("the disk is full")
+        write_atomically(path, data)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setattr(journal, "write_atomically", write_or_fail)
+        assert chaos.app().memory
+    curation = Curation(chaos.app().memory)
+    [item] = curation.entries()
+    assert ("Zanzibar" in readable(chaos), curation.questions(item.id)) == (False, [TITLE])
+
+
+def test_an_older_backup_is_mended_in_a_home_that_had_been_mended(chaos, tmp_path):
+    answered(chaos)
+    store(chaos, "a", TITLE, ANSWER)
+    write(chaos.home.memory, {"shared/learned-a.md": render(LEARNED)})
+    assert chaos.run("backup", tmp_path / "old.tar.gz").returncode == 0
+    assert chaos.app().memory
+    for path in chaos.home.memory, chaos.home.archive, *chaos.home.state.glob("chaos.db*"):
+        path.rename(tmp_path / f"moved-{path.name}")
+    assert chaos.run("restore", tmp_path / "old.tar.gz").returncode == 0
+    assert ("Zanzibar" in readable(chaos), shared(chaos)) == (True, ["learned-a"])
+    assert chaos.app().memory and ("Zanzibar" in readable(chaos), shared(chaos)) == (False, [])
+
+
+def test_what_an_undo_brings_back_is_mended(chaos):
+    store(chaos, "a", TITLE, ANSWER)
+    journal.Journal(chaos.home).apply({chaos.home.memory / "shared/remembered-a.md": None}, undoable=True)
+    assert chaos.app().memory
+    assert chaos.run("consolidate", "--undo").returncode == 0
+    assert "Automation" in readable(chaos) and "Zanzibar" not in readable(chaos)
+
+
+def test_a_broken_entry_is_mended_once_it_is_repaired(chaos):
+    write(chaos.home.memory, {"shared/remembered-a.md": "---\norigin: remembered\ntitle: [\n---\nText"})
+    assert chaos.app().memory
+    store(chaos, "a", TITLE, ANSWER)
+    assert chaos.app().memory and "Zanzibar" not in readable(chaos)
+
+
+def test_what_a_service_shares_after_the_setting_has_changed_is_recalled_at_the_next_start(chaos):
+    running = chaos.app(MEMORY_SHARING="groups").memory
+    assert chaos.app().memory
+    running.put("learned-a", LEARNED)
+    assert chaos.app(MEMORY_SHARING="groups").memory and shared(chaos) == ["learned-a"]
+    assert chaos.app().memory and shared(chaos) == []
