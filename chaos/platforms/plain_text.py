@@ -42,7 +42,7 @@ def plain(markdown: str) -> str:
 
     def prose(text: str) -> str:
         text = _LINK.sub(_link_in_words, _without_emphasis(_LAYOUT.sub("", text)))
-        return _ADDRESS.sub(lambda address: _shortened(address[0]), text)
+        return _ADDRESS.sub(lambda address: without_long_anchor(address[0]), text)
 
     return _around_code(f"{_BLOCK}|{_SPAN}", prose, markdown)
 
@@ -67,10 +67,10 @@ def _link_in_words(link: re.Match[str]) -> str:
     label, address = link[1] or "", link[2] or link[3]
     if not address:
         return label
-    return _shortened(address) if label in ("", address) else f"{label} ({_shortened(address)})"
+    return without_long_anchor(address) if label in ("", address) else f"{label} ({without_long_anchor(address)})"
 
 
-def _shortened(address: str) -> str:
+def without_long_anchor(address: str) -> str:
     """An anchor that starts with a slash names the page itself, and one in plain letters can be read."""
     page, _, anchor = address.partition("#")
     encoded = quote(anchor, safe="%/!=&?:")

@@ -9,9 +9,7 @@ from chaos.domain.text import Language, clip
 from chaos.knowledge.memory.excerpts import excerpt, readable
 from chaos.knowledge.memory.hits import TITLE_STEP
 from chaos.knowledge.tracker.issue_text import without_links, workaround_in
-
-LONGEST_ANCHOR = 40
-"""As it is sent. A Chinese heading takes nine characters for each of its own, and the title names it anyway."""
+from chaos.platforms.plain_text import without_long_anchor
 
 
 class _Workaround(NamedTuple):
@@ -76,10 +74,10 @@ def worded(
     elif offer["quote"] is not None:
         hit = evidence.memory[offer["quote"]]
         text, titles = excerpt(hit.text, evidence.query, *offer["room"]), (hit.title,)
-        parts.append(say("builtin_quote", hit=hit, title=_heading(hit), text=text, link=_link(hit)))
+        parts.append(say("builtin_quote", hit=hit, title=_heading(hit), text=text, link=without_long_anchor(hit.url)))
     elif pages := [evidence.memory[place] for place in offer["pages"]]:
         titles = tuple(hit.title for hit in pages)
-        parts.append(say("builtin_pages", pages=[(_short_title(hit), _link(hit)) for hit in pages]))
+        parts.append(say("builtin_pages", pages=[(_short_title(hit), without_long_anchor(hit.url)) for hit in pages]))
     elif kind == "question" and not code:
         parts.append(say("builtin_nothing", has_issue=bool(offer["issue"])))
     if titles and kind != "question":
@@ -109,11 +107,6 @@ def _short_title(hit: MemoryHit) -> str:
     """The page and the nearest heading."""
     page, *headings = hit.title.split(TITLE_STEP)
     return TITLE_STEP.join(clip(part, 60) for part in (page, *headings[-1:]))
-
-
-def _link(hit: MemoryHit) -> str:
-    page, _, anchor = hit.url.partition("#")
-    return page if "%" in anchor and len(anchor) > LONGEST_ANCHOR else hit.url
 
 
 def _workaround(issue: Issue) -> _Workaround:
