@@ -9,15 +9,14 @@ import sys
 from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from chaos.app import App
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.platforms.terminal import typed
 from tests.support.embedding import SharedEmbedder
-
-ROOT = Path(__file__).resolve().parents[2]
+from tests.support.fork_server import ROOT, Forked
 
 COVERAGE = "COVERAGE_PROCESS_CONFIG"
 """Set by `scripts/test --coverage`. A process that inherits it measures itself."""
@@ -54,12 +53,19 @@ def _product():
     return folder
 
 
+def _inherited(*names):
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 class Installation:
     """A home and a small product, with ways to run Chaos on them: as a process, or inside the test.
 
     Unless `EMBEDDING_MODEL` is given, Chaos inside the test has the real embedding model, as users have it, and a
     process has none, since each would load its own.
     """
+
+    starts_afresh = False
+    """Whether each process does its own imports, as a user's does."""
 
     def __init__(self, folder):
         self.home = Home(folder / "home")
@@ -73,13 +79,30 @@ class Installation:
         git(self.repo, "commit", "-qm", "change")
 
     def environment(self, **extra):
-        names = ("PATH", "HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")  # The last three locate the model.
-        inherited = {name: os.environ[name] for name in (*names, COVERAGE, *QUICK_START) if name in os.environ}
-        return {**inherited, "CHAOS_HOME": str(self.home.root), "EMBEDDING_MODEL": "off", **self.settings, **extra}
+        own = {"CHAOS_HOME": str(self.home.root), "EMBEDDING_MODEL": "off", **self.settings, **extra}
+        locating_the_model = "HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"
+        return {**_inherited("PATH", *locating_the_model, COVERAGE, *QUICK_START), **own}
+
+    def start(self, arguments, stdin, stdout, stderr, **extra):
+        """`bot.py` as a process. It is a new interpreter where a test sets something that only a new one reads."""
+        environment = self.environment(**extra)
+        if self.starts_afresh or any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in environment):
+            command = [sys.executable, ROOT / "bot.py", *arguments]
+            return subprocess.Popen(command, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
+        return Forked(arguments, environment, (stdin, stdout, stderr), _inherited(COVERAGE) | QUICK_START)
 
     def run(self, *arguments, input="", **extra):
-        command = [sys.executable, ROOT / "bot.py", *arguments]
-        return subprocess.run(command, env=self.environment(**extra), input=input, capture_output=True, text=True)
+        with TemporaryFile("w+") as stdin, TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+            stdin.write(input)
+            stdin.seek(0)
+            process = self.start(arguments, stdin, stdout, stderr, **extra)
+            try:
+                process.wait()
+            finally:
+                process.kill()
+            stdout.seek(0)
+            stderr.seek(0)
+            return subprocess.CompletedProcess(process.args, process.returncode, stdout.read(), stderr.read())
 
     def once(self, text, *arguments, **extra):
         done = self.run("once", text, "--json", *arguments, **extra)

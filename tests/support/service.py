@@ -10,8 +10,9 @@ import sys
 import time
 import uuid
 from contextlib import closing, suppress
+from pathlib import Path
 
-from tests.support.installation import COVERAGE, ROOT
+from tests.support.installation import COVERAGE
 
 _given_ports = set()
 
@@ -38,7 +39,8 @@ def eventually(condition, seconds=60):
 class Service:
     token = "bridge-token-canary"
     console_token = "console-token-canary"
-    program = ROOT / "bot.py"
+    program = None
+    """A script to run in place of `bot.py`."""
 
     def __init__(self, chaos, **settings):
         self.chaos = chaos
@@ -68,9 +70,12 @@ class Service:
         return self._log.read_text()
 
     def spawn(self):
-        with self._log.open("a") as log:
-            environment = self.chaos.environment(**self.settings)
-            self.process = subprocess.Popen([sys.executable, self.program, "listen"], env=environment, stderr=log)
+        with self._log.open("a") as log, Path(os.devnull).open("r+") as nothing:
+            if self.program:
+                command, environment = [sys.executable, self.program, "listen"], self.chaos.environment(**self.settings)
+                self.process = subprocess.Popen(command, env=environment, stderr=log)
+            else:
+                self.process = self.chaos.start(["listen"], nothing, nothing, log, **self.settings)
 
     def start(self):
         starts = self.log.count('"event":"ready"')
