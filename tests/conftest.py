@@ -5,6 +5,9 @@ from hypothesis import settings
 from jinja2 import BytecodeCache, Environment
 from tenacity import wait_none
 
+from chaos.config.home import SHIPPED
+from chaos.config.wording import _read
+from chaos.knowledge.code.definitions import definitions
 from chaos.sandbox import probe
 from tests.support.embedding import running_model
 from tests.support.installation import QUICK_START, Installation
@@ -16,6 +19,8 @@ settings.load_profile("seeded")
 
 
 _probe_once = cache(probe.failure)
+_version_once = cache(probe.version)
+_parsed = {}
 
 
 class _CompiledTemplates(BytecodeCache):
@@ -31,6 +36,23 @@ class _CompiledTemplates(BytecodeCache):
         self._code[bucket.key, bucket.checksum] = bucket.code
 
 
+@cache
+def _shipped_templates():
+    return dict(_read(SHIPPED / "templates", lambda data, _: data.decode()))
+
+
+def _read_shipped_once(folder, as_text):
+    return _shipped_templates().items() if folder == SHIPPED / "templates" else _read(folder, as_text)
+
+
+def _parse_once(tree, paths):
+    """Nearly every test has the same small product, and the parser's process takes longer than a conversation."""
+    files = tuple((path, (tree / path).read_bytes()) for path in paths)
+    if files not in _parsed:
+        _parsed[files] = list(definitions(tree, paths))
+    yield from _parsed[files]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _quick_start():
     with pytest.MonkeyPatch.context() as patch:
@@ -42,8 +64,11 @@ def _quick_start():
 
 @pytest.fixture
 def chaos(tmp_path, monkeypatch):
-    """Inside the tests, each sandbox command line is probed once. tests/sandbox and real processes probe every time."""
+    """What is the same for each test is worked out once. Processes, and the tests of each part, do it every time."""
     monkeypatch.setattr(probe, "failure", _probe_once)
+    monkeypatch.setattr(probe, "version", _version_once)
+    monkeypatch.setattr("chaos.config.wording._read", _read_shipped_once)
+    monkeypatch.setattr("chaos.knowledge.code.index.definitions", _parse_once)
     return Installation(tmp_path)
 
 

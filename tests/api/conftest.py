@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.api import TOKEN, documented
-from tests.support.service import Service
+from tests.support.in_process import InProcess
 from tests.support.standins.github import FakeGitHub
 from tests.support.standins.model import FakeModel
 
@@ -9,7 +9,7 @@ from tests.support.standins.model import FakeModel
 @pytest.fixture(scope="package")
 def _with_model(tmp_path_factory):
     chaos = documented(tmp_path_factory.mktemp("api"))
-    with FakeModel() as model, Service(chaos, API_TOKEN=TOKEN, CONCURRENT_RUNS="2", **model.settings) as service:
+    with FakeModel() as model, InProcess(chaos, API_TOKEN=TOKEN, CONCURRENT_RUNS="2", **model.settings) as service:
         service.model = model
         yield service
 
@@ -27,6 +27,6 @@ def with_model(_with_model):
 def service(tmp_path_factory):
     """One `listen` that has no model, and could file issues."""
     chaos = documented(tmp_path_factory.mktemp("api"))
-    with FakeGitHub() as github, Service(chaos, API_TOKEN=TOKEN, **github.settings) as running:
+    with FakeGitHub() as github, InProcess(chaos, API_TOKEN=TOKEN, **github.settings) as running:
         running.github = github
         yield running

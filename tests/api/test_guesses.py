@@ -1,4 +1,4 @@
-"""Each door of a real `listen` slows down wrong tokens, and goes on serving the client that it knows."""
+"""Each door of the service slows down wrong tokens, and goes on serving the client that it knows."""
 
 import asyncio
 from collections import Counter
@@ -6,12 +6,15 @@ from collections import Counter
 import aiohttp
 import pytest
 
+from chaos.platforms import token_guard
 from tests.support.api import TOKEN
 from tests.support.service import Service
 
 
 @pytest.mark.parametrize("door", ["api", "console", "form", "bridge"])
-async def test_most_of_a_burst_of_guesses_is_not_looked_at(service, door):
+async def test_most_of_a_burst_of_guesses_is_not_looked_at(service, door, monkeypatch):
+    monkeypatch.setattr(token_guard, "PAUSE_SECONDS", token_guard.PAUSE_SECONDS / 4)
+    monkeypatch.setattr(token_guard, "PATIENCE_SECONDS", token_guard.PATIENCE_SECONDS / 4)
     url, right = {
         "api": (f"{service.console_url}/v1/models", TOKEN),
         "console": (f"{service.console_url}/metrics", Service.console_token),

@@ -1,11 +1,12 @@
-"""A one-line report fills the repository's form, through a real `listen`."""
+"""A one-line report fills the repository's form, through a running service."""
 
 import pytest
 
 from tests.support.feishu_world import World
+from tests.support.in_process import InProcess
 from tests.support.issue_forms import BOT_FORM, LOG, sections, with_forms
 from tests.support.previews import unseen_words
-from tests.support.service import Service, eventually
+from tests.support.service import eventually
 from tests.support.standins.model import finishes
 
 pytestmark = pytest.mark.slow
@@ -35,7 +36,7 @@ def assert_filled(issue, shown):
 def test_on_qq_without_a_model(chaos, github):
     with_forms(chaos.repo, bug_yml=BOT_FORM)
     chaos.commit()
-    with Service(chaos) as service:
+    with InProcess(chaos) as service:
         shown = [service.offer(text) for text in (REPORT, REPLY, LOG)]
         service.say("/issue")
         service.hears("已提交为")
@@ -46,7 +47,7 @@ def test_on_qq_without_a_model(chaos, github):
 
 
 def test_on_feishu_with_a_model(tmp_path):
-    with World(tmp_path) as world:
+    with World(tmp_path, InProcess) as world:
         with_forms(world.chaos.repo, bug_yml=BOT_FORM)
         world.chaos.commit()
         feishu = world.start().feishu

@@ -5,11 +5,12 @@ from functools import partial
 
 import pytest
 
-from tests.support.service import Service, eventually
+from tests.support.in_process import InProcess
+from tests.support.service import eventually
 
 pytestmark = pytest.mark.slow
 
-SETTINGS = {"MAINTAINERS_CHAT": "qq:900", "MAINTAINERS": "qq:7", "MAINTAINERS_LANGUAGE": "en", "EMBEDDING_MODEL": ""}
+SETTINGS = {"MAINTAINERS_CHAT": "qq:900", "MAINTAINERS": "qq:7", "MAINTAINERS_LANGUAGE": "en"}
 STAFF = {"chat_id": "900", "sender_id": "7"}
 REPORTS = [
     "Login is broken, I get a blank page after entering my password",
@@ -21,7 +22,7 @@ UNRELATED = "The app crashes when I print a document"
 
 
 def test_four_reports_in_two_languages_one_unaddressed_are_one_problem_that_is_filed_once(chaos, github):
-    with Service(chaos, WATCHED_CHATS="qq:104", **SETTINGS) as service:
+    with InProcess(chaos, WATCHED_CHATS="qq:104", **SETTINGS) as service:
         for number, text in enumerate([*REPORTS, UNRELATED], 1):
             send = partial(service.post, mentioned=False) if number == 4 else service.say
             send(text, chat_id=f"10{number}", sender_id=str(number))

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.feishu_world import World
+from tests.support.in_process import InProcess
 from tests.support.installation import git, write
 from tests.support.service import eventually
 from tests.support.standins.model import calls, finishes, message_of
@@ -34,7 +35,7 @@ def think(request):
 
 
 def test_the_agent_names_the_suspect_change(tmp_path):
-    with World(tmp_path, PRODUCT_NAME="Shoply") as world:
+    with World(tmp_path, InProcess, PRODUCT_NAME="Shoply") as world:
         repo = world.chaos.repo
         write(repo, {CART: "export function cartTotal(items) {\n  return 0;\n}\n"})
         git(repo, "add", "-A")

@@ -1,4 +1,4 @@
-"""One afternoon in a group, with a real `listen`: on each platform, with a model and without."""
+"""One afternoon in a group, with a running service: on each platform, with a model and without."""
 
 import uuid
 
@@ -6,6 +6,7 @@ import pytest
 
 from chaos.knowledge.memory.entries import Entry
 from tests.support.feishu_world import World
+from tests.support.in_process import InProcess
 from tests.support.service import eventually
 from tests.support.standins.model import finishes, message_of
 
@@ -56,7 +57,7 @@ class Group:
 @pytest.fixture(scope="module", params=["with a model", "without"])
 def world(request, tmp_path_factory):
     settings = {} if request.param == "with a model" else {"LLM_MODEL": "", "LLM_BASE_URL": "", "LLM_API_KEY": ""}
-    with World(tmp_path_factory.mktemp("world"), SYNC_INTERVAL_SECONDS="1", **settings) as running:
+    with World(tmp_path_factory.mktemp("world"), InProcess, SYNC_INTERVAL_SECONDS="1", **settings) as running:
         running.model.default = think
         running.chaos.app().memory.put("faq", Entry("预览窗口白屏", FIX, "faq.md", "", "trusted"))
         yield running.start()

@@ -1,4 +1,4 @@
-"""Watched groups, with a real `listen` on both platforms, and the plugin's relay."""
+"""Watched groups, with a running service on both platforms, and the plugin's relay."""
 
 import asyncio
 import time
@@ -10,6 +10,7 @@ from astrbot_plugin_chaos import onebot
 from astrbot_plugin_chaos.messages import Chat
 from chaos.knowledge.memory.entries import Entry
 from tests.support.feishu_world import World
+from tests.support.in_process import InProcess
 from tests.support.plugin import Group, plugin, until
 from tests.support.service import Service, eventually
 from tests.support.standins.chats import segment, text
@@ -27,7 +28,7 @@ UNPROMPTED = ",".join(["feishu:oc_open", *(f"qq:{number}" for number in range(20
 def running(tmp_path_factory):
     settings = {"WATCHED_CHATS": f"feishu:oc_watched,qq:100,{UNPROMPTED}", "UNPROMPTED_CHATS": UNPROMPTED}
     settings |= {"UNPROMPTED_WAIT_SECONDS": str(WAIT), "UNPROMPTED_HOURLY_ANSWERS": "2", "LOG_LEVEL": "debug"}
-    with World(tmp_path_factory.mktemp("watching"), **settings) as world:
+    with World(tmp_path_factory.mktemp("watching"), InProcess, **settings) as world:
         memory = world.chaos.app().memory
         port = f"## How do I change the server port in the config?\n{ANSWER}"
         memory.put("faq", Entry("Manual", port, "faq.md", "", "trusted"))

@@ -1,4 +1,4 @@
-"""A real `listen` on Feishu and QQ, with the stand-ins around it. It is slow to start, so tests share one."""
+"""`listen` on Feishu and QQ, with the stand-ins around it. It is slow to start, so tests share one."""
 
 import json
 import threading
@@ -17,9 +17,12 @@ CONNECTED = "Feishu is connected"
 
 
 class World(ExitStack):
-    """The model repeats a message, takes REPORT for a bug, and makes a message that starts with "slow" wait."""
+    """The model repeats a message, takes REPORT for a bug, and makes a message that starts with "slow" wait.
 
-    def __init__(self, folder, **settings):
+    `kind` is `InProcess` for conversations, and `Service` where the process matters.
+    """
+
+    def __init__(self, folder, kind=Service, **settings):
         super().__init__()
         self.chaos = Installation(folder)
         self.feishu = self.enter_context(FakeFeishu())
@@ -30,7 +33,7 @@ class World(ExitStack):
         self.callback(self.released.set)
         self.chaos.settings.update({**self.feishu.settings, **self.github.settings, **self.model.settings})
         limits = {"PERSON_HOURLY_MESSAGES": "1000", "PERSON_DAILY_ISSUES": "1000"}
-        self.service = Service(self.chaos, PLATFORMS="feishu,qq", **limits, **settings)
+        self.service = kind(self.chaos, PLATFORMS="feishu,qq", **limits, **settings)
 
     def start(self, connected=True):
         before = self.service.log.count(CONNECTED)

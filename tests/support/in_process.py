@@ -13,7 +13,13 @@ from tests.support.service import Service
 
 _service = ContextVar("service", default=None)
 """Tasks and `to_thread` inherit it, so each service's log holds its own lines alone."""
-_running = set()
+
+
+class _Log(logging.FileHandler):
+    def __init__(self, path, service, mask):
+        super().__init__(path, encoding="utf-8")
+        self.setFormatter(_Formatter(mask, structured=True))
+        self.addFilter(lambda _: _service.get() is service)
 
 
 class InProcess(Service):
@@ -28,14 +34,17 @@ class InProcess(Service):
         app = self.chaos.app(**self.settings)
         self._failure, self._stopping, self._loop = None, asyncio.Event(), asyncio.new_event_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
-        self._handler = logging.FileHandler(self._log, encoding="utf-8")
-        self._handler.setFormatter(_Formatter(app.mask, structured=True))
-        self._handler.addFilter(lambda _: _service.get() is self)
+        self._handler = _Log(self._log, self, app.mask)
         logging.getLogger().addHandler(self._handler)
-        _running.add(self)
-        logging.getLogger("chaos").setLevel(logging.INFO)
+        self._set_level((app.settings.log_level or "info").upper())
         self._thread = threading.Thread(target=self._listen, args=(app,), daemon=True)
         self._thread.start()
+
+    def _set_level(self, level):
+        """All services share the logger, which lets through whatever one of them wants."""
+        self._handler.setLevel(level)
+        levels = [handler.level for handler in logging.getLogger().handlers if isinstance(handler, _Log)]
+        logging.getLogger("chaos").setLevel(min(filter(None, levels), default=logging.NOTSET))
 
     def _listen(self, app):
         _service.set(self)
@@ -57,9 +66,7 @@ class InProcess(Service):
         if self.is_running:
             self._loop.call_soon_threadsafe(self._stopping.set)
             self._thread.join(30)
-        _running.discard(self)
-        if not _running:
-            logging.getLogger("chaos").setLevel(logging.NOTSET)
+        self._set_level(logging.NOTSET)
         logging.getLogger().removeHandler(self._handler)
         self._handler.close()
         assert not self.is_running

@@ -25,6 +25,7 @@ def test_most_of_a_burst_of_guesses_is_not_looked_at_and_the_account_can_reconne
 
 def test_a_frame_of_too_many_values_is_ignored_and_the_socket_goes_on(live):
     ignored = live.chats.ask(471, 1, question(1), *[segment("face", id="1")] * 70_000)
+    del live.chats.history[ignored]  # Else the history would be too large as well, and its look-up would time out.
     asked_and_answered(live.chats, 471, 2)
     assert "too many values" in live.service.log
     assert not live.chats.replies_to(ignored)

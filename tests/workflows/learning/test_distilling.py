@@ -17,8 +17,9 @@ from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.mending import NO_CHAT
 from chaos.store.distillations import Distillations
 from tests.support.distilling import distil, distiller
+from tests.support.in_process import InProcess
 from tests.support.records import request_after
-from tests.support.service import Service, eventually
+from tests.support.service import eventually
 from tests.support.standins.feishu import FakeFeishu
 from tests.support.standins.model import calls, fails
 
@@ -52,7 +53,7 @@ def proposes(text, quote=FIX, **more):
 def test_a_feishu_group_teaches_qq_once_approved_and_a_direct_message_does_not(chaos):
     with FakeFeishu() as feishu:
         chaos.settings.update(feishu.settings)
-        with Service(chaos, PLATFORMS="feishu,qq", MEMORY_QUIET_SECONDS="1") as service:
+        with InProcess(chaos, PLATFORMS="feishu,qq", MEMORY_QUIET_SECONDS="1") as service:
             eventually(lambda: "Feishu is connected" in service.log)
             question = feishu.mention("预览窗口白屏怎么办？")
             feishu.answer(question)
