@@ -83,7 +83,7 @@ async def test_search_and_the_list_agree_on_who_is_served(site, chat, is_shared,
         assert (page.links, scope in page.text) == ([path], True)
 
 
-async def test_search_pages_through_every_hit_once(site):
+async def test_search_pages_through_every_hit_once(words_only, site):
     site.memory.path("faq").write_text("".join(f"# Printer model {n}\nIt takes tray {n}.\n\n" for n in range(130)))
     seen, link = [], "/memory?q=printer"
     while link:

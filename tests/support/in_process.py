@@ -2,24 +2,24 @@
 
 import asyncio
 import logging
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from threading import Thread, current_thread, main_thread
 
 from chaos.app.listening import listen
 from chaos.cli.stopping import MOST_THREADS
 from chaos.config.logs import _Formatter
 from tests.support.service import Service
 
-_service = ContextVar("service", default=None)
-"""Tasks and `to_thread` inherit it, so each service's log holds its own lines alone."""
+_service = ContextVar("service")
+"""Tasks and `to_thread` inherit it, which keeps two services' logs apart. Any other thread's lines go to both."""
 
 
 class _Log(logging.FileHandler):
     def __init__(self, path, service, mask):
         super().__init__(path, encoding="utf-8")
         self.setFormatter(_Formatter(mask, structured=True))
-        self.addFilter(lambda _: _service.get() is service)
+        self.addFilter(lambda _: _service.get(service) is service and current_thread() is not main_thread())
 
 
 class InProcess(Service):
@@ -37,7 +37,7 @@ class InProcess(Service):
         self._handler = _Log(self._log, self, app.mask)
         logging.getLogger().addHandler(self._handler)
         self._set_level((app.settings.log_level or "info").upper())
-        self._thread = threading.Thread(target=self._listen, args=(app,), daemon=True)
+        self._thread = Thread(target=self._listen, args=(app,), daemon=True)
         self._thread.start()
 
     def _set_level(self, level):

@@ -64,9 +64,6 @@ class Installation:
     process has none, since each would load its own.
     """
 
-    starts_afresh = False
-    """Whether each process does its own imports, as a user's does."""
-
     def __init__(self, folder):
         self.home = Home(folder / "home")
         self.repo = folder / "product"
@@ -86,7 +83,7 @@ class Installation:
     def start(self, arguments, stdin, stdout, stderr, **extra):
         """`bot.py` as a process. It is a new interpreter where a test sets something that only a new one reads."""
         environment = self.environment(**extra)
-        if self.starts_afresh or any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in environment):
+        if any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in environment):
             command = [sys.executable, ROOT / "bot.py", *arguments]
             return subprocess.Popen(command, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
         return Forked(arguments, environment, (stdin, stdout, stderr), _inherited(COVERAGE) | QUICK_START)

@@ -118,6 +118,7 @@ def test_what_was_said_before_a_group_was_allowed_is_not_answered_later(tmp_path
         asked_and_answered(chats, 710, 8)
         service.settings["ALLOWED_CHATS"] = "qq:710,qq:711"
         service.restart()
+        time.sleep(1 - time.time() % 1)  # QQ's times are whole seconds, and this must be later than the refusal.
         allowed = asked_and_answered(chats, 711, 3)
         assert settled(service, 711, 1) == ["sent"]
         assert [quoted_by(send) for send in chats.seen_in(711)] == [allowed]
