@@ -1,50 +1,50 @@
-"""The built-in reasoner: a verdict from the classifiers' results and the gathered evidence, for when no model answers.
+"""The built-in reasoner, for when no model answers: what a message does, and what is worth offering for it.
 
-It chooses what is worth saying; the host words the choice in the person's language.
+The host words the offer in the person's language.
 """
 
-import re
 from typing import Any
 
+from .acts import Heard, act_of
 from .offers import offer
-from .phrases import system_in
+from .phrases import asks_how_to, is_asking
+from .thresholds import MOST_TRIES, ONE_WORD, SUBJECT
 
-TITLE_CHARACTERS = 80
-
-_OPENING = re.compile(
-    r"(?i)^(?:(?:hi|hello|hey)\b(?: all| team| there)?|你好|您好|大佬们?|各位|请问一?下?)[\s,，!！:：]*"
-)
-_TRACE_FRAME = re.compile(r'\s|Traceback|File "|```')
-_VERSION = re.compile(r"(?i)(?:\bv|\bversion:? ?v?|版本[号是为：: ]*v?|升级到 ?v?)(\d+(?:\.\d+){1,3}[\w-]*)", re.ASCII)
+_KINDS = {"report": "bug", "wish": "feature", "question": "question"}
 
 
 def reason(job: dict[str, Any]) -> dict[str, Any]:
-    text, intent = job["text"], job["intent"]
-    if intent == "chatter":
-        return {"intent": intent}
-    offered, version = offer(job["kind"], job["found"]), _VERSION.search(text)
-    return {
-        "intent": intent,
-        "offer": offered,
-        "related": offered["related"] if offered["issue"] else [],
-        "code": offered["code"],
-        "version": version[1] if version else "",
-        "system": system_in(text),
-    }
+    """`kind` is set where the offer is to be worded."""
+    heard, found = Heard(**job["heard"]), job["found"]
+    act = act_of(heard)
+    if act == "news":
+        return _about_news(heard, offer("bug", found))
+    # A question publishes nothing. "How do I keep strangers out?" must not be answered as a report of a hole.
+    if act in _KINDS and job["is_suspect"] and asks_how_to(heard.prose):
+        return _offering("question", "question", offer("question", found)) | {"security": False}
+    if act in _KINDS:
+        offered = offer(_KINDS[act], found)
+        is_thin = act != "question" and job["substance"] < SUBJECT and not offered["is_sure"]
+        return {"act": act, "stage": "ask"} if is_thin else _offering(act, _KINDS[act], offered)
+    if act == "me_too" and job["other_intent"]:
+        offered = offer(job["other_intent"], found)
+        return _offering(act, job["other_intent"], offered) | {"issue": "", "related": [], "code": []}
+    if act in ("failed", "detail") and job["awaits_help"]:
+        offered = offer(heard.earlier_intent, found)
+        if offered["stage"] and job["tries"] < MOST_TRIES:
+            return _offering(act, heard.earlier_intent, offered)
+        return {"act": act, "stage": "file", **{key: offered[key] for key in ("issue", "is_sure", "related", "code")}}
+    return {"act": act}
 
 
-def title_of(text: str) -> str:
-    """The first sentence that says something. Of a pasted stack trace, that is the error under its frames."""
-    lines = (_OPENING.sub("", line).strip("#* ") for line in text.splitlines() if not _TRACE_FRAME.match(line))
-    line = next(filter(None, lines), " ".join(text.split()))
-    title = ""
-    for sentence in re.split(r"(?<=[。！？])|(?<=[.!?] )", line):
-        title += sentence
-        if len(title.encode()) >= 24:
-            break
-    title = title.strip().rstrip(".。!！")
-    if len(title) <= TITLE_CHARACTERS:
-        return title
-    # The last word or number goes: half of a phone number would not be recognised, and so not hidden.
-    start = title[:TITLE_CHARACTERS]
-    return (re.sub(r"\A(?:[A-Za-z\d_.@+%-]| (?=\d))*", "", start[::-1])[::-1].rstrip() or start) + "…"
+def _offering(act: str, kind: str, offered: dict[str, Any]) -> dict[str, Any]:
+    related = offered["related"] if offered["issue"] else []
+    return {**offered, "act": act, "kind": kind, "related": related}
+
+
+def _about_news(heard: Heard, offered: dict[str, Any]) -> dict[str, Any]:
+    """In "any news on the printing crash?" the last issue that was talked about may be another."""
+    has_words = heard.substance >= ONE_WORD
+    is_named = has_words and is_asking(heard.prose) and heard.news >= ONE_WORD
+    issue = offered["issue"] if has_words and heard.news >= ONE_WORD else ""
+    return {"act": "question", "continues": True, "points_back": not is_named, "issue": issue}

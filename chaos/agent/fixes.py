@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from .builtin import title_of
 from .phrases import says_it_works
+from .titles import title_of
 
 _SOLVED = re.compile(
     r"\b(?:solved|fixed|resolved|worked around|got it working|figured it out)(?: (?:it|this|that))?(?: now)?"

@@ -4,15 +4,12 @@ A search cannot tell when it is right. So a passage is given as the answer only 
 person gets pages to choose from.
 """
 
-import re
 from typing import Any
 
 from . import thresholds
-from .phrases import asks_about_code
+from .phrases import asks_about_code, tells_of_a_crash
 
 Hit = dict[str, Any]
-
-_CRASH = re.compile(r"(?i)crash|panic|segfault|traceback|(?<![a-z])oom(?![a-z])|崩|闪退")
 
 
 def offer(kind: str, found: dict[str, Any]) -> dict[str, Any]:
@@ -37,7 +34,6 @@ def offer(kind: str, found: dict[str, Any]) -> dict[str, Any]:
         "is_sure": bool(issue and issue["strength"] >= thresholds.SURE_ISSUE),
         "related": _related(found["issues"]),
         "code": code,
-        "is_answer": bool(quoted) and is_clear,
         "workaround": has_workaround,
         "quote": quoted["place"] if quoted else None,
         "room": thresholds.ROOM_WITHOUT_LINK if is_clear or has_workaround else room,
@@ -84,7 +80,7 @@ def _bar(kind: str, found: dict[str, Any], issue: Hit | None, has_code: bool) ->
     if issue:  # A reporter whose problem is known is not sent to a manual that fits it less well.
         return max(thresholds.PASSAGE_FOR_REPORT, float(issue["strength"]))
     passages = found["passages"]
-    may_be_a_setting = kind == "bug" and not (has_code or _CRASH.search(found["query"]))
+    may_be_a_setting = kind == "bug" and not (has_code or tells_of_a_crash(found["query"]))
     is_cheap = passages[0]["has_link"] and not any(hit["was_tried"] for hit in passages)
     return thresholds.PAGES_FOR_TROUBLE if may_be_a_setting and is_cheap else thresholds.PASSAGE_FOR_REPORT
 

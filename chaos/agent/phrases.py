@@ -1,7 +1,4 @@
-"""Set phrases that several features look for. Each has its one rule here, so that the features agree.
-
-They are in this package because the built-in reasoner needs them too, and the sandbox sees no other.
-"""
+"""The set phrases by which the built-in reasoner guesses what a message means. No guess overrules a model."""
 
 import re
 
@@ -39,7 +36,7 @@ _YES = re.compile(
     r"(?i)\W*(?:yes|yep|yeah|it did|可以|行|能|对|是的?|有用|好使)(?:\W+(?:thanks|thank you|谢谢|多谢))?\W*"
 )
 _CODE = re.compile(
-    r"(?i)\b(?:source|in the code|which (?:file|function|class|module)|implemented|defined)\b"
+    r"(?i)\b(?:source|in the code|which (?:file|function|class|module)|implemented|(?<!not )defined)\b"
     r"|源码|源代码|代码(?:在|里|中|位置)|哪个(?:文件|函数|类|模块)|哪[里儿]?(?:实现|定义)"
 )
 _ASKS = re.compile(r"(?:[?？吗没]|\bany (?:news|updates?))\W*$")
@@ -53,6 +50,57 @@ _SYSTEM = re.compile(
 _NEVER_MIND = re.compile(
     r"(?i)\b(?:never ?mind|nvm|found it|figured it out|sorted|got it)\b|算了|不用了|没事了|找到了|会了|知道了"
 )
+_FOLLOWING_UP = re.compile(
+    r"(?i)\b(?:news|updates?|progress|status|eta|word|yet|fix(?:ed)?|resolved|solved|released?|merged|shipped|one"
+    r"|report(?:ed)?|filed|earlier|last|week|ticket|request|thing|bug|issue|problem|same|only|sorry|actually"
+    r"|logs?(?! ?[io]n)|upgraded?|updated|latest|version|broken|back|see(?:ing)?|hit(?:ting)?|get(?:ting)?|happen\w*)\b"
+    r"|\bbuild\b|[#v]?\d+"
+    r"|进展|进度|消息|结果|修复?好?|解决|处理|发布|上线|反馈|提过?|之前|上次|上周|刚才|问题|情况|出现|这样|遇到|碰到|一样|同样|有|没"
+    r"|升级到?|更新到?|最新版?|版本|不行|仍然|依然|系统|日志|如下"
+)
+_BARE_FAILURE = re.compile(
+    rf"(?i)\s*(?:(?:but|and|it|that|is|it['’]s|still|did|does|do|但是?|还是|仍然|依然|也)\s*)*"
+    rf"(?:{_FAILED.pattern.removeprefix('(?i)')}|broken|fails|crashes|the same|一样|这样)[啊呀了\s]*"
+)
+_TRIED = re.compile(
+    r"(?i)\W*(?:I(?:['’]ve| have)? |我|已经|刚)*(?:tried|reinstalled|restarted|rebooted"
+    r"|试[了过]|重装|重启|按你?说的|照着?做)"
+)
+_QUESTION_WORD = re.compile(r"(?i)^\W*(?:how|where|what|which|why)\b|怎么|怎样|如何|在哪|为什么|请问")
+_CRASH = re.compile(r"(?i)crash|panic|segfault|traceback|(?<![a-z])oom(?![a-z])|崩|闪退")
+_HOW_TO = re.compile(r"(?i)\bhow (?:do|can|should|to)\b|(?:怎么|怎样|如何|咋)(?!办|回事|整|会|能|可以|还|就)")
+_THANKS = re.compile(r"(?i)\W*(?:thanks?|thx|cheers|谢谢|多谢|感谢|辛苦).{0,12}")
+_AFTER_SUCCESS = re.compile(r"(?i)(?:\W|now|again|fine|great|perfectly|for me|thanks|[了啦的呢哈]|谢谢)*")
+_WANTS_NEWS = re.compile(
+    r"(?i)\bany (?:news|updates?|progress|word)\b|\b(?:eta|bump|ping)\b|\bwhen (?:will|is|can)\b|\bstill waiting\b"
+    r"|\b(?:fixed|resolved|solved|released)(?: yet)? ?\?"
+    r"|进展|进度(?!条)|有消息|(?:什么|啥)时候|还要多久|[怎咋]么?样了|催|(?:修好?|解决)了[吗没]"
+)
+_RECALLS = re.compile(
+    r"(?i)\bI(?:['’]ve| have)? (?:reported|filed|opened)\b|\bmy (?:\w+ )?(?:report|request|issue|ticket)\b"
+    r"|上次|上回|[提报]的|(?:提|报|反馈)过|反馈的|的(?:反馈|issue)|单子|工单"
+)
+_WILL_LOOK = re.compile(
+    r"(?i)\b(?:i['’]ll|i will|let me|will) (?:check|look|try|send|get|test|find)\b|\b(?:hold on|one (?:sec|moment))\b"
+    r"|稍等|等一?下|等等|(?:我|回头|晚点|明天)也?[去来再先]?(?:[找看试查](?:一?下|[找看试查])(?!了)|发给?你)"
+)
+# "报错 500" and "Version check fails" open a report of their own, so a field's name is no such opening.
+_ADDS = re.compile(
+    r"(?i)\W*(?:我?再?补充|更正|忘了说|(?:复现步骤|步骤|期望|预期)(?:结果)?[是:：]"
+    r"|(?:i )?forgot to (?:say|mention|add)|(?:more details?|correction|steps(?: to reproduce)?|expected) ?:)"
+)
+_MAY_CONTINUE = re.compile(
+    r"(?i)\W*(?:(?:sorry|actually|also|oh|btw)\W+)*"
+    r"(?:(?:it|this|that|only|steps|repro|to reproduce|version|logs?|error)\b"
+    r"|只有|只在|它|复现|步骤|版本|日志|报错|1[.)、])"
+)
+_NARROWS = re.compile(
+    r"(?i)\W*(?:(?:sorry|actually|also|oh|btw)\W+)*(?:it|this) "
+    r"(?:(?:only |also )?(?:happens|occurs)|only (?:crashes|fails)|(?:crashes|fails) only)\b"
+    r"|\W*只[有在].*(?:才|出现|复现)"
+)
+_STEPS = re.compile(r"(?is)\W*1[.)、] ?\D.*2[.)、]")
+_VERSION = re.compile(r"(?i)(?:\bv|\bversion:? ?v?|版本[号是为：: ]*v?|升级到 ?v?)(\d+(?:\.\d+){1,3}[\w-]*)", re.ASCII)
 _DOES_NOT_KNOW = re.compile(
     r"(?i)\bI(?: do not| don['’]t| cannot| can['’]t| could not| couldn['’]t) (?:know|find|tell|say|answer)\b"
     r"|\bI(?: am|['’]m) not (?:sure|certain)\b|\bno (?:idea|information)\b"
@@ -72,8 +120,15 @@ def says_me_too(text: str) -> bool:
     return bool(_ME_TOO.search(text[:300]))
 
 
-def without_me_too(text: str) -> str:
-    return _ME_TOO.sub(" ", text)
+def is_only_me_too(text: str) -> bool:
+    return says_me_too(text) and not re.search(r"\w", _ME_TOO.sub("", text[:300]))
+
+
+def without_set_phrases(text: str) -> str:
+    """What is left names the message's own subject, if it has one."""
+    for phrase in (_ME_TOO, _WORKS, _FAILED, _FOLLOWING_UP):
+        text = phrase.sub(" ", text)
+    return text
 
 
 def says_it_works(text: str) -> bool:
@@ -90,10 +145,17 @@ def opens_with_success(text: str) -> bool:
     return says_it_works(first) and not re.sub(r"(?i)\b(?:it|ok)\b|已经|现在|这下|\W", "", _WORKS.sub("", first))
 
 
-def after_success(clause: str) -> str | None:
-    """What a clause says after "it works". None if it does not say that."""
+def is_thanks(text: str) -> bool:
+    return bool(_THANKS.fullmatch(text))
+
+
+def last_clause(text: str) -> str:
+    return next((clause for clause in reversed(clauses_of(text)) if not is_thanks(clause)), "")
+
+
+def ends_with_success(clause: str) -> bool:
     found = list(_WORKS.finditer(clause))
-    return clause[found[-1].end() :] if found else None
+    return bool(found and _AFTER_SUCCESS.fullmatch(clause[found[-1].end() :]))
 
 
 def gives_cause(clause: str) -> bool:
@@ -108,8 +170,68 @@ def says_it_failed(text: str) -> bool:
     return bool(_FAILED.search(text[:1000]))
 
 
-def without_outcome(text: str) -> str:
-    return _FAILED.sub(" ", _WORKS.sub(" ", text))
+def has_bare_failure(text: str) -> bool:
+    """Whether one of its clauses says that the help failed, and nothing else."""
+    return any(map(_BARE_FAILURE.fullmatch, clauses_of(text)))
+
+
+def opens_with_failure(text: str) -> bool:
+    """Whether it starts by saying that the help failed, or with what was tried in vain."""
+    return has_bare_failure("".join(clauses_of(text)[:1])) or bool(_TRIED.match(text))
+
+
+def asks_how_to(text: str) -> bool:
+    """Whether its last clause asks how to do something."""
+    return bool(_HOW_TO.search(re.split("[?？]", last_clause(text).rstrip("?？ "))[-1]))
+
+
+def has_question_word(text: str) -> bool:
+    return bool(_QUESTION_WORD.search(text))
+
+
+def wants_news(text: str) -> bool:
+    return bool(_WANTS_NEWS.search(text))
+
+
+def recalls_a_report(text: str) -> bool:
+    return bool(_RECALLS.search(text))
+
+
+def will_look(text: str) -> bool:
+    """As in "ok, I'll check tonight". The answer itself is still to come."""
+    return bool(_WILL_LOOK.search(last_clause(text)))
+
+
+def says_it_adds(text: str) -> bool:
+    return bool(_ADDS.match(text))
+
+
+def may_continue_a_report(text: str) -> bool:
+    """Too weak a sign to add to a draft, but enough to keep a message private."""
+    return says_it_adds(text) or bool(_MAY_CONTINUE.match(text))
+
+
+def narrows_it_down(text: str) -> bool:
+    """As in "it only happens at night"."""
+    return bool(_NARROWS.match(text))
+
+
+def lists_steps(text: str) -> bool:
+    return bool(_STEPS.match(text))
+
+
+def gives_version_or_system(text: str) -> bool:
+    stated = (clause for clause in clauses_of(text) if not is_asking(clause))
+    return any(re.search(r"\d\.\d", clause) or system_in(clause) for clause in stated)
+
+
+def version_in(text: str) -> str:
+    found = _VERSION.search(text)
+    return found[1] if found else ""
+
+
+def tells_of_a_crash(text: str) -> bool:
+    return bool(_CRASH.search(text))
 
 
 def asks_about_code(text: str) -> bool:

@@ -50,3 +50,23 @@ CODE_FOR_REPORT = 0.28
 """The same for a reporter, who wants only a place to start. A draft also needs a trace or an exact error."""
 MOST_FILES = 3
 """The frames further from a fault say little about it."""
+
+# What a message is. Substance is counted in English words, after set phrases and grammar are taken away.
+SUBJECT = 1.5
+"""With this much substance a message names its own subject, as "any news on the printing crash?" does."""
+ONE_WORD = 0.75
+"""Just under the substance of a Chinese word of two characters."""
+NO_WORD = 0.3
+"""Below this a message says nothing new. What is left is one generic word, or the remains of a set phrase."""
+MAY_CONTINUE = 0.15
+"""The classifier's probability of a detail, from which a half of a message is no report. It could be filed twice."""
+SURELY_ASKS = 0.9
+"""A question publishes nothing, so from this probability a suspected vulnerability does not cost it its answer."""
+SAME_WORDS = 0.8
+"""The share of its words that "I also…" must have in common with another's report to mean that report."""
+OTHER_PROBLEM = 0.4
+"""A bug with less than this share of its words in an issue and the maintainer's comment is another bug."""
+HALVES_IN_COMMON = 0.35
+"""Two halves of a message with more than this share of words in common are about one subject."""
+MOST_TRIES = 2
+"""Things to try, before the draft or a maintainer. A search's third choice is seldom right."""

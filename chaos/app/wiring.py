@@ -249,7 +249,7 @@ class App:
         return replace(self.filing(), requests=SilentRequests(self.database, self.ledger, self.outbox, self.views))
 
     def _matching(self, triage: Triage) -> Matching:
-        search, ask_model = triage.sources.same_problem, triage.judge_alone if triage.models else None
+        search, ask_model = triage.sources.same_problem, triage.read_by_model if triage.models else None
         twin = partial(filed_twin, table=ProblemTable(self.database), ledger=self.ledger, issues=self.issues)
         stores = self.ledger, self.subscriptions, self.mirror
         return Matching(self.request_builder(triage), *stores, search, ask_model, twin)
@@ -371,17 +371,15 @@ class App:
 
     @cached_property
     def contexts(self) -> ContextReader:
-        stores = self.messages, self.ledger, self.outbox, self.issues, self.subscriptions, FreshStarts(self.database)
+        stores = self.messages, self.ledger, self.outbox, self.subscriptions, FreshStarts(self.database)
         return ContextReader(self.settings, *stores)
 
     @cached_property
     def pictures(self) -> PictureReader:
-        return PictureReader(
-            Recogniser() if is_installed() else None, self.messages, self.mask, self.settings.llm_images
-        )
+        return PictureReader(Recogniser() if is_installed() else None, self.mask, self.settings.llm_images)
 
     def conversations_on(self, triage: Triage) -> Conversations:
         steps = self.contexts, self.commands, self.choosing, triage, self.request_builder(triage), self.requests
         stores = self.database, self.messages, self.outbox, self.subscriptions, self.archive
-        counting = Counting(Reports(self.database), Activity(self.database), self.issues)
+        counting = Counting(Reports(self.database), Activity(self.database))
         return Conversations(*steps, self.views, *stores, self.mask, self.pictures, counting)

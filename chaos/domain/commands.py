@@ -75,6 +75,19 @@ _SLASHED = re.compile(
 _ANSWERING = re.compile(r"(?is)(?:answer|回答)\s*(Q\d+(?![a-z\d]).+)")
 _SHARED = re.compile(r"(?:shared|共享|公开)(?:[\s:：]+|$)|(?i:shared)\s*[:：]\s*")
 _NUMBERED = re.compile(r"([Qq#]?)(\d{1,9})(?:[:：，]\s*|\s+|$|(?=[\u3400-\u9fff]))(.*)", re.DOTALL)
+_ISSUE = r"(?:(?:issue\s?)?[#＃]\s?|issue\s?|https?://\S{1,200}/issues/)(\d{1,12})(?:\#issuecomment-\d+)?(?!\d)"
+_ADDS = r"(?:补充|追加|补上?|回复|评论)(?:一下|下|一点|一条)?"
+_ADDITION = re.compile(
+    rf"""\W*?(?:please\ |请|麻烦|帮我|我[想要来]?|再)*(?:
+          (?:add(?:ing)?(?:\ this)?\ to|comment\ on|reply\ to|more\ on)\ {_ISSUE}
+        | {_ADDS}[到给]?\ ?{_ISSUE}(?:\ ?的)?
+        | [给对往在]?\ ?{_ISSUE}\ ?[里下的]?{_ADDS}
+        | (?=(?:add|attach)(?:ing)?\ (?:\w+\ ){{1,3}}to\ {_ISSUE})
+        | (?={_ADDS}[^\n#＃]{{1,8}}[到给]\ ?{_ISSUE})
+        )[\s:：,，]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NEW_TITLE = re.compile(r"(?i)\W*(?:title ?[:：]|标题(?:改成|改为|[:：])[:：]?)\s*(\S.{3,119})")
 _QUESTION = re.compile(r"\bQ(\d{1,9})\b", re.ASCII)
 
 
@@ -120,6 +133,20 @@ def typed_command(text: str) -> Command | None:
         return Command("answer", match[1])
     phrase = _plain(text).lower() if len(text) < 60 else ""
     return next((Command(name) for name, pattern in _PHRASES.items() if re.fullmatch(pattern, phrase)), None)
+
+
+def addition_in(text: str) -> tuple[str, str]:
+    """The number in an opening such as "add to #101:", if there is one, and the text after it."""
+    opening = _ADDITION.match(text[:300])
+    if not opening:
+        return "", text
+    rest = text[opening.end() :]  # In "补充 #1 的日志：" it only announces what was to follow.
+    return str(int(next(filter(None, opening.groups())))), "" if re.fullmatch(r"\w{1,8}[:：]", rest) else rest
+
+
+def new_title_in(text: str) -> str:
+    given = _NEW_TITLE.fullmatch(text[:200])
+    return given[1] if given else ""
 
 
 def address_in(text: str) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from chaos.domain.issue_body import own_words
-from chaos.domain.messages import Turn
+from chaos.domain.turns import Turn
 
 STRONG = 0.5
 PLAUSIBLE = 0.28
@@ -107,21 +107,32 @@ class Skill:
 
 
 @dataclass(frozen=True)
+class Guesses:
+    """What the classifiers make of a message. They stand only where no model says otherwise."""
+
+    intent: Intent = "question"
+    first_intent: Intent = "question"
+    """The likeliest intent other than a follow-up."""
+    continues: float = 0.0
+    """The probability that it is a detail or a follow-up."""
+    is_vulnerability: bool = False
+    continues_withheld: bool = False
+
+
+@dataclass(frozen=True)
 class Evidence:
     issues: tuple[IssueHit, ...] = ()
     memory: tuple[MemoryHit, ...] = ()
     code: tuple[CodeHit, ...] = ()
     turns: tuple[Turn, ...] = ()
     skills: tuple[Skill, ...] = ()
-    intent: Intent = "question"
-    is_vulnerability: bool = False
-    """Both by the classifiers. A model's own judgement overrides them."""
+    guesses: Guesses = Guesses()
     is_cleared: bool = False
     """It says nothing beyond a report that a maintainer has released. That overrides a model's judgement."""
-    stands_alone: bool = False
-    """Whether it would be a new and ordinary subject even after another."""
     recent: tuple[Issue, ...] = ()
     """Lately reported issues that the search did not match. A model may still recognise one. They are no evidence."""
+    reported_lately: tuple[str, ...] = ()
+    """The topics of all recent reports, matched or not."""
     being_filed: tuple[str, ...] = ()
     """The topics of requests that have no issue yet and may be the same problem."""
     by_meaning: bool = False
@@ -134,7 +145,7 @@ class Evidence:
     def was_tried(self, title: str) -> bool:
         """Whether the sender was shown this passage: since they raised the subject, or else just now."""
         turns = [turn for turn in self.turns if turn.seq >= self.subject.seq] if self.subject else self.turns[-1:]
-        return any(title in turn.reply for turn in turns)
+        return any(turn.gave(title) for turn in turns)
 
     @property
     def has_support(self) -> bool:

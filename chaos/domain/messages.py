@@ -82,8 +82,8 @@ class Message:
     from_bot: bool = False
     references: str = ""
     """The platform's own pointers to what is still to be fetched: ids and file keys, never text."""
-    usual_language: Language = "zh"
-    """For a message with no words: that of the sender's earlier ones, or else the platforms' main language."""
+    conversation_language: Language | None = None
+    """Set once its conversation has been read."""
     mentioned: bool = True
     """False for what is only overheard in a group."""
     quote_is_own: bool = False
@@ -125,8 +125,8 @@ class Message:
 
     @property
     def language(self) -> Language:
-        """The sender's own words decide."""
-        return language_of(self.text or self._written) if self._written else self.usual_language
+        """That of its conversation, or else of its own words. With neither, it is the platforms' main language."""
+        return self.conversation_language or (language_of(self.text or self._written) if self._written else "zh")
 
     @property
     def images(self) -> list[str]:
@@ -162,30 +162,6 @@ class Message:
         """A thread where the platform has them, else one person's turns in one chat."""
         person = OPERATOR if self.chat.capabilities.is_local else self.sender_id
         return _digest(self.chat.key, *(("thread", self.thread) if self.thread else ("person", person)))
-
-
-@dataclass(frozen=True)
-class Turn:
-    """An earlier message of a conversation, and what Chaos answered."""
-
-    text: str
-    reply: str
-    intent: str
-    language: Language
-    seq: int = 0
-    at: float = 0.0
-    sender_id: str = ""
-    conversation: str = ""
-    message_id: str = ""
-    own: str = ""
-    others_quote: str = ""
-    """The two parts of `text`: what its sender may publish, and the rest."""
-    private: tuple[str, ...] = ()
-    """The words in it that a model said must not be published."""
-
-    @property
-    def opens_subject(self) -> bool:
-        return self.intent in ("bug", "feature", "question")
 
 
 def check_text(text: str) -> None:

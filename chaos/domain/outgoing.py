@@ -39,5 +39,9 @@ class Outgoing:
     """Set when the text is a view of that request. A platform with cards shows the card in its place."""
     revision: int = 0
     """The revision of the draft that the text holds, if it holds one."""
+    issue_id: str = ""
+    """Set when it is news of that issue."""
+    is_comment: bool = False
+    """That news is a maintainer's comment."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Random, since receivers remember ids for longer than a database may live."""

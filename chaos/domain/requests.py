@@ -14,20 +14,17 @@ Invariants, and their reasons:
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Literal
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.issue_status import IssueStatus
 from chaos.domain.outgoing import Origin
 from chaos.domain.text import Language
+from chaos.domain.turns import Hold
 from chaos.domain.verdict import Draft, Report
 
 LIFE_SECONDS = 13 * 24 * 3600
 """A Feishu card stops taking updates after 14 days, and its last view must still reach it."""
 MARKER_START = "<!-- chaos-request:"
-
-Hold = Literal["", "try", "ask"]
-"""Why an offered request is not shown yet: its reporter was given something to try, or was asked for details."""
 
 
 class State(StrEnum):
@@ -171,6 +168,7 @@ class Request:
     considered: tuple[str, ...] = ()
     """The topics that have been looked at for this report, and are not proposed again."""
     held: Hold = ""
+    """Why it is not shown yet."""
     is_addition: bool = False
     """Whether it only adds `comment` to the issue in `match`, and can never become an issue."""
     is_released: bool = False

@@ -1,4 +1,4 @@
-"""What a reasoner proposes, and what Chaos makes of it once checked."""
+"""A report and its draft, what Chaos made of a message, and how it got there."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -6,20 +6,6 @@ from typing import Any, Literal
 
 from chaos.domain.evidence import CodeHit, Intent, Issue, MemoryHit
 from chaos.domain.text import Language
-
-Mode = Literal["model", "builtin"]
-Stage = Literal["try", "ask", "file", "solved"]
-"""Where a reply leaves a problem: with something to try, with a question, ready for its draft, or solved."""
-
-
-@dataclass(frozen=True)
-class Second:
-    """Another bug or feature in the same message, and the person's words about it."""
-
-    intent: Intent
-    title: str
-    words: str
-    duplicate_of: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,30 +24,6 @@ class Blank:
 
     name: str
     options: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A reasoner's result. Nothing in it is trusted."""
-
-    intent: Intent | None = None
-    reply: str = ""
-    supported: bool = True
-    security: bool | None = None
-    amends: bool | None = None
-    stage: Stage | None = None
-    second: Second | None = None
-    duplicate_of: str = ""
-    related: tuple[str, ...] = ()
-    code: tuple[str, ...] = ()
-    title: str = ""
-    summary: str = ""
-    steps: tuple[str, ...] = ()
-    expected: str = ""
-    version: str = ""
-    system: str = ""
-    fields: tuple[Answer, ...] = ()
-    private: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,53 +72,20 @@ class Draft:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of a message, as commands and programs are given it. No decision reads it."""
+
     intent: Intent
     reply: str
-    mode: Mode
+    mode: Literal["model", "builtin"]
     related: tuple[Issue, ...] = ()
     code: tuple[CodeHit, ...] = ()
-    report: Report | None = None
-    """What this message alone says. It is something to file only when `is_new`."""
-    is_new: bool = False
-    match: Issue | None = None
-    """The known issue that is probably the same problem. Only the reporter can confirm that."""
-    is_sure: bool = False
-    """Whether `match` is a model's word or a strong hit, and not just the search's best guess."""
-    being_filed: tuple[str, ...] = ()
-    """As in `Evidence`."""
     sources: tuple[MemoryHit, ...] = ()
-    has_own_title: bool = False
-    """A model wrote the report's title, which is otherwise just the message's first sentence."""
-    amends: bool | None = None
-    """A model's word on whether the message adds to the sender's draft."""
-    answers_form: bool = False
-    """By rule, the message replies to what the form of the sender's draft asks."""
-    stage: Stage | None = None
-    is_fragment: bool = False
-    """With no model: it may be a mere detail, whatever its intent."""
-    lead: str = ""
-    """A shorter reply, for when the request's own message follows and names the match."""
-    is_held: bool = False
-    """A chat is not shown the draft yet."""
-    also: "Verdict | None" = None
-    """On a second problem in the same message."""
-    unanswered: bool = False
     withheld: bool = False
     """The report looks like a vulnerability, and must get no public option."""
     draft: Draft | None = None
-    """The public text of a new report, once the decision is made."""
-
-    @property
-    def gives_help(self) -> bool:
-        """An answer, something to try or a known issue, and not just a draft or a question back."""
-        is_answer = self.intent == "question" and self.stage != "ask"
-        has_help = is_answer or self.stage == "try" or (self.match is not None and self.is_sure)
-        return has_help and not (self.unanswered or self.withheld)
-
-    @property
-    def shown_draft(self) -> Draft | None:
-        """A person is first helped, and asked about the known issue, however unsure the match."""
-        return None if self.is_held or (self.match and not self.is_sure) else self.draft
+    """The public text of a new report."""
+    shown_draft: Draft | None = None
+    """The same, unless the person is first helped or asked about a known issue."""
 
 
 @dataclass
@@ -186,6 +115,8 @@ class Run:
     cached_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+    was_rejected: bool = False
+    """A model answered, but kept a false citation."""
     unanswered: bool = False
     """A question to which Chaos had to say that it does not know."""
     sourced: bool = False

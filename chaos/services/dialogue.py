@@ -89,6 +89,12 @@ class Dialogue:
             pass
         raise SandboxError("The agent sent a request that the host does not serve.")
 
+    def send_back(self, objection: str) -> None:
+        """Refuse the model's last step, so that the next run of the loop starts with the objection."""
+        answers = [{"role": "tool", "tool_call_id": call.id, "content": objection} for call in self._open_calls]
+        self._transcript += answers or [{"role": "user", "content": objection}]
+        self._open_calls = ()
+
     async def _step(self, results: list[str]) -> dict[str, Any] | None:
         """The model's next step, or None when the limits are used up."""
         self._record(results)

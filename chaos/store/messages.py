@@ -13,8 +13,10 @@ from typing import Literal
 import orjson
 from pydantic import TypeAdapter
 
-from chaos.domain.messages import Message, Turn
-from chaos.domain.text import shorten
+from chaos.domain.language import language_shown
+from chaos.domain.messages import Message
+from chaos.domain.text import Language, shorten
+from chaos.domain.turns import Turn, TurnRecord
 from chaos.domain.verdict import Copies, Run
 from chaos.store.database import Database
 
@@ -24,8 +26,13 @@ COMMAND = "command"
 """In place of an intent, for a message that was settled by rule. It is no turn of its conversation."""
 
 _SHORT_MESSAGE = 4000
+_LATEST = "(SELECT * FROM messages WHERE chat = ?1 AND state = 'answered' ORDER BY seq DESC LIMIT 500)"
+"""A newcomer's first message must not cost a search through a chat's whole history."""
+_FROM_SENDER = "json_extract(message, '$.sender_id') = ?2"
 
 MESSAGE = TypeAdapter(Message)
+_RECORD = TypeAdapter(TurnRecord)
+_LANGUAGE_TURNS = 5
 
 
 def pseudonym(person: str) -> str:
@@ -66,6 +73,17 @@ class MessageTable:
 
     def count_attempt(self, seq: int, change: int = 1) -> None:
         self._db.execute("UPDATE messages SET attempts = attempts + ? WHERE seq = ?", change, seq)
+
+    def record_turn(self, seq: int, record: TurnRecord) -> None:
+        self._db.execute("UPDATE messages SET turn = ? WHERE seq = ?", _RECORD.dump_json(record).decode(), seq)
+
+    def latest_turn(self, message: Message) -> tuple[float, TurnRecord]:
+        """When the sender's last answered message in this chat came, be it a command, and what Chaos did with it."""
+        rows = self._db.rows(
+            f"SELECT received_at, turn FROM {_LATEST} WHERE {_FROM_SENDER} ORDER BY seq DESC LIMIT 1",
+            *(message.chat.key, message.sender_id),
+        )
+        return (rows[0][0], _RECORD.validate_json(rows[0][1] or "{}")) if rows else (0.0, TurnRecord())
 
     def record_run(self, seq: int, run: Run) -> None:
         facts = {name: value for name, value in vars(run).items() if name != "copies"}
@@ -117,7 +135,7 @@ class MessageTable:
     def _turns(self, column: str, place: str, since: float, most: int) -> list[Turn]:
         # The time is checked last, so that a chat's whole history is never read in search of recent turns.
         rows = self._db.rows(
-            "SELECT * FROM (SELECT message, reply, intent, seq, received_at, json_extract(run, '$.private')"
+            "SELECT * FROM (SELECT message, reply, intent, seq, received_at, json_extract(run, '$.private'), turn"
             f" FROM messages LEFT JOIN runs USING (seq) WHERE {column} = ?"
             " AND state = 'answered' AND intent != ? ORDER BY seq DESC LIMIT ?) WHERE received_at >= ?",
             *(place, COMMAND, most, since),
@@ -142,17 +160,20 @@ class MessageTable:
                 return seq
         return None
 
-    def latest_words(self, message: Message) -> str:
-        """The last few things that the sender wrote in this chat, or else that anyone did."""
-        for sender in (message.sender_id, None):
-            if rows := self._db.rows(
-                "SELECT json_extract(message, '$.text') AS text FROM messages WHERE chat = ?1 AND intent != ?2"
-                " AND text != '' AND (?3 IS NULL OR json_extract(message, '$.sender_id') = ?3)"
-                " ORDER BY seq DESC LIMIT 3",
-                *(message.chat.key, COMMAND, sender),
-            ):
-                return "\n".join(row["text"] for row in rows)
-        return ""
+    def language_for(self, message: Message) -> Language:
+        """That which its own words show, or else that of the sender's earlier messages, or else the group's."""
+        if shown := language_shown(message.text, is_first=False):
+            return shown
+        if own := self._languages(message, _FROM_SENDER, 1):
+            return own[0]
+        group = self._languages(message, f"NOT {_FROM_SENDER}", _LANGUAGE_TURNS)
+        return language_shown(message.text, is_first=True) or max(group, key=group.count, default=message.language)
+
+    def _languages(self, message: Message, sent_by: str, most: int) -> list[Language]:
+        """Newest first. Everyone types "/status", so a command says nothing of its sender."""
+        sql = f"SELECT message FROM {_LATEST} WHERE {sent_by} AND intent != '{COMMAND}' ORDER BY seq DESC LIMIT ?3"
+        rows = self._db.rows(sql, message.chat.key, message.sender_id, most)
+        return [MESSAGE.validate_json(row[0]).language for row in rows]
 
     def unarchived(self) -> list[tuple[int, str, str]]:
         return [tuple(row) for row in self._db.rows("SELECT id, file, line FROM archive_queue ORDER BY id")]
@@ -164,12 +185,13 @@ class MessageTable:
                 self._db.execute("DELETE FROM archive_queue WHERE file = ? AND id <= ?", file, number)
 
 
-def _turn(stored: str, reply: str, intent: str, seq: int, received_at: float, private: str | None) -> Turn:
+def _turn(stored: str, reply: str, intent: str, seq: int, at: float, private: str | None, turn: str | None) -> Turn:
     message = MESSAGE.validate_json(stored)
     where = message.sender_id, message.conversation, message.id
-    answered = reply, intent, message.language, seq, received_at
+    answered = reply, intent, message.language, seq, at
     parts = message.own.material, message.others_quote
-    return Turn(message.material, *answered, *where, *parts, private=tuple(orjson.loads(private or "[]")))
+    record = _RECORD.validate_json(turn or "{}")
+    return Turn(message.material, *answered, *where, *parts, tuple(orjson.loads(private or "[]")), record)
 
 
 _cached_turn = lru_cache(512)(_turn)

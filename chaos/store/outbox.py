@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import orjson
 from pydantic import TypeAdapter
 
+from chaos.domain.context import News
 from chaos.domain.outgoing import Delivery, Outgoing, Settlement
 from chaos.domain.requests import State
 from chaos.store.database import Database
@@ -195,21 +196,11 @@ class Outbox:
         sql = "SELECT json_extract(item, '$.text') FROM outbox WHERE conversation = ? ORDER BY position DESC LIMIT 10"
         return [row[0] for row in self._db.rows(sql, conversation)]
 
-    def latest_notice(self, conversation: str) -> str:
-        """The last thing said in a conversation, if it was a notice."""
-        stored = self._db.value(
-            f"SELECT item FROM outbox WHERE conversation = ? AND {_KIND} != 'acknowledgement'"
-            " ORDER BY position DESC LIMIT 1",
-            conversation,
-        )
-        item = _OUTGOING.validate_json(stored) if stored else None
-        return item.text if item and item.kind == "notice" else ""
-
-    def relays(self, conversation: str) -> list[tuple[float, str]]:
-        """The time and text of each notice that links to a comment."""
+    def news(self, conversation: str, since: float) -> list[News]:
         rows = self._db.rows(
-            "SELECT created_at, json_extract(item, '$.text') AS text FROM outbox WHERE conversation = ?"
-            f" AND request IS NULL AND {_KIND} = 'notice' AND text GLOB '*#issuecomment-*'",
-            conversation,
+            "SELECT json_extract(item, '$.issue_id'), json_extract(item, '$.is_comment'), json_extract(item, '$.text'),"
+            " created_at, conversation FROM outbox"
+            " WHERE conversation = ? AND created_at > ? AND json_extract(item, '$.issue_id') != ''",
+            *(conversation, since),
         )
-        return [(row[0], row[1]) for row in rows]
+        return [News(row[0], bool(row[1]), *row[2:]) for row in rows]

@@ -91,6 +91,11 @@ class Reports:
             "UPDATE OR IGNORE reports SET text = ?, problem = NULL WHERE request = ?", _kept(message, text), request_id
         )
 
+    def count_under(self, request_id: str, issue: str) -> None:
+        """Count a request's report under a known issue, or under none. It is grouped again."""
+        sql = "UPDATE reports SET issue = ?1, problem = NULL WHERE request = ?2 AND issue != ?1"
+        self._db.execute(sql, issue, request_id)
+
     def withdraw(self, chat: str, message_id: str) -> None:
         """Remove a report that turned out to be a vulnerability, with each "same here" about it."""
         theirs = "SELECT id FROM reports WHERE chat = ?1 AND message_id = ?2"

@@ -217,5 +217,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 FROM json_each(message, '$.attachments')
             )) WHERE json_array_length(message, '$.attachments')
                 AND json_extract(message, '$.quote_is_own') IS NOT 1""",
+        "ALTER TABLE messages ADD COLUMN turn TEXT",
+        # Format 2 named the issue of a notice in its text alone, where it is the first number.
+        """UPDATE outbox SET item = json_set(item,
+                '$.issue_id', '' || CAST(
+                    substr(json_extract(item, '$.text'), instr(json_extract(item, '$.text'), '#') + 1) AS INTEGER
+                ),
+                '$.is_comment', json(iif(instr(item, '#issuecomment-'), 'true', 'false'))
+            ) WHERE request IS NULL AND json_extract(item, '$.kind') = 'notice'
+                AND json_extract(item, '$.to.message_id') != '' AND item GLOB '*#[1-9]*/issues/*'""",
     ),
 )

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from chaos.domain.context import Subscription
 from chaos.domain.issue_status import PENDING, IssueStatus
+from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
 from chaos.domain.requests import Request
 from chaos.store.database import Database
@@ -22,6 +23,10 @@ class Subscriptions:
     def add(self, request: Request, status: IssueStatus) -> None:
         follower = status.topic, request.reporter, request.origin, request.language, status.stage, time.time()
         self.put(Subscription(*follower), request.report.gist)
+
+    def add_unconfirmed(self, message: Message, origin: Origin, status: IssueStatus) -> None:
+        """The sender has not said that it is their problem, so their words are not kept for matching."""
+        self.put(Subscription(status.topic, message.sender_id, origin, message.language, status.stage, time.time()), "")
 
     def put(self, new: Subscription, gist: str) -> None:
         if not new.origin.chat.capabilities.can_publish:
@@ -58,9 +63,9 @@ class Subscriptions:
 
     def recent_gists(self) -> dict[str, list[str]]:
         """How people have lately put each problem, the latest problem first. For matching only: it is not public."""
-        sql = "SELECT topic, gist FROM subscriptions WHERE created_at > ? ORDER BY created_at DESC LIMIT 100"
+        sql = "SELECT topic, gist FROM subscriptions WHERE created_at > ? AND gist != '' ORDER BY created_at DESC"
         gists: dict[str, list[str]] = {}
-        for topic, gist in self._db.rows(sql, time.time() - RECENT_SECONDS):
+        for topic, gist in self._db.rows(f"{sql} LIMIT 100", time.time() - RECENT_SECONDS):
             gists.setdefault(topic, []).append(gist)
         return gists
 
@@ -77,6 +82,13 @@ class Subscriptions:
         """For one that was made by mistake. Unlike `end`, it leaves no trace for matching to find."""
         sql = "DELETE FROM subscriptions WHERE chat = ? AND reporter = ? AND topic = ?"
         self._db.execute(sql, chat, reporter, topic)
+
+    def remove_unconfirmed(self, request: Request) -> None:
+        """The one that came with a request's workaround, before its reporter was asked about the issue."""
+        where = "topic = ? AND conversation = ? AND json_extract(origin, '$.message_id') = ? AND gist = ''"
+        for topic in request.topics:
+            origin = request.origin
+            self._db.execute(f"DELETE FROM subscriptions WHERE {where}", topic, origin.conversation, origin.message_id)
 
     def put_back(self, chat: str, reporter: str, topic: str, pending: str) -> None:
         """From an issue to the request that was wrongly said to have become it."""

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from chaos.agent.builtin import title_of
+from chaos.agent.titles import title_of
 from chaos.domain.errors import Refusal
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
 from chaos.domain.text import clip, well_formed

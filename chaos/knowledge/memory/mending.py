@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from chaos.agent.builtin import title_of
+from chaos.agent.titles import title_of
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
 from chaos.knowledge.memory.entries import LEARNED, REMEMBERED, REMEMBERED_NAME, front_matter_end, with_fields

@@ -2,12 +2,12 @@
 
 import zlib
 
-from chaos.agent.phrases import says_me_too
 from chaos.domain.evidence import PLAUSIBLE, STRONG
 from chaos.domain.issue_status import PENDING
 from chaos.domain.requests import FILING
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.query import Query
+from chaos.knowledge.search.substance import is_echo
 from chaos.knowledge.search.symptoms import share_a_part, share_a_symptom, without_symptoms
 from chaos.knowledge.search.term_weights import likeness, share_found, topic_terms
 from chaos.store.ledger import Ledger
@@ -20,8 +20,6 @@ ALIKE = 0.3
 SAME_PART = 0.5
 """The similarity, or the share of words, at which two reports without their symptoms may be about one thing."""
 _MOST = 50
-_LONGEST_ECHO = 24
-"""Of a gist, which holds a short message twice."""
 
 
 class _Gists:
@@ -43,7 +41,7 @@ class _Gists:
             for topic in reversed(gists)
             for gist in gists[topic]
             # "Same here" would match the next "same here", whatever that is about.
-            if len(gist) > _LONGEST_ECHO or not says_me_too(gist)
+            if not is_echo(gist)
         }
         return tuple(self.texts)
 

@@ -84,8 +84,9 @@ class Courier:
 
     async def _send(self, item: Outgoing) -> None:
         if item.request_id:
-            # A card changes silently, so an answer or a mention needs a message of its own.
-            if await self._cards.show(item.request_id) and item.kind != "answer" and not item.mentions:
+            # A card changes silently, so a mention, or an answer other than a new draft, needs a message of its own.
+            is_all_on_card = not item.mentions and (item.kind != "answer" or item.revision)
+            if await self._cards.show(item.request_id) and is_all_on_card:
                 return
         elif post := rendering.rich(item.text, item.mentions):
             try:

@@ -27,6 +27,6 @@ class Acknowledging:
         for ticket in unanswered:
             if ticket.chat not in self._told_at and AFTER_SECONDS <= now - ticket.queued_at < QUIET_SECONDS:
                 message, _ = self._messages.get(ticket.seq)
-                text = self._wording.say(message.language, "working_on_it")
+                text = self._wording.say(self._messages.language_for(message), "working_on_it")
                 self._outbox.add(Outgoing(Origin.of(message), "acknowledgement", text))
                 self._told_at[ticket.chat] = now

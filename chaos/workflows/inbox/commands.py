@@ -51,8 +51,7 @@ class Commands:
         command = typed_command(message.text)
         if command is None or (command.name == "cancel" and not self.maintainers.may_cancel(command, context)):
             return None
-        is_prose = command.name in ("remember", "answer", "wrong") and command.argument
-        language = message.language if is_prose else context.command_language
+        language = message.language
         step = await self._begin(command, seq, context, language)
 
         def finish() -> str:

@@ -5,25 +5,24 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from chaos.agent.phrases import opens_with_success, says_me_too
 from chaos.config.settings import Settings
-from chaos.domain.choices import CODE, asks_for_draft
-from chaos.domain.context import Context, Relay, TrackerState
+from chaos.domain.choices import CODE, asks_for_draft, is_bare_answer, worded_choices
+from chaos.domain.context import Context, News, Subscription, TrackerState
 from chaos.domain.issue_status import PENDING, issue_numbers
-from chaos.domain.messages import Message, Turn
+from chaos.domain.messages import Message
 from chaos.domain.requests import FILING, Request, State, has_lapsed
-from chaos.domain.text import Language, language_of
+from chaos.domain.turns import Turn
+from chaos.knowledge.search.substance import is_echo, points_back
 from chaos.store.fresh_starts import FreshStarts
-from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
 from chaos.store.subscriptions import Subscriptions
-from chaos.workflows.tracker.following import echoes, is_bare_follow_up, is_echo
 
 RECALL_SECONDS = 7 * 24 * 3600
 RECALL_TURNS = 10
 RECENT_SECONDS = 3600
+TOPICAL_SECONDS = 24 * 3600
 GROUP_TURNS = 4
 _GROUP_TURNS_READ = 20
 
@@ -39,107 +38,95 @@ class ContextReader:
     messages: MessageTable
     ledger: Ledger
     outbox: Outbox
-    issues: IssueTable
     subscriptions: Subscriptions
     fresh_starts: FreshStarts
 
     def read(self, message: Message) -> Context:
         """What came before the sender last started over is left out, unless they quote it."""
         now, start = time.time(), self.fresh_starts.latest(message)
+        since = max(now - RECALL_SECONDS, start.asked_at)
         ids = self.ledger.ids_of(message.chat.key, message.sender_id)
         own, quoted = self.ledger.sound(ids), self._quoted(message)
-        turns = self.messages.turns(message.conversation, max(now - RECALL_SECONDS, start.asked_at), RECALL_TURNS)
+        turns = self.messages.turns(message.conversation, since, RECALL_TURNS)
         in_group = self._in_group(message, max(now - RECENT_SECONDS, start.asked_at))
-        if not turns and _only_continues(message.text):
+        if not turns and in_group and _only_continues(message.text):
             # Where there are threads, a message outside one starts a conversation, yet may answer the sender's last.
             turns = [turn for turn in in_group if turn.sender_id == message.sender_id]
-        subject = _subject(message, quoted, own, now, {message.conversation, *(turn.conversation for turn in turns)})
+        conversations = {message.conversation, *(turn.conversation for turn in turns)}
+        subject = _subject(message, quoted, own, now, conversations)
         if subject and subject.created_at < start.done_at and not quoted:
             subject = None
-        if start.done_at:
-            message = replace(message, context="")
         group = [turn for turn in in_group if turn.sender_id != message.sender_id and turn.intent != "chatter"]
-        echoed = _echoed(message, group, quoted, turns) if says_me_too(message.text) else None
-        echoed = echoed if echoed and echoes(message.text, echoed.text) else None
-        echoed_request = self._request_of(message, echoed) if echoed else None
+        other = _other(message, group, quoted, turns)
         others = [turn for turn in group if turn.conversation != message.conversation][-GROUP_TURNS:]
-        relay = None if quoted else self._relay(message, own, max(now - RECALL_SECONDS, start.asked_at))
-        # A bridge may not say whose a quote is, but Chaos knows what it was told.
-        mine = (turn.own for turn in (*turns, *in_group) if turn.sender_id == message.sender_id)
-        if message.quote and any(message.quote in text for text in mine):
-            message = replace(message, quote_is_own=True)
-        # What someone else reported has had its answer.
-        is_answered = echoed or _is_quoted(message.quote, (turn.text for turn in group), 4)
-        is_theirs = message.quote and not message.quote_is_own and is_answered
-        if quoted or is_theirs or (relay and relay.is_quoted) or self._quotes_a_reply(message):
-            message = replace(message, quote="", context=f"{message.context}\n{message.quote}".strip())
+        subscribers = self.subscriptions.in_chat(message.chat.key)
+        follows = self.subscriptions.in_chat(message.chat.key, message.sender_id) if subscribers else []
+        told = self._news(subscribers, now - RECALL_SECONDS if not message.quote else 0)
+        quoted_news = None if quoted else _quoted_news(message, told)
+        news = quoted_news or _unanswered_news(message, told, follows, own, since)
+        is_chaos = bool(quoted or quoted_news)
         return Context(
-            *(message, tuple(turns), tuple(own), tuple(ids), quoted, subject),
+            self._as_meant(message, [*turns, *in_group], group, is_chaos, has_started_over=bool(start.done_at)),
+            *(tuple(turns), tuple(own), tuple(ids), quoted, subject),
+            offered=self._offered(message, own, quoted, conversations, news),
             group=tuple(turn for turn in others if not self._is_withheld(message, turn)),
-            echoed=echoed,
-            echoed_request=echoed_request,
-            notice=self.outbox.latest_notice(message.conversation),
-            relay=relay,
-            command_language=self._command_language(message),
+            other=other,
+            others_request=self._request_of(message, other) if other else None,
+            news=news,
+            quotes_news=quoted_news is not None,
+            quoted_issues=() if quoted else tuple(issue_numbers(message.quote[:2000])),
+            follows=tuple(follows),
+            topical=_topical(told, subscribers, now),
         )
-
-    def _command_language(self, message: Message) -> Language:
-        """Everyone types "/status", so it says nothing of their language. What they or their group said before does."""
-        if message.language == "zh" or message.text[:1].isalpha():
-            return message.language
-        earlier = self.messages.latest_words(message)
-        return language_of(earlier) if earlier else message.language
 
     def tracker_state(self, context: Context) -> TrackerState:
-        message = context.message
-        subject = context.subject and self.ledger.get(context.subject.id)
-        chat_follows = self.subscriptions.in_chat(message.chat.key)
-        sender_follows = self.subscriptions.in_chat(message.chat.key, message.sender_id)
-        echoed = context.echoed_request and self.ledger.get(context.echoed_request.id)
-        texts = message.text, message.quote, message.context, context.notice, context.echoed and context.echoed.reply
-        ids = [number for text in texts if text for number in issue_numbers(text)]
-        ids += [each.topic for each in (*chat_follows, *sender_follows)]
-        ids += [topic for request in (subject, echoed) if request for topic in request.topics]
+        settings, chat = self.settings, context.message.chat
         return TrackerState(
-            time.time(),
-            self.settings.offers_filing(message.chat) or self.settings.may_summon(message),
-            subject,
-            echoed,
-            {issue.id: issue for issue in map(self.issues.get, set(ids)) if issue},
-            tuple(chat_follows),
-            tuple(sender_follows),
-            self.subscriptions.recent_gists(),
-            tuple(PENDING + request.id for request in self.ledger.in_states(FILING)),
-            bool(self.settings.maintainers_chat),
-            writes_to=self.settings.target_repo if self.settings.offers_filing(message.chat) else None,
+            can_offer=settings.offers_filing(chat) or settings.may_summon(context.message),
+            can_follow=bool(settings.target_repo) and chat.capabilities.is_reachable,
+            subject=context.subject and self.ledger.get(context.subject.id),
+            others_request=context.others_request and self.ledger.get(context.others_request.id),
+            being_filed=tuple(PENDING + request.id for request in self.ledger.in_states(FILING)),
+            has_maintainers=bool(settings.maintainers_chat) and chat.capabilities.can_publish,
+            writes_to=settings.target_repo if settings.offers_filing(chat) else None,
         )
 
-    def _relay(self, message: Message, own: Sequence[Request], since: float) -> Relay | None:
-        """Anyone in the chat may reply to a comment by quoting it. Without a quote, only those who were told can."""
-        follows = self.subscriptions.in_chat(message.chat.key, message.sender_id)
-        if not (follows or message.quote):
-            return None
-        relays = self._relays(message.chat.key)
-        if quoted := [each for each in relays if _is_quoted(message.quote, [each.text], 16)]:
-            named = issue_numbers(message.quote)
-            return replace(next((each for each in quoted if each.issue_id in named), quoted[0]), is_quoted=True)
-        # A comment is new to the sender from when they subscribed, or last added to the issue.
-        new_from = {each.topic: each.created_at for each in follows}
-        new_from |= {topic: each.created_at for each in reversed(own) if each.is_addition for topic in each.topics}
-        new = [each for each in relays if each.at > max(since, new_from.get(each.issue_id, each.at))]
-        in_thread = [each for each in new if message.thread and each.conversation == message.conversation]
-        return next(iter(in_thread or new), None)
+    def _as_meant(
+        self, message: Message, turns: Sequence[Turn], group: Sequence[Turn], quotes_chaos: bool, has_started_over: bool
+    ) -> Message:
+        """In its conversation's language, and with a quote that reports nothing new moved to its context."""
+        context = "" if has_started_over else message.context
+        message = replace(message, context=context, conversation_language=self.messages.language_for(message))
+        if not message.quote:
+            return message
+        # A bridge may not say whose a quote is, but Chaos knows what it was told.
+        if any(message.quote in turn.own for turn in turns if turn.sender_id == message.sender_id):
+            message = replace(message, quote_is_own=True)
+        # What someone else reported has had its answer. A preview repeats its reporter's own words.
+        is_answered = not message.quote_is_own and (
+            _is_quoted(message.quote, (text for turn in group for text in (turn.text, turn.reply)), 4)
+            or _is_quoted(message.quote, self.outbox.latest_texts(message.conversation), 16)
+        )
+        if quotes_chaos or is_answered:
+            return replace(message, quote="", context=f"{context}\n{message.quote}".strip())
+        return message
 
-    def _relays(self, chat: str) -> list[Relay]:
+    def _offered(
+        self, message: Message, own: Sequence[Request], quoted: Request | None, here: set[str], news: News | None
+    ) -> tuple[str, ...]:
+        """Quoting something else, or news that has come since, makes it another question."""
+        if quoted or not own:
+            return (quoted.id,) if quoted else ()
+        at, record = self.messages.latest_turn(message)
+        just_said = self.outbox.latest_texts(message.conversation)[:2] if message.quote else ()
+        if (message.quote and not _is_quoted(message.quote, just_said, 4)) or (news and news.at > at):
+            return ()
+        return tuple(each.id for each in own if each.id in record.offered and each.origin.conversation in here)
+
+    def _news(self, subscribers: Sequence[Subscription], since: float) -> list[News]:
         """Newest first. Where a group has no threads, one notice serves all who follow the issue."""
-        conversations = {each.origin.conversation for each in self.subscriptions.in_chat(chat)}
-        relays = [
-            Relay(number, text, at, conversation)
-            for conversation in conversations
-            for at, text in self.outbox.relays(conversation)
-            for number in issue_numbers(text)[:1]
-        ]
-        return sorted(relays, key=lambda each: -each.at)
+        conversations = {each.origin.conversation for each in subscribers}
+        return sorted((news for each in conversations for news in self.outbox.news(each, since)), key=lambda n: -n.at)
 
     def _in_group(self, message: Message, since: float) -> list[Turn]:
         is_group = message.chat.type == "group"
@@ -157,11 +144,6 @@ class ContextReader:
         ids = [self.ledger.id_by_code(message.chat.key, code) for code in CODE.findall(message.quote[:200])]
         return next(iter(self.ledger.sound(filter(None, ids))), None)
 
-    def _quotes_a_reply(self, message: Message) -> bool:
-        """A preview repeats its reporter's words, so their own message would pass for one."""
-        quote = "" if message.quote_is_own else message.quote
-        return bool(quote) and _is_quoted(quote, self.outbox.latest_texts(message.conversation), 16)
-
 
 def _subject(
     message: Message, quoted: Request | None, own: Sequence[Request], now: float, conversations: set[str]
@@ -173,20 +155,19 @@ def _subject(
     for request in sorted(own, key=lambda each: not each.held or has_lapsed(each, own[0])):
         is_unsettled = request.state in _UNSETTLED and not has_lapsed(request, own[0])
         is_live = is_unsettled or now - request.created_at < RECENT_SECONDS
-        if request.origin.conversation in conversations and request.state not in _DROPPED and is_live:
+        # A problem that seemed solved may turn out not to be.
+        is_kept = request.state not in _DROPPED or (request.reason == "solved" and not request.is_addition)
+        if request.origin.conversation in conversations and is_kept and is_live:
             return request
     return None
 
 
 def _only_continues(text: str) -> bool:
-    return (
-        asks_for_draft(text)
-        or (is_bare_follow_up(text, has_turns=True) and not is_echo(text))
-        or opens_with_success(text)
-    )
+    is_answer = asks_for_draft(text) or bool(worded_choices(text)) or is_bare_answer(text)
+    return is_answer or (points_back(text) and not is_echo(text))
 
 
-def _echoed(message: Message, group: Sequence[Turn], quoted: Request | None, own: Sequence[Turn]) -> Turn | None:
+def _other(message: Message, group: Sequence[Turn], quoted: Request | None, own: Sequence[Turn]) -> Turn | None:
     """The turn that is quoted, or else the latest: of this thread first, and since the sender's own last subject."""
     turns = [turn for turn in reversed(group) if turn.opens_subject]
     if quoted:
@@ -196,6 +177,28 @@ def _echoed(message: Message, group: Sequence[Turn], quoted: Request | None, own
     after = max((turn.seq for turn in own if turn.opens_subject and turn.sender_id == message.sender_id), default=0)
     turns = [turn for turn in turns if turn.seq > after]
     return next((turn for turn in turns if turn.conversation == message.conversation), next(iter(turns), None))
+
+
+def _quoted_news(message: Message, told: Sequence[News]) -> News | None:
+    """Anyone in the chat may reply to news by quoting it."""
+    quoted, named = [each for each in told if _is_quoted(message.quote, [each.text], 16)], issue_numbers(message.quote)
+    return next((each for each in quoted if each.issue_id in named), next(iter(quoted), None))
+
+
+def _unanswered_news(
+    message: Message, told: Sequence[News], follows: Sequence[Subscription], own: Sequence[Request], since: float
+) -> News | None:
+    """News is new to the sender from when they subscribed, or last added to the issue."""
+    new_from = {each.topic: each.created_at for each in follows}
+    new_from |= {topic: each.created_at for each in reversed(own) if each.is_addition for topic in each.topics}
+    new = [each for each in told if each.at > max(since, new_from.get(each.issue_id, each.at))]
+    in_thread = [each for each in new if message.thread and each.conversation == message.conversation]
+    return next(iter(in_thread or new), None)
+
+
+def _topical(told: Sequence[News], subscribers: Sequence[Subscription], now: float) -> tuple[str, ...]:
+    events = [*((each.at, each.issue_id) for each in told), *((each.created_at, each.topic) for each in subscribers)]
+    return tuple(topic for at, topic in sorted(events, reverse=True) if now - at < TOPICAL_SECONDS)
 
 
 def _is_quoted(quote: str, texts: Iterable[str], least: int) -> bool:

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-from chaos.agent.phrases import says_me_too
 from chaos.domain.context import Context
-from chaos.domain.issue_status import issue_numbers
 from chaos.domain.messages import Message
+from chaos.domain.reading import Reading
 from chaos.domain.requests import Request, State
 from chaos.store.activity import Activity
-from chaos.store.issues import IssueTable
 from chaos.store.reports import Reports
-from chaos.workflows.tracker.following import is_echo
 from chaos.workflows.triage.decision import Decision
 
 WITHDRAWN_SECONDS = 3600
@@ -22,37 +19,30 @@ class Counting:
 
     reports: Reports
     activity: Activity
-    issues: IssueTable
 
-    def count(self, seq: int, context: Context, decision: Decision, request: Request | None) -> None:
+    def count(self, seq: int, context: Context, reading: Reading, decision: Decision, request: Request | None) -> None:
         """Call it before the message's run is recorded."""
-        message, verdict, change = context.message, decision.verdict, decision.amendment
-        if verdict.withheld:
+        message, issue, change = context.message, decision.counted_under, decision.amendment
+        own = change.request if change else decision.solved
+        if reading.is_vulnerability:
             self._withdraw(context, decision)
-        elif change:
-            if change.request.held == "ask":
-                self.reports.describe(change.request.id, message, "\n".join(change.report.words))
-        elif context.echoed and self._echo(seq, context, context.echoed.message_id):
-            return
-        elif verdict.intent == "follow_up" and (issue := self._issue_shared(context, decision)):
-            self.reports.add(message, "bug", "", issue=issue)
-        elif request and not is_echo(message.material):
-            self.count_request(message, request)
+        elif own:
+            if change and own.held == "ask":
+                self.reports.describe(own.id, message, "\n".join(change.report.words))
+            if issue:
+                self.reports.count_under(own.id, issue)
+        elif reading.target == "other" and context.other:
+            self.activity.count_questions()
+            self.reports.echo(message, context.other.message_id, seq=seq)
+        elif request and reading.act != "me_too":
+            self.count_request(message, request, issue)
+        elif issue:
+            self.reports.add(message, "bug", message.material if reading.is_described else "", issue=issue)
 
-    def count_request(self, message: Message, request: Request) -> None:
+    def count_request(self, message: Message, request: Request, issue: str = "") -> None:
         if request.state != State.WITHHELD and not request.is_addition:
             report, request_id = request.report, request.id if request.is_worth_offering else ""
-            self.reports.add(message, report.intent, "\n".join(report.words), request=request_id)
-
-    def _echo(self, seq: int, context: Context, echoed: str) -> bool:
-        self.activity.count_questions()
-        return self.reports.echo(context.message, echoed, seq=seq)
-
-    def _issue_shared(self, context: Context, decision: Decision) -> str:
-        """The known issue of which the sender says "me too"."""
-        text, match = context.message.text, decision.new.match if decision.new else None
-        named = [match.topic] if match else issue_numbers(text)
-        return next((topic for topic in named if says_me_too(text) and self.issues.get(topic)), "")
+            self.reports.add(message, report.intent, "\n".join(report.words), request=request_id, issue=issue)
 
     def _withdraw(self, context: Context, decision: Decision) -> None:
         """ "Is that a security hole?" may mean the report before it, also where filing is off and it has no draft."""

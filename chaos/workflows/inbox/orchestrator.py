@@ -33,7 +33,6 @@ from chaos.workflows.inbox.gates import Gates
 from chaos.workflows.inbox.maintainer_commands import MaintainerCommands
 from chaos.workflows.inbox.watching import Watching
 from chaos.workflows.requests.choosing import Choosing
-from chaos.workflows.triage.executor import QuickExecutor
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +95,6 @@ class Orchestrator:
         self._working = False
         self._started_at = 0.0
         self._arriving = 0
-        self._masking = QuickExecutor()
         for seq in self._messages.waiting():
             self._queue.add(_ticket(seq, self._messages.get(seq)[0]))
 
@@ -111,7 +109,7 @@ class Orchestrator:
         return await asyncio.shield(self._admit(message))
 
     async def _masked(self, message: Message) -> Message:
-        return await self._masking.do(lambda: message.masked(self._mask))
+        return await asyncio.to_thread(message.masked, self._mask)
 
     async def _admit(self, message: Message) -> Admission:
         # Those that share this commit are not in the queue yet.
@@ -242,7 +240,7 @@ class Orchestrator:
         )
 
     def _set_aside(self, seq: int, message: Message) -> None:
-        apology = self._wording.say(message.language, "apology")
+        apology = self._wording.say(self._messages.language_for(message), "apology")
         with self._database.transaction():
             self._messages.answer(seq, message, "", apology, "set_aside")
             self._outbox.add(Outgoing(Origin.of(message), "answer", apology))

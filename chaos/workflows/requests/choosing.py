@@ -1,12 +1,20 @@
 """A reporter's choices, typed or clicked. This is the only way to a confirmation: no model output leads here."""
 
-import re
 import time
 from dataclasses import dataclass
 from typing import Any
 
 from chaos.config.wording import Wording
-from chaos.domain.choices import Click, TypedChoice, asks_for_draft, near_miss, typed_choice
+from chaos.domain.choices import (
+    Click,
+    TypedChoice,
+    asks_for_removal,
+    command_for,
+    is_mistyped_choice,
+    is_vague_choice,
+    typed_choice,
+    worded_choices,
+)
 from chaos.domain.context import Context
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
@@ -18,12 +26,6 @@ from chaos.store.ledger import DamagedRecordError, Ledger
 from chaos.store.outbox import Outbox
 from chaos.workflows.requests.lifecycle import Requests
 from chaos.workflows.requests.wakeups import Wakeups
-from chaos.workflows.tracker.following import has_subject, is_echo
-
-_SAME_OR_NOT = re.compile(
-    r"(?i)\b(?:same|different|not it|that['’]?s (?:it|the one)|add (?:me|mine|my report))\b"
-    r"|同一个|一样|相同|不同|[就不]是这个"
-)
 
 
 @dataclass(frozen=True)
@@ -40,42 +42,61 @@ class Choosing:
     daily_issues: int
 
     def is_open_choice(self, message: Message) -> bool:
-        if not typed_choice(message.text):
+        if not (typed_choice(message.text) or worded_choices(message.text)):
             return False
         return any(request.state in OPEN for request in self.ledger.of(message.chat.key, message.sender_id))
 
-    def settles(self, context: Context, received_at: float) -> bool:
-        """Answer a choice, or an attempt at one, which must not end up in the draft. False for any other message.
+    def settles(self, context: Context, received_at: float) -> list[Request] | None:
+        """Answer a choice, or an attempt at one, and return the requests that it was about. None for any other message.
 
         Call it inside the transaction that marks the message answered.
         """
-        message, waiting = context.message, context.open_requests
-        if choice := typed_choice(message.text):
-            self._typed(context, choice, received_at)
-            return True
-        if waiting and waiting[0].held and asks_for_draft(message.text):
-            self._choose(waiting[0], Event.CREATE_ISSUE, context, received_at)
-            return True
-        # "Yes" after "did it work?" is no attempt at a choice.
-        if waiting and not waiting[0].held and (hint := near_miss(message.text) or _answers_a_match(context)):
+        text, waiting = context.message.text, context.open_requests
+        if choice := typed_choice(text):
+            return self._typed(context, choice, received_at)
+        if not waiting:
+            return None
+        asked, events = [each for each in waiting if each.id in context.offered], worded_choices(text)
+        if answered := [(each, event) for each in asked for event in events if event in each.choices]:
+            return self._choose_one(context, [each for each, _ in answered], answered[0][1], received_at)
+        if Event.CREATE_ISSUE in events or Event.SEND in events:
+            return self._show_again(context, waiting[0])
+        if waiting[0].held:  # "Yes" after "did it work?" is no attempt at a choice.
+            return None
+        is_vague = is_mistyped_choice(text) or (asked and is_vague_choice(text))
+        if hint := "cannot_remove" if asks_for_removal(text) else "how_to_choose" if is_vague else None:
             self._tell(context, hint, waiting, commands=self.views.commands(waiting[0], with_code=len(waiting) > 1))
-            return True
-        return False
+            return asked or waiting[:1]
+        return None
 
-    def _typed(self, context: Context, choice: TypedChoice, received_at: float) -> None:
-        message, ids, own = context.message, context.request_ids, list(context.requests)
+    def _typed(self, context: Context, choice: TypedChoice, received_at: float) -> list[Request]:
+        ids, own = context.request_ids, list(context.requests)
         quoted = None if choice.code else context.quoted
         meant = [quoted] if quoted else _meant(context, choice)
         # A bare choice may be meant for the damaged request, and must not fall on another.
         if len(own) < len(ids) and not (meant and (choice.code or quoted or meant[0].id == ids[0])):
             self._tell(context, "request_damaged", own)
-        elif len(meant) != 1:
-            key, typed = "which_request" if meant else "no_request", message.text.split()[-1]
-            self._tell(context, key, meant or own, typed=typed)
-        elif meant[0].reporter != message.sender_id:
+            return []
+        return self._choose_one(context, meant, choice.event, received_at)
+
+    def _choose_one(self, context: Context, meant: list[Request], event: Event, received_at: float) -> list[Request]:
+        if len(meant) != 1:
+            key = "which_request" if meant else "no_request"
+            self._tell(context, key, meant or list(context.requests), typed=command_for(event))
+        elif meant[0].reporter != context.message.sender_id:
             self._tell(context, "not_yours", meant)
         else:
-            self._choose(meant[0], choice.event, context, received_at)
+            self._choose(meant[0], event, context, received_at)
+        return meant
+
+    def _show_again(self, context: Context, request: Request) -> list[Request]:
+        """Words publish only what was just shown. Otherwise they bring the preview, and can then be said again."""
+        self._tell(context, "preview_first", [request])
+        if request.held:
+            self.requests.move(request, Event.AMEND, context.message.sender, held="")
+        else:
+            self.requests.show(request)
+        return [request]
 
     def clicked(self, click: Click) -> Toast:
         with self.database.transaction():
@@ -104,8 +125,7 @@ class Choosing:
         if not request.choices:
             self.requests.show(request, answering=message)
         elif request.held and event != Event.CANCEL:
-            self._tell(context, "preview_first", [request])
-            self.requests.move(request, Event.AMEND, message.sender, held="")
+            self._show_again(context, request)
         elif request.is_barred_from(event):
             self._tell(context, "only_a_trial", [request])
         elif event not in request.choices:
@@ -134,8 +154,7 @@ class Choosing:
 
     def _apply(self, request: Request, event: Event) -> Request:
         changes: dict[str, Any] = {}
-        said = "\n".join(request.report.words)
-        if event == Event.DIFFERENT and is_echo(said):
+        if event == Event.DIFFERENT and not request.report.title:
             # Without its match, "same here" describes nothing.
             event, changes = Event.CANCEL, {"reason": "undescribed"}
         elif event == Event.DIFFERENT and request.match:
@@ -155,23 +174,13 @@ class Choosing:
         return moved
 
     def _tell(self, context: Context, key: str, requests: list[Request], **values: object) -> None:
-        language = requests[0].language if requests else context.command_language
+        language = requests[0].language if requests else context.message.language
         text = self.wording.say(language, key, requests=requests, **values)
         self.outbox.add(Outgoing(Origin.of(context.message), "answer", text))
 
 
 def _limit_reply(request: Request) -> str:
     return "addition_limit" if request.is_addition else "issue_limit"
-
-
-def _answers_a_match(context: Context) -> str | None:
-    """The hint for "yes, the same" or "mine is different" with nothing more to it."""
-    message = context.message
-    rest, count = _SAME_OR_NOT.subn(" ", message.text[:300])
-    rest = re.sub(r"(?i)\b(?:yes|yeah|yep|nope|mine|think)\b", " ", rest)
-    is_bare = count and not (has_subject(rest) or re.search(r"\d", rest) or message.attachments)
-    is_asked = is_bare and any(Event.SAME in r.choices for r in context.requests[:1])
-    return "how_to_choose" if is_asked else None
 
 
 def _meant(context: Context, choice: TypedChoice) -> list[Request]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from chaos.agent.phrases import may_continue_a_report
 from chaos.domain.requests import PRIVATE, Request
 from chaos.knowledge.search.symptoms import share_a_part
-from chaos.workflows.requests.amending import continues_a_report
 
 WITHHELD_SECONDS = 3600
 
@@ -18,4 +18,5 @@ def continues_withheld(text: str, at: float, requests: Sequence[Request], overhe
     lately = [each for each in requests if each.created_at > at - WITHHELD_SECONDS]
     withheld = [overheard, *(each.report.gist for each in lately if each.state in PRIVATE)]
     is_next = bool(overheard or (lately and lately[0].state in PRIVATE))
-    return (is_next and continues_a_report(text[:2000])) or any(share_a_part(text, each) for each in withheld if each)
+    is_detail = is_next and may_continue_a_report(text[:2000])
+    return is_detail or any(share_a_part(text, each) for each in withheld if each)

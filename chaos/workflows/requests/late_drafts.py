@@ -1,16 +1,15 @@
 """`/issue` after a message that Chaos took for a question, or for solved. No I/O."""
 
-from chaos.agent.builtin import title_of
+from chaos.agent.titles import title_of
 from chaos.domain.choices import asks_for_draft
 from chaos.domain.context import Context
 from chaos.domain.evidence import QUERY_CHARACTERS, Intent
-from chaos.domain.messages import Turn
 from chaos.domain.requests import NewRequest, State
 from chaos.domain.text import shorten
+from chaos.domain.turns import Turn
 from chaos.domain.verdict import Report
 from chaos.knowledge.intent.chat_classifier import classify
 from chaos.workflows.requests.continuing import continues_withheld
-from chaos.workflows.tracker.following import has_subject, is_echo
 
 
 def late_draft(context: Context) -> NewRequest | None:
@@ -19,7 +18,7 @@ def late_draft(context: Context) -> NewRequest | None:
     if not (asks_for_draft(message.text) and turn and turn.sender_id == message.sender_id):
         return None
     if (
-        not is_own_subject(turn)
+        not turn.record.is_described
         or context.quoted
         or context.open_requests
         or len(context.requests) < len(context.request_ids)
@@ -28,16 +27,14 @@ def late_draft(context: Context) -> NewRequest | None:
     latest, private = next(iter(context.requests), None), [words for each in context.turns for words in each.private]
     if latest and (latest.attempted_at or latest.created_at) >= turn.at:
         return NewRequest(latest.report.hiding(private), match=latest.match) if latest.reason == "solved" else None
+    odds = classify(shorten(turn.own, QUERY_CHARACTERS)).intents
+    report = report_of(turn, "bug" if odds["bug"] >= odds["feature"] else "feature")
+    return NewRequest(report.hiding(private), State.OFFERED if may_be_published(turn, context) else State.WITHHELD)
+
+
+def report_of(turn: Turn, intent: Intent) -> Report:
     text = shorten(turn.own, QUERY_CHARACTERS)
-    odds = classify(text).intents
-    intent: Intent = "bug" if odds["bug"] >= odds["feature"] else "feature"
-    state = State.OFFERED if may_be_published(turn, context) else State.WITHHELD
-    return NewRequest(Report(intent, turn.language, title_of(text), (text,)).hiding(private), state)
-
-
-def is_own_subject(turn: Turn) -> bool:
-    """Whether it says more than "same here", or than "look at this" with someone else's message."""
-    return not is_echo(turn.text) and (not turn.others_quote or has_subject(turn.own))
+    return Report(intent, turn.language, title_of(text), (text,))
 
 
 def may_be_published(question: Turn, context: Context) -> bool:

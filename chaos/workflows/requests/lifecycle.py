@@ -4,7 +4,9 @@ import hashlib
 import logging
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from chaos.domain.messages import Message
@@ -14,6 +16,8 @@ from chaos.platforms.views import Views
 from chaos.store.database import Database
 from chaos.store.ledger import Ledger
 from chaos.store.outbox import Outbox
+from chaos.store.reports import Reports
+from chaos.store.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +33,20 @@ class Requests:
         self._outbox = outbox
         self._views = views
 
-    def start(self, *requests: Request) -> None:
-        """Store new requests. One that could only be cancelled is dropped, and a withheld one is not shown."""
+    def start(self, *requests: Request, as_answer: Callable[[str], str] | None = None) -> None:
+        """Store new requests. One that could only be cancelled is dropped, and a withheld one is not shown.
+
+        With `as_answer` the first one's view is the message's only answer, and that function ends its text.
+        """
         kept = [request for request in requests if request.state == State.WITHHELD or request.is_worth_offering]
         for request in kept:
             self._ledger.add(request)
         for request in kept:  # Only now, so that each of two is shown with its code.
             if request.state == State.WITHHELD:
                 log.warning("a report was withheld as a possible vulnerability", extra={"request": request.id})
+            elif as_answer and request is kept[0]:
+                view = self._view(request, request.origin, "answer")
+                self._outbox.add(replace(view, text=as_answer(view.text)))
             else:
                 self.show(request)
 
@@ -74,6 +84,12 @@ class Requests:
     def move_quietly(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
         """For a caller that shows the new state itself, in the same transaction."""
         moved = self._ledger.move(request, event, actor, **changes)
+        # A workaround came with a subscription, and its reporter has now turned that issue down.
+        is_dropped = event in (Event.CANCEL, Event.WITHHOLD) and moved.reason != "solved"
+        if request.match and (is_dropped or event == Event.DIFFERENT):
+            Subscriptions(self._database).remove_unconfirmed(request)
+        if event == Event.DIFFERENT:
+            Reports(self._database).count_under(request.id, "")
         log.info("request moved", extra={"request": moved.id, "by": event, "state": moved.state})
         return moved
 
@@ -88,13 +104,15 @@ class Requests:
         if request.held and not answering:
             return
         kind: Kind = "answer" if answering else "request" if request.choices else "notice"
+        self._outbox.add(self._view(request, Origin.of(answering) if answering else request.origin, kind, before))
+
+    def _view(self, request: Request, to: Origin, kind: Kind, before: Request | None = None) -> Outgoing:
         others = self._ledger.of(request.origin.chat.key, request.reporter)
         # Only changes to a revision that has arrived may stand for the whole text.
         seen = before if before and self._outbox.delivered_revision(before.id, time.time()) == before.revision else None
         text = self._views.as_text(request, sum(other.state in OPEN and not other.held for other in others) > 1, seen)
-        to = Origin.of(answering) if answering else request.origin
         revision = request.revision if request.state == State.OFFERED else 0
-        self._outbox.add(Outgoing(to, kind, text, request_id=request.id, revision=revision))
+        return Outgoing(to, kind, text, request_id=request.id, revision=revision)
 
 
 class SilentRequests(Requests):

@@ -13,9 +13,9 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import PLAUSIBLE, Evidence, IssueHit
 from chaos.domain.issue_status import PENDING, IssueStatus
 from chaos.domain.messages import Message
+from chaos.domain.reading import Reading
 from chaos.domain.requests import Event, Request
 from chaos.domain.text import language_of
-from chaos.domain.verdict import Verdict
 from chaos.knowledge.tracker.mirror import Mirror
 from chaos.sandbox.pipe import SandboxError
 from chaos.services.github.errors import GitHubError
@@ -40,7 +40,7 @@ class Matching:
     mirror: Mirror
     same_problem: Callable[[str], Evidence]
     """It blocks."""
-    ask_model: Callable[[Message], Awaitable[Verdict]] | None
+    ask_model: Callable[[Message], Awaitable[Reading | None]] | None
     filed_twin: Callable[[Request], IssueStatus | None]
 
     async def rematch(self, request: Request) -> dict[str, Any] | None:
@@ -76,10 +76,9 @@ class Matching:
         recent = self.subscriptions.recent_gists()
         if self.ask_model and any(hit.issue.id in recent or hit.strength >= PLAUSIBLE for hit in fresh):
             with suppress(TimeoutError, SandboxError):  # Every other write is waiting.
-                verdict = await asyncio.wait_for(self.ask_model(message), JUDGING_SECONDS)
-                if verdict.mode == "model":
-                    is_new = verdict.match is None or verdict.match.id in considered
-                    return IssueStatus.of(verdict.match) if verdict.match and not is_new else twin
+                if reading := await asyncio.wait_for(self.ask_model(message), JUDGING_SECONDS):
+                    issue = reading.issue
+                    return IssueStatus.of(issue) if issue and issue.id not in considered else twin
         if best := next((hit for hit in fresh if hit.strength >= PLAUSIBLE), None):
             return IssueStatus.of(best.issue)
         return twin or (None if found.by_meaning else self._outage(request, fresh))

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from chaos.domain.messages import Message
 from chaos.domain.requests import PRIVATE, TABLE, Event, NewRequest, RefusedError, Request, State
+from chaos.knowledge.search.substance import has_subject
 from chaos.store.database import Database
 from chaos.store.ledger import Ledger
 from chaos.store.reports import Reports
 from chaos.workflows.requests.building import RequestBuilder
 from chaos.workflows.requests.lifecycle import Requests
-from chaos.workflows.tracker.following import has_subject
 
 
 class NotWithheldError(RefusedError):

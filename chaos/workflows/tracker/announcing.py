@@ -93,7 +93,7 @@ class Announcing:
         first = audience[0]
         text = self._wording.say(first.language, key, issue=status)
         mentions = tuple(each.reporter for each in audience) if first.origin.chat.type == "group" else ()
-        self._outbox.add(Outgoing(first.origin, "notice", text, mentions))
+        self._outbox.add(Outgoing(first.origin, "notice", text, mentions, issue_id=status.topic if status else ""))
 
 
 def _by_conversation(subscriptions: list[Subscription]) -> Iterable[list[Subscription]]:

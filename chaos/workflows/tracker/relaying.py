@@ -68,7 +68,7 @@ class Relaying:
         facts = {"comments": texts, "count": len(comments), "url": shown[0].url, "is_group": is_group}
         text = self._wording.say(first.language, "news_comment", issue=status, **facts)
         mentions = tuple(dict.fromkeys(each.reporter for each in audience)) if is_group else ()
-        self._outbox.add(Outgoing(first.origin, "notice", text, mentions))
+        self._outbox.add(Outgoing(first.origin, "notice", text, mentions, issue_id=status.topic, is_comment=True))
         return True
 
     def _read(self, topic: str) -> tuple[int, list[float]]:

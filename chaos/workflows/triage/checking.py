@@ -1,57 +1,36 @@
-"""Turn what a reasoner proposed into a verdict: keep what can be verified, and word what it left to the host."""
+"""Turn a proposal into the message's reading. A reply passes whole, and a report keeps what can be verified."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-from chaos.agent.builtin import title_of
-from chaos.agent.phrases import says_me_too
+from chaos.agent.titles import title_of
 from chaos.config.wording import Wording
+from chaos.domain.choices import is_bare_answer
 from chaos.domain.citations import Citations
-from chaos.domain.evidence import (
-    MAX_CANDIDATES,
-    MAX_SOURCES,
-    QUERY_CHARACTERS,
-    STRONG,
-    CodeHit,
-    Evidence,
-    Intent,
-    Issue,
-)
+from chaos.domain.commands import addition_in
+from chaos.domain.evidence import MAX_CANDIDATES, MAX_SOURCES, QUERY_CHARACTERS, CodeHit, Intent, Issue
+from chaos.domain.issue_status import IssueStatus
 from chaos.domain.markdown import one_line
-from chaos.domain.messages import Message, Turn
-from chaos.domain.text import Language, clip, clip_between_words, shorten, well_formed
-from chaos.domain.verdict import Draft, Mode, Proposal, Report, Verdict
+from chaos.domain.reading import Candidates, Reading
+from chaos.domain.text import clip, clip_between_words, shorten, well_formed
+from chaos.domain.verdict import Report
+from chaos.knowledge.search.substance import has_subject
 from chaos.knowledge.search.term_weights import share_found
-from chaos.store.releases import Release
-from chaos.workflows.tracker.following import has_subject
-from chaos.workflows.triage.builtin_reply import marked, worded
+from chaos.workflows.tracker.regressions import is_regression
+from chaos.workflows.triage.case import Case
 from chaos.workflows.triage.evidence import Sources
-from chaos.workflows.triage.form_answers import OpenForms
 from chaos.workflows.triage.others_words import borrows, copies
 from chaos.workflows.triage.pictures import picture_words, title_source
-from chaos.workflows.triage.two_problems import without
+from chaos.workflows.triage.proposals import Proposal
+from chaos.workflows.triage.targets import Aim, aim
 
 REPLY_CHARACTERS = 6_000
+GROUNDED = 0.3
+"""The share of a step's words that the person must have used."""
 
-
-@dataclass(frozen=True)
-class Case:
-    """One message on its way to a verdict."""
-
-    message: Message
-    language: Language
-    evidence: Evidence
-    open_draft: Draft | None = None
-    forms: OpenForms = field(default_factory=OpenForms)
-    group: tuple[Turn, ...] = ()
-    relayed: str = ""
-    """A maintainer's comment that the message may reply to."""
-    is_released: bool = False
-    """Whether a maintainer has found the sender's report harmless."""
-    latest_release: Release | None = None
+_INTENTS: dict[str, Intent] = {"report": "bug", "wish": "feature", "me_too": "bug"}
 
 
 @dataclass(frozen=True)
@@ -63,98 +42,89 @@ class Checker:
     wording: Wording
     seen: str = ""
     """The evidence and tool results that the reasoner was shown."""
+    private: tuple[str, ...] = ()
+    """The words that a model has called private, now or earlier in the conversation."""
 
-    def model_verdict(self, proposal: Proposal, has_source: bool) -> Verdict:
-        verdict = self._both(proposal) or self._verdict(proposal, "model")
-        reply = self._checked(proposal.reply, REPLY_CHARACTERS)
-        if not reply:  # It held a false citation.
-            return replace(verdict, reply=self._say("unsupported"), unanswered=verdict.intent == "question")
-        if verdict.intent == "question" and not (proposal.supported and (has_source or self.case.evidence.turns)):
-            return replace(verdict, reply=f"{reply}\n{self._say('unsupported')}", unanswered=True)
-        return replace(verdict, reply=reply)
+    def false_citations(self, proposal: Proposal) -> list[str]:
+        """None are looked for in a reply that will not be sent."""
+        return [] if self.is_vulnerability(proposal) else self._citations.false_in(self._reply(proposal))
 
-    def builtin_verdict(self, proposal: Proposal, kind: str, offer: Any, mark: str) -> Verdict:
-        """`mark` says that no model answered."""
-        verdict, case = self._verdict(proposal, "builtin"), self.case
-        if not offer:
-            return replace(verdict, reply=marked(self._say("small_talk"), mark))
-        is_thin = verdict.intent in ("bug", "feature") and not has_subject(case.message.material)
-        if is_thin and not (offer["issue"] and says_me_too(case.message.text)):
-            return replace(verdict, reply=marked(self._say("ask_detail", intent=kind), mark), stage="ask")
-        reply = marked(self._masked(worded(self.wording, case.language, kind, offer, case.evidence)[0]), mark)
-        is_unanswered = verdict.intent == "question" and not offer["is_clear"]
-        return replace(verdict, reply=reply, lead=reply, stage=offer["stage"], unanswered=is_unanswered)
-
-    def _both(self, proposal: Proposal) -> Verdict | None:
-        """Each of two problems gets the person's words about it, provided that they really wrote them."""
-        message, second = self.case.message, proposal.second
-        if not second or second.intent not in ("bug", "feature") or self._is_withheld(proposal):
-            return None
-        if not (rest := without(message.text, second.words)):
-            return None
-        other = Proposal(
-            second.intent,
-            security=False,
-            title=well_formed(second.title),
-            duplicate_of=well_formed(second.duplicate_of),
-        )
-        also = self._about(replace(message, text=second.words.strip(), quote="", attachments=()))._verdict(
-            other, "model"
-        )
-        return replace(self._about(replace(message, text=rest))._verdict(proposal, "model"), also=also)
-
-    def _about(self, message: Message) -> "Checker":
-        return replace(self, case=replace(self.case, message=message))
-
-    def _is_withheld(self, proposal: Proposal) -> bool:
+    def is_vulnerability(self, proposal: Proposal) -> bool:
         """The classifier decides only where a model has not: a model that calls it a question has."""
         if self.case.evidence.is_cleared:
             return False
         if proposal.security is not None:
             return proposal.security
-        is_harmless = bool(proposal.reply) and proposal.intent in ("question", "chatter") and not self.case.open_draft
-        return self.case.evidence.is_vulnerability and not is_harmless
+        is_harmless = proposal.intent in ("question", "chatter") and not self.case.context.open_draft
+        return self.case.evidence.guesses.is_vulnerability and not is_harmless
 
-    def _verdict(self, proposal: Proposal, mode: Mode) -> Verdict:
-        evidence = self.case.evidence
-        issues, code = self._issues([proposal.duplicate_of, *proposal.related]), self._code(proposal.code)
-        withheld = self._is_withheld(proposal)
-        intent = "bug" if withheld else proposal.intent or evidence.intent
-        # A model has read the candidates, so its choices lead, and no score overrules it when it names no duplicate.
-        chosen_issues, chosen_code = (issues, code) if mode == "model" else ([], [])
-        match = next(iter(self._issues([proposal.duplicate_of]) if mode == "model" else issues), None)
-        is_sure = mode == "model" or any(hit.issue == match and hit.strength >= STRONG for hit in evidence.issues)
-        ranked_issues = dict.fromkeys([*chosen_issues, *(hit.issue for hit in evidence.issues)])
-        ranked_code = [*chosen_code, *(h for h in evidence.code if all(h.path != c.path for c in chosen_code))]
-        report, proposed = self._report(proposal, intent, issues, code), proposal.fields if mode == "model" else None
-        report = self.case.forms.filled(report, self.case.message.own, proposed, self._said)
-        return Verdict(
-            intent,
-            "",
-            mode,
-            related=tuple(ranked_issues)[:MAX_CANDIDATES],
-            code=tuple(ranked_code)[:MAX_CANDIDATES],
-            report=report,
-            answers_form=self.case.forms.is_answered_by(report),
-            match=match,
-            is_sure=is_sure,
-            being_filed=evidence.being_filed,
-            sources=evidence.memory[:MAX_SOURCES],
-            has_own_title=mode == "model" and bool(proposal.title),
-            amends=proposal.amends,
-            stage=proposal.stage,
-            is_fragment=mode == "builtin" and intent != "chatter" and not evidence.stands_alone,
-            withheld=withheld,
+    def reading(self, proposal: Proposal) -> Reading:
+        evidence, message = self.case.evidence, self.case.message
+        picked = next(iter(self._issues([proposal.issue])), None)
+        target, issue_id = self._aim(proposal, picked)
+        issue = self.sources.issues.get(issue_id) if target == "issue" else picked
+        issues, code = self._issues([proposal.issue, *proposal.related]), self._code(proposal.code)
+        title = one_line(self._if_own(proposal.title, 120))
+        report = self._report(proposal, title, issues, code)
+        ranked = tuple(dict.fromkeys([*issues, *(hit.issue for hit in evidence.issues)]))[:MAX_CANDIDATES]
+        candidates = Candidates(
+            ranked,
+            (*code, *(hit for hit in evidence.code if all(hit.path != each.path for each in code)))[:MAX_CANDIDATES],
+            evidence.memory[:MAX_SOURCES],
+            tuple(each.id for each in ranked if each.id not in proposal.unread),
+            evidence.being_filed,
+        )
+        # A guess is asked about first, since a regression would name the issue as fact.
+        is_sure = issue is not None and (proposal.is_sure or issue != picked)
+        may_regress = issue is not None and is_sure and proposal.act in ("report", "wish", "failed", "detail", "me_too")
+        return Reading(
+            proposal.act,
+            self._reply(proposal),
+            report,
+            "unknown" if target == "issue" and issue is None else target,
+            issue,
+            is_sure,
+            proposal.stage,
+            title,
+            is_described=not (proposal.act == "me_too" or message.others_quote) or has_subject(message.own.material),
+            is_bare_answer=is_bare_answer(message.text) and message.material == message.text,
+            unknown_issue="" if issue else issue_id,
+            is_regression=bool(may_regress and issue and self._is_regression(proposal, issue, report)),
+            is_vulnerability=self.is_vulnerability(proposal),
+            unanswered=proposal.unanswered,
+            passages=proposal.passages,
+            page=proposal.page,
+            notes=proposal.notes,
+            candidates=candidates,
         )
 
-    def _report(self, proposal: Proposal, intent: Intent, issues: list[Issue], code: list[CodeHit]) -> Report:
-        message, repository = self.case.message.own, self.sources.repository
+    def _aim(self, proposal: Proposal, picked: Issue | None) -> Aim:
+        act, context = proposal.act, self.case.context
+        # The steps of an exploit read like an ordinary bug, so without a model's word they stay with the exploit.
+        is_telling = act in ("report", "detail", "failed") and proposal.security is None
+        if is_telling and self.case.evidence.guesses.continues_withheld:
+            return Aim("withheld")
+        if act in ("report", "wish", "small_talk") or (act == "question" and not proposal.continues):
+            return Aim("nothing")
+        return aim(context, act, picked.id if picked else "", proposal.points_back)
+
+    def _is_regression(self, proposal: Proposal, issue: Issue, report: Report) -> bool:
+        is_report = proposal.act in ("report", "wish", "me_too")
+        text, status = self.case.message.text, IssueStatus.of(issue)
+        return is_regression(status, text, report.version, proposal.regression, is_report)
+
+    def _reply(self, proposal: Proposal) -> str:
+        return clip_between_words(self._masked(proposal.reply), REPLY_CHARACTERS)
+
+    def _report(self, proposal: Proposal, title: str, issues: list[Issue], code: list[CodeHit]) -> Report:
+        message, repository, language = self.case.message.own, self.sources.repository, self.case.language
         files = [file.content for file in message.attachments if file.kind == "text"]
-        words = [message.text, message.quote, *files, *picture_words(message, self.wording, self.case.language)]
-        return Report(
-            intent,
-            self.case.language,
-            title=one_line(self._if_own(proposal.title, 120) or title_of(title_source(message))),
+        words = [addition_in(message.text)[1], message.quote, *files, *picture_words(message, self.wording, language)]
+        given = proposal.intent if proposal.intent in ("bug", "feature") else "follow_up"
+        report = Report(
+            "bug" if self.is_vulnerability(proposal) else _INTENTS.get(proposal.act, given),
+            language,
+            title=title or one_line(title_of(title_source(message))),
             words=tuple(shorten(text, QUERY_CHARACTERS) for text in words if text),
             summary=self._if_own(proposal.summary, 1200),
             steps=tuple(filter(None, (self._if_grounded(step, 200) for step in proposal.steps[:10]))),
@@ -164,53 +134,61 @@ class Checker:
             code=tuple(replace(hit, excerpt="") for hit in code[:5]),
             commit=repository.commit if repository else "",
             related=tuple(issue.id for issue in issues[:5]),
+            removed=self.private,
         )
+        return self.case.forms.filled(report, message, proposal.fields, self._said)
 
     @cached_property
     def _said(self) -> str:
         message = self.case.message.own
-        return "\n".join([*(turn.own for turn in self.case.evidence.turns), message.material, *message.recognised])
+        return "\n".join([*(turn.own for turn in self.case.context.turns), message.material, *message.recognised])
 
     @cached_property
     def _quoted(self) -> str:
         """What the person quoted from others."""
-        earlier = (turn.others_quote for turn in self.case.evidence.turns)
+        earlier = (turn.others_quote for turn in self.case.context.turns)
         return "\n".join(filter(None, [*earlier, self.case.message.others_quote]))
 
     @cached_property
     def _citations(self) -> Citations:
-        sources, evidence = self.sources, self.case.evidence
-        replies = (turn.reply for turn in (*self.case.group, *evidence.turns))
-        seen = "\n".join([self.seen, *(skill.text for skill in evidence.skills), *replies, self.case.relayed])
+        sources, evidence, context = self.sources, self.case.evidence, self.case.context
+        told = [*(turn.reply for turn in (*context.group, *context.turns)), context.news.text if context.news else ""]
+        seen = "\n".join([self.seen, *(skill.text for skill in evidence.skills), *told])
         said = "\n".join([self._said, self._quoted, self.case.message.context])
         pages = tuple(hit.url for hit in evidence.memory)
         return Citations(sources.repository, sources.issues.get, seen, said, sources.product.url, pages)
 
-    def _checked(self, text: str, limit: int) -> str:
-        clipped = clip_between_words(self._masked(well_formed(text)), limit)
-        return "" if self._citations.false_in(clipped) else clipped
-
     def _masked(self, text: str) -> str:
-        return self.sources.masked(text, self.seen)
+        return self.sources.masked(well_formed(text), self.seen)
 
     def _if_own(self, text: str, limit: int) -> str:
-        """A draft takes no word from another's post in the quote or thread, and no passage from the group."""
-        checked, case = self._checked(text, limit), self.case
-        posts = "\n".join([self._quoted, case.message.context, *(each for turn in case.group for each in turn.private)])
-        others = "".join([posts, *(turn.text for turn in case.group)])
+        """A draft takes no false citation, no word from another's post, and no passage from the group."""
+        if not text:
+            return ""
+        checked, context = clip_between_words(self._masked(text), limit), self.case.context
+        private = (each for turn in context.group for each in turn.private)
+        posts = "\n".join([self._quoted, context.message.context, *private])
+        others = "".join([posts, *(turn.text for turn in context.group)])
         # A quoted preview is among the context, and is the sender's own.
-        own = f"{self._said}\n{case.open_draft.title}\n{case.open_draft.body}" if case.open_draft else self._said
-        return "" if copies(checked, others, own) or borrows(checked, posts.strip(), own) else checked
+        draft = context.open_draft
+        own = f"{self._said}\n{draft.title}\n{draft.body}" if draft else self._said
+        is_borrowed = copies(checked, others, own) or borrows(checked, posts.strip(), own)
+        return "" if is_borrowed or self._citations.false_in(checked) else checked
 
     def _if_said(self, value: str) -> str:
-        """A version or a system, only if the person gave each part of it."""
-        parts = re.findall(r"\d+(?:\.\d+)*|[a-z]+|[^\W\d_]", value.casefold())
-        pattern = r"\W{0,3}".join(map(re.escape, (part for part in parts if part not in ("v", "version"))))
-        return clip(value, 80) if pattern and re.search(rf"(?<![\d.]){pattern}(?!\.?\d)", self._said.casefold()) else ""
+        """A version or a system may be respelled, as "win11" is, but each of its numbers must be the person's.
+
+        A whole number turns up anywhere, so one that follows a name must follow a word with the same first letter.
+        """
+        for name, number in re.findall(r"(?:([a-z])[a-z]* ?)?(\d+(?:\.\d+)*)", value.casefold()):
+            before = rf"(?:\b{name}[a-z]*|[^ -~])\W{{0,3}}" if name and "." not in number else r"(?<![\d.])"
+            if not re.search(rf"{before}{re.escape(number)}(?!\.?\d)", self._said.casefold(), re.ASCII):
+                return ""
+        return clip(one_line(self._masked(value)), 80)
 
     def _if_grounded(self, text: str, limit: int) -> str:
         """A step or an expectation may be reworded, but not made up."""
-        return self._if_own(text, limit) if share_found(text, self._said) >= 0.3 else ""
+        return self._if_own(text, limit) if text and share_found(text, self._said) >= GROUNDED else ""
 
     def _issues(self, ids: Iterable[str]) -> list[Issue]:
         unique = dict.fromkeys(filter(None, (issue_id.strip("# ") for issue_id in ids)))
@@ -223,6 +201,3 @@ class Checker:
             hit = found.get(path, CodeHit(path, 1))
             hits.setdefault(path, hit if line in (0, hit.line) else CodeHit(path, line))
         return list(hits.values())
-
-    def _say(self, key: str, **values: object) -> str:
-        return self.wording.say(self.case.language, key, **values)

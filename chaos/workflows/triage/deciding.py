@@ -1,138 +1,152 @@
-"""What a checked verdict comes to: the reply, and a new request, an amendment or neither. No I/O."""
+"""The one table from what a message does, and where its subject stands, to what follows. No I/O.
 
+Invariants, and their reasons:
+- It reads no text. What a sentence means is for the reasoner, and it never asks which reasoner that was.
+- A reply passes whole. Only a vulnerability replaces it, since it would spell the weakness out to the group.
+- No row publishes anything. The most that one does is to offer the reporter a choice.
+- A pair that is not listed gets the reply, and changes nothing.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
+from enum import StrEnum, auto
 
-from chaos.agent.builtin import title_of
-from chaos.agent.phrases import is_asking, says_it_persists, says_me_too
-from chaos.domain.context import Context, TrackerState
-from chaos.domain.evidence import Issue
-from chaos.domain.issue_status import IssueStatus, issue_numbers
-from chaos.domain.requests import FILING, PRIVATE, NewRequest, Request, State
-from chaos.domain.verdict import Report, Verdict
-from chaos.platforms.views import Views
-from chaos.workflows.requests.amending import adds_to, amended
-from chaos.workflows.requests.continuing import continues_withheld
-from chaos.workflows.tracker.following import fix_meant, has_subject, issue_meant
-from chaos.workflows.tracker.regressions import is_regression
-from chaos.workflows.triage.adding import addition
-from chaos.workflows.triage.decision import Amendment, Decision
-from chaos.workflows.triage.helping import after_help
-from chaos.workflows.triage.others_words import for_maintainers, without_the_quote
-from chaos.workflows.triage.private_words import kept_private
-from chaos.workflows.triage.situation import Situation
+from chaos.domain.reading import Act
+from chaos.domain.requests import PRIVATE, State
+from chaos.workflows.requests.edits import shows
+from chaos.workflows.triage import draft_effects as drafts
+from chaos.workflows.triage import issue_effects as issues
+from chaos.workflows.triage.decision import Amendment, Decision, Situation
 
 
-def decide(context: Context, state: TrackerState, verdict: Verdict, views: Views) -> Decision:
-    if verdict.report is None:
-        return Decision(verdict)
-    now = _Decider(context, state, verdict, verdict.report, views)
-    return kept_private(now, without_the_quote(now, now.decide()))
+class Place(StrEnum):
+    """Where the subject of a message stands."""
+
+    NEW = auto()
+    UNKNOWN = auto()
+    ANSWERED = auto()
+    HELD = auto()
+    SHOWN = auto()
+    SOLVED = auto()
+    CONFIRMED = auto()
+    ISSUE = auto()
+    REGRESSED = auto()
+    OTHERS = auto()
+    OTHERS_WITHHELD = auto()
+    WITHHELD = auto()
 
 
-class _Decider(Situation):
-    def decide(self) -> Decision:
-        message, verdict, subject = self.context.message, self.verdict, self.state.subject
-        is_added = bool(subject and adds_to(subject.report, message, verdict, self.context.points_at_subject))
-        adds_to_withheld = is_added and subject is not None and subject.state in PRIVATE
-        continues = continues_withheld(message.material, self.state.now, self.context.requests)
-        is_told = verdict.intent == "bug" or (verdict.intent == "follow_up" and not is_asking(message.text[:2000]))
-        if continues and (is_told or is_added) and not (verdict.withheld or adds_to_withheld):
-            # It is about the withheld report, so a draft on another subject stays open.
-            return replace(self._withhold(self.report), withdrawn=None)
-        may_add = not (continues or adds_to_withheld)
-        if not verdict.withheld and (
-            decision := self._after_news() or (may_add and addition(self)) or self._echo() or after_help(self)
-        ):
-            return decision
-        if subject and is_added and not subject.is_addition:
-            return self._amend(subject, amended(subject.report, self.report, verdict))
-        if verdict.withheld:
-            return self._withhold(self.report)
-        is_only_a_number = issue_numbers(message.text) and not has_subject(message.text)
-        if verdict.intent == "follow_up" or (verdict.intent == "question" and is_only_a_number):
-            return self._follow_up(verdict)
-        if verdict.intent not in ("bug", "feature"):
-            return Decision(verdict)
-        if (held := self.hold()) == "ask":
-            thin = replace(self.report, related=(), code=())  # Whatever a search for "it crashed" finds is chance.
-            return Decision(replace(verdict, is_new=True, is_held=True), NewRequest(thin, held=held))
-        new = replace(self.offer(self.report, verdict.match), held=held)
-        is_only_a_guess = verdict.match is not None and not verdict.is_sure
-        return Decision(replace(verdict, is_new=new.match is None or is_only_a_guess, is_held=bool(new.held)), new)
+Effect = Callable[[Situation], Decision]
 
-    def _after_news(self) -> Decision | None:
-        if issue_numbers(self.context.message.text) or self.context.echoed or not fix_meant(self.context, self.state):
-            return None
-        return self._follow_up(replace(self.verdict, intent="follow_up"))
+TABLE: dict[Place, dict[Act, Effect]] = {
+    Place.NEW: {
+        "question": issues.answer,
+        "report": drafts.start,
+        "wish": drafts.start,
+        "small_talk": drafts.small_talk,
+    },
+    Place.UNKNOWN: {
+        "question": issues.unknown,
+        "detail": issues.unknown,
+        "failed": issues.unknown,
+        "worked": drafts.glad,
+        "me_too": issues.ask_to_describe,
+    },
+    Place.ANSWERED: {
+        "question": issues.status_of_answer,
+        "detail": drafts.next_answer,
+        "failed": drafts.next_answer,
+        "worked": drafts.helped,
+        "me_too": issues.ask_to_describe,
+    },
+    Place.HELD: {
+        "question": drafts.waits,
+        "detail": drafts.go_on,
+        "failed": drafts.go_on,
+        "worked": drafts.solved,
+        "me_too": drafts.go_on,
+    },
+    Place.SHOWN: {
+        "question": drafts.waits,
+        "detail": drafts.amend,
+        "failed": drafts.waits,
+        "worked": drafts.solved,
+        "me_too": drafts.waits,
+    },
+    Place.SOLVED: {"detail": drafts.glad, "failed": drafts.reopen, "worked": drafts.glad},
+    Place.CONFIRMED: {
+        "question": drafts.status,
+        "detail": drafts.too_late,
+        "failed": drafts.status,
+        "worked": drafts.glad,
+        "me_too": drafts.status,
+    },
+    Place.ISSUE: {
+        "question": issues.status,
+        "detail": issues.comment,
+        "failed": issues.status,
+        "worked": issues.drop_comment,
+        "me_too": issues.join,
+    },
+    Place.REGRESSED: {"detail": issues.regression, "failed": issues.regression, "me_too": issues.regression},
+    Place.OTHERS: {"me_too": issues.follow_other},
+    Place.OTHERS_WITHHELD: {"me_too": drafts.warn},
+    Place.WITHHELD: {
+        "question": drafts.remind,
+        "report": drafts.withhold,
+        "detail": drafts.withhold,
+        "failed": drafts.withhold,
+        "worked": drafts.glad,
+    },
+}
 
-    def _echo(self) -> Decision | None:
-        """After another's report, "same here" means that report. Only its own reporter can publish its words."""
-        turn, theirs, verdict = self.context.echoed, self.state.echoed, replace(self.verdict, is_new=False)
-        if turn is None:
-            return None
-        if theirs and theirs.state in PRIVATE:
-            return Decision(replace(verdict, reply=self.views.status(theirs), sources=(), unanswered=False))
-        if turn.intent == "question":
-            return Decision(replace(verdict, intent="question"))
-        verdict = replace(verdict, intent="follow_up")
-        if issue_meant(self.context, verdict, self.state):
-            return self._follow_up(verdict)
-        is_open = theirs is not None and theirs.state in (State.OFFERED, *FILING)
-        title = theirs.report.title if theirs and is_open else title_of(turn.text)
-        said = self.say("echo", title=title, is_open=is_open, can_offer=self.state.can_offer)
-        reply = f"{verdict.reply}\n\n{said}" if verdict.stage == "try" else said
-        return Decision(replace(verdict, reply=reply), followed=theirs if is_open else None)
 
-    def _follow_up(self, verdict: Verdict) -> Decision:
-        text, state = self.context.message.text, self.state
-        verdict = replace(verdict, is_new=False)
-        issue = issue_meant(self.context, verdict, state)
-        if issue is None:
-            if state.subject and state.subject.state in FILING:
-                return Decision(replace(verdict, reply=self.views.status(state.subject)))
-            return Decision(self._without_news(verdict))
-        has_it_too = says_me_too(text) and not state.sender_has_joined(issue)
-        is_back = says_it_persists(text) and is_regression(IssueStatus.of(issue), text, self.report.version)
-        if not (state.can_offer and (has_it_too or is_back)):
-            return Decision(self._with_news(verdict, issue))
-        # The offer itself states the issue's status.
-        new = self.offer(replace(self.report, intent="bug"), issue)
-        return Decision(replace(verdict, is_new=new.match is None), new, "" if verdict.mode == "model" else "sorry")
+def decide(now: Situation) -> Decision:
+    if now.reading.is_vulnerability:
+        return drafts.withhold_and_withdraw(now)
+    effect = TABLE[place_of(now)].get(now.reading.act, drafts.small_talk)
+    return _hiding_private_words(now, _without_the_quote(now, effect(now)))
 
-    def _with_news(self, verdict: Verdict, issue: Issue) -> Verdict:
-        """The host states the issue's status itself, so that a release is claimed only on evidence."""
-        news = self.views.issue_status(IssueStatus.of(issue), self.report.language)
-        return replace(verdict, reply=f"{verdict.reply}\n{news}" if verdict.mode == "model" else news)
 
-    def _without_news(self, verdict: Verdict) -> Verdict:
-        """The search's issues are left out, since they may be for an earlier turn."""
-        number = next(iter(issue_numbers(self.context.message.text)), "")
-        if verdict.mode == "model" or (verdict.stage == "try" and not number):
-            return verdict
-        return replace(verdict, reply=self.say("unknown_issue", number=number))
+def place_of(now: Situation) -> Place:
+    reading, request, theirs = now.reading, now.state.subject, now.state.others_request
+    match reading.target:
+        case "nothing":
+            return Place.NEW
+        case "turn":
+            return Place.ANSWERED
+        case "issue":
+            return Place.REGRESSED if reading.is_regression and now.state.can_offer else Place.ISSUE
+        case "other":
+            return Place.OTHERS_WITHHELD if theirs and theirs.state in PRIVATE else Place.OTHERS
+        case "withheld":
+            return Place.WITHHELD
+        case "request" if request and request.state == State.OFFERED:
+            return Place.HELD if request.held else Place.SHOWN
+        case "request" if request:
+            return Place.SOLVED if request.reason == "solved" else Place.CONFIRMED
+    return Place.UNKNOWN
 
-    def _amend(self, request: Request, report: Report) -> Decision:
-        if self.verdict.withheld or request.state in PRIVATE:
-            return self._withhold(report)
-        verdict = replace(self.verdict, intent="follow_up", is_new=False)
-        if request.state == State.OFFERED:
-            reply = verdict.reply if verdict.mode == "model" else self.views.say(request, "noted")
-            return Decision(replace(verdict, reply=reply), amendment=Amendment(request, report))
-        if not request.issue_id:
-            return Decision(replace(verdict, reply=self.views.say(request, "too_late_to_amend")))
-        decision, issue = self._follow_up(verdict), self.state.first_issue([request.issue_id])
-        is_repeat = self.verdict.intent in ("bug", "feature")
-        if decision.new or not (is_repeat and issue and issue.state == "open"):
-            return decision
-        reply = f"{decision.verdict.reply}\n{self.views.say(request, 'already_linked')}"
-        return Decision(replace(decision.verdict, reply=reply))
 
-    def _withhold(self, report: Report) -> Decision:
-        """An open draft is withdrawn too: "is that a security hole?" may mean it, and publishing cannot be undone."""
-        subject = self.state.subject
-        return Decision(
-            replace(self.verdict, withheld=True, is_new=False),
-            NewRequest(for_maintainers(report, self.context.message), State.WITHHELD),
-            "state_withheld",
-            withdrawn=subject if subject and subject.state == State.OFFERED else None,
-        )
+def _without_the_quote(now: Situation, decision: Decision) -> Decision:
+    """Say that another's words are left out of the draft. If the report was all in them, there is no draft."""
+    reading, new = now.reading, decision.new
+    is_drafted = (new or decision.amendment) and now.state.can_offer and not decision.instead
+    if not (is_drafted and now.context.message.others_quote):
+        return decision
+    if not reading.report.words or (new and not new.match and not reading.is_described):
+        return Decision(lines=(now.say("quote_not_yours"),))
+    return replace(decision, lines=(*decision.lines, now.say("quote_left_out")))
+
+
+def _hiding_private_words(now: Situation, decision: Decision) -> Decision:
+    """An open draft that shows the words is revised, even by a message that adds nothing else to it."""
+    words, subject, new, change = now.reading.report.removed, now.state.subject, decision.new, decision.amendment
+    is_open = subject and subject.state == State.OFFERED and not decision.solved
+    if words and subject and is_open and not (new or change) and shows(subject.report, words):
+        change = Amendment(subject, subject.report, held=subject.held)
+    return replace(
+        decision,
+        new=new and replace(new, report=new.report.hiding(words)),
+        amendment=change and replace(change, report=change.report.hiding(words)),
+    )

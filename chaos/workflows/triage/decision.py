@@ -1,11 +1,29 @@
-"""What a message leads to, as values."""
+"""What a decision depends on, and what it leads to, as values."""
 
 from dataclasses import dataclass
 
+from chaos.domain.context import Context, TrackerState
 from chaos.domain.issue_status import IssueStatus
-from chaos.domain.messages import Turn
-from chaos.domain.requests import Hold, NewRequest, Request
-from chaos.domain.verdict import Report, Verdict
+from chaos.domain.reading import Reading
+from chaos.domain.requests import NewRequest, Request
+from chaos.domain.turns import Hold, Turn
+from chaos.domain.verdict import Report
+from chaos.platforms.views import Views
+
+
+@dataclass(frozen=True)
+class Situation:
+    reading: Reading
+    context: Context
+    state: TrackerState
+    views: Views
+
+    def say(self, key: str, **values: object) -> str:
+        return self.views.reply(self.reading.report.language, key, **values)
+
+    def status_of(self, issue: IssueStatus) -> str:
+        """The host states an issue's status itself, so that a release is claimed only on evidence."""
+        return self.views.issue_status(issue, self.reading.report.language)
 
 
 @dataclass(frozen=True)
@@ -20,20 +38,32 @@ class Amendment:
 
 @dataclass(frozen=True)
 class Decision:
-    """All that a message leads to. Nothing after this changes it."""
+    """All that a message leads to. It has no way to change a reply, but only to follow it or to replace all of it."""
 
-    verdict: Verdict
+    if_silent: str = ""
+    """Said where the reasoner has no reply."""
+    lines: tuple[str, ...] = ()
+    """Said after the reply."""
+    instead: str = ""
+    """Said in place of the reply and of all that would follow it."""
+    way_out: str = ""
+    """Where to turn in a chat, now that Chaos has nothing more to try."""
     new: NewRequest | None = None
-    reply_key: str = ""
-    """The template of the reply, when that is about the new request and so is worded once the request is built."""
     amendment: Amendment | None = None
     withdrawn: Request | None = None
     """An open draft that must not be published after all."""
     solved: Request | None = None
     """An open draft that its reporter no longer needs."""
-    followed: Request | None = None
-    """Someone else's open draft. The sender has that problem too, and is told what becomes of it."""
+    counted_under: str = ""
+    """The known issue that the sender has."""
+    followed: IssueStatus | None = None
+    """The issue, or someone else's open draft, of which the sender will be told."""
     helped: Turn | None = None
     """An earlier question or report that its sender says is solved."""
     unanswered: Turn | None = None
     """An earlier question whose answer did not help."""
+
+    def reply(self, reading: Reading) -> str:
+        """Empty when the view of the new request says it all."""
+        parts = [reading.reply or self.if_silent, *self.lines, self.way_out, *reading.notes, reading.page]
+        return self.instead or "\n".join(filter(None, parts))

@@ -1,15 +1,27 @@
 """Gather what is known about a message before a reasoner sees it."""
 
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from chaos.agent.phrases import is_asking, says_me_too
+from chaos.agent.phrases import is_asking, wants_news
+from chaos.agent.thresholds import ONE_WORD, SURELY_ASKS
 from chaos.domain.context import Context
-from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, QUERY_CHARACTERS, STRONG, Evidence, IssueHit, MemoryHit
+from chaos.domain.evidence import (
+    MAX_CANDIDATES,
+    PLAUSIBLE,
+    QUERY_CHARACTERS,
+    STRONG,
+    Evidence,
+    Guesses,
+    IssueHit,
+    MemoryHit,
+)
 from chaos.domain.issue_status import PENDING, issue_numbers
 from chaos.domain.requests import PRIVATE
 from chaos.domain.text import shorten
+from chaos.domain.turns import Turn
 from chaos.knowledge.archive import Archive
 from chaos.knowledge.code.repository import Repository
 from chaos.knowledge.intent.chat_classifier import classify
@@ -21,17 +33,15 @@ from chaos.knowledge.product import Product
 from chaos.knowledge.published import masked_unless_published
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.query import Query
+from chaos.knowledge.search.substance import has_subject, is_echo, points_back, says_only, substance_of
 from chaos.knowledge.skills import Skills
 from chaos.knowledge.tracker.issues import KnownIssues
 from chaos.knowledge.tracker.reports import RecentReports
 from chaos.sandbox.pool import Mounts
 from chaos.store.issues import IssueTable
-from chaos.workflows.tracker.following import has_subject, is_bare_follow_up, says_more, says_only
+from chaos.workflows.requests.continuing import continues_withheld
 
 MOST_RECENT = 4
-_SURELY_ASKS = 0.9
-_MAY_BE_DETAIL = 0.15
-"""A probability. The bar is low, since a report that is cut in two may be filed twice."""
 
 
 @dataclass(frozen=True)
@@ -53,37 +63,35 @@ class Sources:
     """Of an issue, by its id."""
 
     def gather(self, context: Context) -> Evidence:
-        message, turns = context.message, context.turns
+        message, has_turns = context.message, bool(context.turns)
         text = shorten(message.material, QUERY_CHARACTERS)
         query = self.engine.query(text)
         classified, by_labels = classify(text, query.meaning), dict(self.label_classifier.of(text, query.waits))
-        is_set_phrase, subject = is_bare_follow_up(text, bool(turns)), context.echoed
-        as_a_next_turn = likeliest_intent(text, classified.intents, by_labels, True, 0)
-        is_detail = classified.intents["detail"] + classified.intents["follow_up"] > _MAY_BE_DETAIL
-        if turns and (is_set_phrase or as_a_next_turn == "follow_up"):
-            subject = subject or context.subject_turn or turns[0]
+        odds = classified.intents
+        subject = _continued(context, text, likeliest_intent(text, odds, by_labels, True, 0) == "follow_up")
         if subject and (has_subject(subject.text) or not has_subject(text)):
             # "Still broken on 2.1" names no subject: that is in the turn which it follows up.
-            query = self.engine.query(f"{shorten(subject.text, QUERY_CHARACTERS)}\n{text * says_more(text)}")
+            says_more = substance_of(text) >= ONE_WORD
+            query = self.engine.query(f"{shorten(subject.text, QUERY_CHARACTERS)}\n{text * says_more}")
         found = self._search(query, message.chat.key, "all")
-        intent = likeliest_intent(text, classified.intents, by_labels, bool(turns), _manuals_lead(found))
-        if intent == "follow_up" and says_me_too(text) and not (subject or is_asking(text) or issue_numbers(text)):
-            intent = "bug"  # "I also can't log in" is a report, which the search matches with the others.
+        lead, may_continue = _manuals_lead(found), has_turns or context.news is not None
         # A question publishes nothing, so a suspicion must not cost it its answer. Beside a draft, it may mean that.
-        is_only_asking = classified.intents["question"] > _SURELY_ASKS and not context.open_draft
-        if is_set_phrase or context.echoed:
-            intent = "question" if context.echoed and context.echoed.intent == "question" else "follow_up"
+        is_only_asking = odds["question"] > SURELY_ASKS and not context.open_draft
+        guesses = Guesses(
+            intent=likeliest_intent(text, odds, by_labels, may_continue, lead),
+            first_intent=likeliest_intent(text, {**odds, "follow_up": 0.0}, by_labels, False, lead),
+            continues=odds["detail"] + odds["follow_up"],
+            is_vulnerability=classified.is_vulnerability and not is_only_asking,
+            continues_withheld=continues_withheld(text, time.time(), context.requests),
+        )
         return replace(
             found,
-            stands_alone=as_a_next_turn in ("bug", "feature", "question")
-            and not (classified.is_vulnerability or is_detail),
+            guesses=guesses,
             subject=subject,
             query=query.text,
             issues=self._named_first(message.text, found.issues),
-            turns=tuple(turns),
+            turns=context.turns,
             skills=self.skills.fitting(query),
-            intent=intent,
-            is_vulnerability=classified.is_vulnerability and not is_only_asking,
             is_cleared=_is_cleared(context),
         )
 
@@ -147,6 +155,7 @@ class Sources:
         return Evidence(
             issues=tuple(issues[:MAX_CANDIDATES]),
             recent=tuple(issue for issue in recent if issue.id not in shown)[:MOST_RECENT],
+            reported_lately=tuple(reported),
             being_filed=tuple(
                 topic for topic in reported if topic.startswith(PENDING) and reported[topic] >= PLAUSIBLE
             ),
@@ -160,6 +169,17 @@ class Sources:
             from_palace = self.palace.search(query.text, self.memory)
             hits = [*from_palace, *(hit for hit in hits if all(hit.text != other.text for other in from_palace))]
         return tuple(hits)
+
+
+def _continued(context: Context, text: str, looks_like_a_follow_up: bool) -> Turn | None:
+    """The earlier turn whose words the search needs too. A wrong guess changes only what a reasoner is shown."""
+    if context.other and is_echo(text):
+        return context.other
+    names_another = is_asking(text) and substance_of(text) >= ONE_WORD and wants_news(text)
+    is_answer = context.turns and context.turns[-1].record.asked and substance_of(text) < ONE_WORD
+    if context.turns and (looks_like_a_follow_up or is_answer or points_back(text)) and not names_another:
+        return context.subject_turn or context.turns[0]
+    return None
 
 
 def _is_cleared(context: Context) -> bool:

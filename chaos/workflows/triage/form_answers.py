@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from chaos.agent.phrases import system_in, version_in
 from chaos.domain.evidence import QUERY_CHARACTERS
+from chaos.domain.logs import log_in
 from chaos.domain.markdown import visible
 from chaos.domain.messages import Message
 from chaos.domain.redaction.privacy import without_private_details
@@ -16,7 +18,6 @@ from chaos.knowledge.tracker.forms import Form, form_for, form_named
 from chaos.workflows.requests.forms.answers import answers_in, from_facts, is_reply, log_question
 from chaos.workflows.requests.forms.filling import ANSWER_CHARACTERS, main_question
 from chaos.workflows.requests.forms.options import chosen, loosely, mentioned
-from chaos.workflows.requests.logs import log_in
 
 _NOT_FOR_MODEL = ("steps", "expected", "related", "contact", "screenshot")
 """`finish` has arguments of its own for the first three, and the others cannot be published."""
@@ -73,13 +74,16 @@ class OpenForms:
         version = next((text for text in own if re.search(r"\d", text)), version)
         return replace(report, version=version, answers=(*latest.values(), *logs))
 
-    def is_answered_by(self, report: Report) -> bool:
+    def is_answered_by(self, message: Message) -> bool:
         """Whether the message reads as a reply to the draft's form, rather than as something new."""
-        form = dict(self.forms).get("draft")
+        form, text = dict(self.forms).get("draft"), shorten(message.material, QUERY_CHARACTERS)
         if form is None:
             return False
-        own = [each for each in report.answers if any(each.question == q.name for q in form.questions)]
-        return is_reply("\n".join(map(_public, report.words)), own, self.asked)
+        words = (message.text, text.removeprefix(message.text).strip()) if message.text else (text,)
+        report = Report("follow_up", message.language, "", words, version=version_in(text), system=system_in(text))
+        answers = self.filled(report, message, None, "").answers
+        own = [each for each in answers if any(each.question == question.name for question in form.questions)]
+        return is_reply(_public(text), own, self.asked)
 
     def _by_rule(self, report: Report, message: Message) -> list[Answer]:
         """A quote, a file or a picture's text can only be a log, and is then one as a whole."""

@@ -1,59 +1,50 @@
-"""From a message to a checked verdict, spending as little as the message needs: rules, a model, or the built-in."""
+"""From a message to its reading, spending as little as the message needs: a rule, a model, or the built-in."""
 
+import asyncio
 import gc
 import logging
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from pydantic import TypeAdapter, ValidationError
-
+from chaos.agent.halves import halves
+from chaos.agent.thresholds import HALVES_IN_COMMON, MAY_CONTINUE, ONE_WORD
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.context import Context
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import QUERY_CHARACTERS
-from chaos.domain.messages import Message, Turn
-from chaos.domain.text import Language, shorten
-from chaos.domain.verdict import Proposal, Run, Verdict
+from chaos.domain.messages import Message
+from chaos.domain.reading import Reading
+from chaos.domain.verdict import Report, Run
 from chaos.knowledge.intent.chat_classifier import classify
 from chaos.knowledge.memory.sources import cited_in
+from chaos.knowledge.search.substance import share_in, substance_of
 from chaos.sandbox.pipe import refuse_calls
 from chaos.sandbox.pool import BUILTIN_SECONDS, Mounts, Sandboxes
 from chaos.services.completions import ModelError
-from chaos.services.dialogue import Dialogue, Limits
 from chaos.services.mcp_servers import McpServers
 from chaos.services.model import Model
 from chaos.store.token_usage import TokenUsage
-from chaos.workflows.triage.builtin_reply import found_in
-from chaos.workflows.triage.checking import Case, Checker
+from chaos.workflows.triage.builtin_job import job_for, proposed_by_rules
+from chaos.workflows.triage.case import Case
+from chaos.workflows.triage.checking import Checker
 from chaos.workflows.triage.evidence import Sources
-from chaos.workflows.triage.executor import QuickExecutor
 from chaos.workflows.triage.form_answers import OpenForms
-from chaos.workflows.triage.lookups import NO_MATCHES, Lookups
+from chaos.workflows.triage.model_run import ModelRun
 from chaos.workflows.triage.outside_tools import outside_tools
-from chaos.workflows.triage.pictures import unread_note, unreadable_notes
-from chaos.workflows.triage.private_words import hiding, named_by
-from chaos.workflows.triage.prompt import opening
-from chaos.workflows.triage.tools import Finish, triage_tools
-from chaos.workflows.triage.two_problems import halves
+from chaos.workflows.triage.pictures import attachment_notes
 
 log = logging.getLogger(__name__)
 
-_PROPOSAL = TypeAdapter(Proposal)
-
-
-def language_for(message: Message, turns: Sequence[Turn]) -> Language:
-    """A bare "v2.1" or a pasted log does not switch a Chinese conversation to English."""
-    if any(turn.language == "zh" for turn in turns[-3:]) and (len(message.text.split()) < 4 or "\n" in message.text):
-        return "zh"
-    return message.language
+THREADS = 16
+"""Enough that a burst's messages wait for their vectors together, which the embedding model computes faster."""
 
 
 @dataclass(frozen=True)
 class Triage:
-    """Gathers a message's evidence, has a reasoner propose a verdict, and checks it."""
+    """Gathers a message's evidence, has a reasoner propose what it means, and checks that."""
 
     settings: Settings
     sources: Sources
@@ -63,7 +54,7 @@ class Triage:
     wording: Wording
     mask: Callable[[str], str]
     usage: TokenUsage
-    _gathering: QuickExecutor = field(default_factory=QuickExecutor, init=False)
+    _gathering: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(THREADS), init=False)
 
     def warm_up(self) -> None:
         """Load the model's SDK and the classifiers, so that the first message does not wait for them. It blocks."""
@@ -72,15 +63,15 @@ class Triage:
         classify("加载")
         gc.freeze()  # What is loaded by now stays, so each full collection would walk it for nothing.
 
-    async def judge(self, context: Context, keep: bool = True) -> tuple[Verdict, Run]:
-        """The verdict on a masked message, and how it was reached."""
-        run, started, message, turns = Run(), time.monotonic(), context.message, context.turns
-        language = language_for(message, turns)
+    async def read(self, context: Context, keep: bool = True) -> tuple[list[Reading], Run]:
+        """A reading for each subject of a masked message, and how they were reached."""
+        run, started, message = Run(), time.monotonic(), context.message
         kind = plain_chatter(message.text) if message.text else "greeting"
         if kind and not (message.quote or message.attachments):
-            verdict = Verdict("chatter", self.wording.say(language, kind), "builtin")
+            language = message.language
+            readings = [Reading("small_talk", self.wording.say(language, kind), Report("chatter", language, "", ()))]
         else:
-            case = await self._case(context, language)
+            case = await self._case(context)
             evidence = case.evidence
             run.evidence = {
                 "issues": [hit.issue.id for hit in evidence.issues],
@@ -90,51 +81,45 @@ class Triage:
             }
             run.copies.passages = evidence.memory
             mounts = self.sources.mounts(message.chat.key, keep)
-            by_model = None if context.is_overdue else await self._ask_models(case, mounts, run)
-            verdict = by_model or await self._without_model(case, mounts, run)
-            verdict = hiding(verdict, [*(words for turn in turns for words in turn.private), *run.private])
-            run.sourced = verdict.gives_help and (evidence.has_support or any(not t["failed"] for t in run.tools))
-        run.unanswered = verdict.unanswered
+            by_model = [] if context.is_overdue else await self._ask_models(case, mounts, run)
+            readings = by_model or [await self._ask_builtin(each, mounts, run) for each in await self._subjects(case)]
+            has_source = evidence.has_support or any(not tool["failed"] for tool in run.tools)
+            run.sourced = readings[0].gives_help and has_source
         run.seconds = time.monotonic() - started
         if not keep:
             await self.usage.record(run)
-        return verdict, run
+        return readings, run
 
-    async def judge_alone(self, message: Message) -> Verdict:
-        """The verdict on a message with no conversation, keeping nothing but the count of its tokens."""
-        return (await self.judge(Context(message), keep=False))[0]
+    async def read_by_model(self, message: Message) -> Reading | None:
+        """Of a message with no conversation, keeping nothing but the count of its tokens. None if no model answered."""
+        readings, run = await self.read(Context(message), keep=False)
+        return readings[0] if run.route == "model" else None
 
-    def _forms(self, context: Context, language: Language) -> OpenForms:
-        source = self.sources.repository
-        return (
-            OpenForms.of(source.snapshot, self.settings.product, language, context.open_draft)
-            if source
-            else OpenForms()
-        )
+    async def _case(self, context: Context) -> Case:
+        return await asyncio.get_running_loop().run_in_executor(self._gathering, self._gather, context)
 
-    async def _case(self, context: Context, language: Language) -> Case:
-        return await self._gathering.do(lambda: self._gather(context, language), self.sources.engine.has_embedder)
-
-    def _gather(self, context: Context, language: Language) -> Case:
-        evidence = self.sources.gather(context)
+    def _gather(self, context: Context) -> Case:
+        evidence, language, source = self.sources.gather(context), context.message.language, self.sources.repository
         evidence = replace(evidence, memory=cited_in(self.wording, language, evidence.memory))
-        forms, relayed = self._forms(context, language), context.relay.text if context.relay else ""
-        is_released = bool(context.subject and context.subject.is_released)
-        release = self.sources.product.latest_release() if self.models else None
-        surroundings = context.open_draft, forms, context.group, relayed, is_released, release
-        return Case(context.message, language, evidence, *surroundings)
+        product, draft = self.settings.product, context.open_draft
+        forms = OpenForms.of(source.snapshot, product, language, draft) if source else OpenForms()
+        return Case(context, evidence, forms, self.sources.product.latest_release() if self.models else None)
 
-    async def _without_model(self, case: Case, mounts: Mounts, run: Run) -> Verdict:
-        """A message with two subjects is judged half by half. A vulnerability is withheld whole."""
-        parts = () if case.evidence.is_vulnerability or case.evidence.subject else halves(case.message) or ()
-        cases = [await self._case(Context(part), case.language) for part in parts]
-        if not (cases and all(each.evidence.stands_alone for each in cases)):
-            return await self._ask_builtin(case, mounts, run)
-        first = await self._ask_builtin(cases[0], mounts, run, is_last=False)
-        return replace(first, also=await self._ask_builtin(cases[1], mounts, run))
+    async def _subjects(self, case: Case) -> list[Case]:
+        """Without a model, a message with two subjects is read half by half. A vulnerability is withheld whole."""
+        message, guesses = case.message, case.evidence.guesses
+        is_whole = guesses.is_vulnerability or guesses.continues_withheld or case.evidence.subject
+        parts = [] if is_whole or message.quote or message.attachments else halves(message.text)
+        if not parts or min(map(substance_of, parts)) < ONE_WORD or share_in(parts[1], parts[0]) > HALVES_IN_COMMON:
+            return [case]
+        cases = [await self._case(Context(replace(message, text=part))) for part in parts]
+        is_detail = any(each.evidence.guesses.continues > MAY_CONTINUE for each in cases)
+        return [case] if is_detail or any(each.evidence.guesses.is_vulnerability for each in cases) else cases
 
-    async def _ask_models(self, case: Case, mounts: Mounts, run: Run) -> Verdict | None:
+    async def _ask_models(self, case: Case, mounts: Mounts, run: Run) -> list[Reading]:
         deadline = time.monotonic() + self.settings.rcm_run_timeout_seconds
+        tools = outside_tools(self.servers, case.message, self.mask) if self.models else {}
+        asking = ModelRun(case, self.settings, self.sources, self.sandboxes, mounts, tools, self.wording, run)
         for index, model in enumerate(self.models):
             # A server does not say whether its model takes images, except by refusing them.
             for with_images in (True, False) if case.message.images else (False,):
@@ -142,72 +127,24 @@ class Triage:
                 seconds = (deadline - time.monotonic()) / (len(self.models) - index)
                 try:
                     with model.health.attempt():
-                        return await self._ask(model, case, mounts, with_images, seconds, run)
+                        return await asking.readings(model, with_images, seconds)
                 except Exception as error:  # Whatever went wrong with a model, the next reasoner can still answer.
                     fault = self.mask(_describe(error))
                     run.faults.append(f"{model.label}: {fault}")
                     log.warning("the model gave no verdict", extra={"model": model.label, "error": fault})
                     if not (isinstance(error, ModelError) and error.blames_input):
                         break
-        return None
+        return []
 
-    async def _ask(
-        self, model: Model, case: Case, mounts: Mounts, with_images: bool, seconds: float, run: Run
-    ) -> Verdict:
-        settings, chat = self.settings, case.message.chat.key
-        found = self.sources.masked(self.wording.render("prompts/evidence.md", evidence=case.evidence))
-        dialogue = Dialogue(
-            model,
-            opening(self.wording, case, found, with_images, self.sources.product.name, case.latest_release),
-            triage_tools(self.wording, Lookups(self.sources, self.wording, chat, case.language))
-            | outside_tools(self.servers, case.message, self.mask),
-            Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
-            self.wording,
-            self.sources.masked,
-            run,
-        )
-        result = await self.sandboxes.run(mounts, {"route": "agent"}, dialogue.handle, seconds)
-        try:
-            proposal = Proposal(**dict(Finish.model_validate(result)))
-        except ValidationError:
-            raise ModelError("no reply within RCM_MAX_STEPS and RCM_MAX_TOKENS") from None
-        run.route, run.model = "model", model.label
-        run.private = named_by(proposal, case.message, case.evidence.turns)
-        results = [text for text in dialogue.results if text != NO_MATCHES]
-        seen, has_source = "\n".join([found, *results]).strip(), case.evidence.has_support or bool(results)
-        verdict = Checker(case, self.sources, self.wording, seen).model_verdict(proposal, has_source)
-        return self._with_notes(verdict, case, with_images)
-
-    async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run, is_last: bool = True) -> Verdict:
-        evidence = case.evidence
-        kind = evidence.subject.intent if evidence.subject and evidence.intent == "follow_up" else evidence.intent
-        kind = "bug" if kind == "follow_up" else kind
-        job = {
-            "route": "builtin",
-            "text": shorten(case.message.material, QUERY_CHARACTERS),
-            "intent": evidence.intent,
-            "kind": kind,
-            "found": found_in(case.message, evidence),
-        }
-        result = await self.sandboxes.run(mounts, job, refuse_calls, BUILTIN_SECONDS)
-        proposal = _PROPOSAL.validate_python(result)
+    async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run) -> Reading:
+        result = await self.sandboxes.run(mounts, job_for(case), refuse_calls, BUILTIN_SECONDS)
         run.route = "builtin"
-        mark = self.wording.say(case.language, "model_down" if self.models else "no_model") if is_last else ""
-        verdict = Checker(case, self.sources, self.wording).builtin_verdict(proposal, kind, result.get("offer"), mark)
-        return self._with_notes(verdict, case, saw_images=False)
-
-    def _with_notes(self, verdict: Verdict, case: Case, saw_images: bool) -> Verdict:
-        """Add what the host must say itself, such as what was attached and not read."""
-        parts = [verdict.reply]
-        if verdict.withheld:
-            # Whatever a reasoner had to say would only spell the weakness out to the whole group.
-            parts = [self.wording.say(case.language, "state_withheld", repository_url=self.settings.repository_url)]
-        parts += unread_note(case.message, self.wording, case.language, saw_images)
-        parts += unreadable_notes(case.message, self.wording, case.language)
-        if parts[1:] and verdict.mode == "builtin" and not case.message.material:
-            return replace(verdict, reply="\n".join(parts[1:]), lead="")
-        lead = "\n".join([verdict.lead, *parts[1:]]) if verdict.lead and not verdict.withheld else ""
-        return replace(verdict, reply="\n".join(parts), lead=lead)
+        notes = attachment_notes(case.message, self.wording, case.language, saw_images=False)
+        proposal = replace(proposed_by_rules(result, case, self.wording), notes=notes)
+        if notes and not case.message.material:  # Nothing could be read, so there is nothing else to say.
+            proposal = replace(proposal, act="small_talk", reply="\n".join(notes), notes=())
+        private = (*(words for turn in case.context.turns for words in turn.private), *run.private)
+        return Checker(case, self.sources, self.wording, private=private).reading(proposal)
 
 
 def _describe(error: Exception) -> str:

@@ -4,13 +4,14 @@ What a tool returns may be cited, so one that finds nothing never repeats what i
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
+from chaos.domain.evidence import MemoryHit
 from chaos.domain.issue_body import filled_fields
 from chaos.domain.issue_status import issue_numbers
 from chaos.domain.redaction.privacy import without_contact_details
@@ -65,10 +66,13 @@ class Lookups:
     wording: Wording
     chat: str
     language: Language = "en"
+    passages: list[MemoryHit] = field(default_factory=list)
+    """Those that its searches have shown."""
 
     def search(self, given: Search) -> str:
         evidence = self.sources.search(given.query, self.chat, given.source)
         evidence = replace(evidence, memory=cited_in(self.wording, self.language, evidence.memory))
+        self.passages.extend(evidence.memory)
         return self.wording.render("prompts/evidence.md", evidence=evidence) or NO_MATCHES
 
     def read_issue(self, given: ReadIssue) -> str:

@@ -9,9 +9,9 @@ from chaos.config.wording import Wording
 from chaos.domain.messages import Attachment, Message
 from chaos.domain.redaction.masking import Masker
 from chaos.domain.redaction.recognised import GAP, excerpt, failure_in, lines_with_keys, without_keys
-from chaos.domain.text import Language, language_of, shorten, well_formed
+from chaos.domain.text import Language, shorten, well_formed
 from chaos.services.recognition.recogniser import Recognised, Recogniser
-from chaos.store.messages import KEPT_CHARACTERS_OF_A_FILE, MessageTable
+from chaos.store.messages import KEPT_CHARACTERS_OF_A_FILE
 
 _SHORTEST_TITLE = 24
 """In bytes. Fewer words, such as "报错了" or "what is this?", only point at the picture."""
@@ -23,16 +23,12 @@ class PictureReader:
 
     recogniser: Recogniser | None
     """None without the `ocr` extra."""
-    messages: MessageTable
     mask: Masker
     llm_images: bool | None
 
     async def read(self, message: Message) -> Message:
         if not message.images:
             return message
-        # An error in English says nothing of its sender's language. What they wrote before does.
-        if not message.text and (earlier := self.messages.latest_words(message)):
-            message = replace(message, usual_language=language_of(earlier))
         results = iter(await self._recognised(message.images))
 
         def as_read(file: Attachment) -> Attachment:
@@ -72,7 +68,11 @@ def title_source(message: Message) -> str:
     return failure_in("\n".join(message.recognised)) or message.material
 
 
-def unread_note(message: Message, wording: Wording, language: Language, saw_images: bool) -> list[str]:
+def attachment_notes(message: Message, wording: Wording, language: Language, saw_images: bool) -> tuple[str, ...]:
+    return *_unread_note(message, wording, language, saw_images), *_unreadable_notes(message, wording, language)
+
+
+def _unread_note(message: Message, wording: Wording, language: Language, saw_images: bool) -> list[str]:
     """What to tell the sender of the pictures that no model saw and that were not read."""
     if message.has_pictures and not (saw_images or message.recognised):
         return [wording.say(language, "cannot_see_images")]
@@ -81,7 +81,7 @@ def unread_note(message: Message, wording: Wording, language: Language, saw_imag
     return [wording.say(language, "pictures_unread", count=unread)] if unread else []
 
 
-def unreadable_notes(message: Message, wording: Wording, language: Language) -> list[str]:
+def _unreadable_notes(message: Message, wording: Wording, language: Language) -> list[str]:
     """Why attachments could not be opened at all. Each reason is given once."""
     files = [file for file in message.attachments if file.kind == "unreadable"]
     reasons = dict.fromkeys(file.unfetched for file in files if file.unfetched)

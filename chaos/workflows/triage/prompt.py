@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from chaos.config.wording import Wording
-from chaos.domain.messages import Turn
+from chaos.domain.issue_status import PENDING
 from chaos.domain.text import clip, estimate_tokens, shorten
-from chaos.store.releases import Release
-from chaos.workflows.triage.checking import Case
+from chaos.domain.turns import Turn
+from chaos.workflows.triage.case import Case
 
 MESSAGE_CHARACTERS = 12_000
 QUOTE_CHARACTERS = 4_000
@@ -16,24 +16,24 @@ FILES_CHARACTERS = 12_000
 TURNS_TOKENS = 3_000
 
 
-def opening(
-    wording: Wording, case: Case, found: str, with_images: bool, product: str, release: Release | None
-) -> list[dict[str, Any]]:
+def opening(wording: Wording, case: Case, found: str, with_images: bool, product: str) -> list[dict[str, Any]]:
     """Earlier turns are quoted as text: replayed as assistant messages, they would need their reasoning too."""
-    message = case.message
+    message, context = case.message, case.context
     files = [file for file in message.attachments if file.kind == "text"]
     text = wording.render(
         "prompts/message.md",
         product=product,
         now=time.time(),
-        release=release,
+        release=case.latest_release,
         skills=case.evidence.skills,
         found=found,
-        turns=_latest(case.evidence.turns),
-        group=[replace(turn, text=shorten(turn.text, 400), reply=clip(turn.reply, 300)) for turn in case.group],
-        relayed=case.relayed,
-        draft=case.open_draft,
-        is_released=case.is_released,
+        turns=_latest(context.turns),
+        group=[replace(turn, text=shorten(turn.text, 400), reply=clip(turn.reply, 300)) for turn in context.group],
+        other=context.other in context.group and context.group.index(context.other) + 1,
+        news=context.news,
+        follows=[each.topic for each in context.follows if not each.topic.startswith(PENDING)][:5],
+        request=context.subject,
+        draft=context.open_draft,
         forms=case.forms.for_model,
         context=shorten(message.context, QUOTE_CHARACTERS),
         quote=shorten(message.quote, QUOTE_CHARACTERS),

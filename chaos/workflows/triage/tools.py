@@ -4,8 +4,9 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, WrapValidator
 
@@ -13,7 +14,7 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Intent
 from chaos.domain.text import well_formed
-from chaos.domain.verdict import Answer, Second, Stage
+from chaos.domain.verdict import Answer
 from chaos.services.dialogue import Text, Tool
 from chaos.workflows.triage.lookups import FindSymbol, ListCommits, ListReleases, Lookups, ReadIssue, Search
 
@@ -73,6 +74,16 @@ class ListFiles(BaseModel):
     path: str = ""
 
 
+@dataclass(frozen=True)
+class Second:
+    """Another bug or feature in the same message, and the person's words about it."""
+
+    intent: Intent
+    title: str
+    words: str
+    duplicate_of: str = ""
+
+
 class Finish(BaseModel):
     """The arguments of `finish`."""
 
@@ -81,9 +92,12 @@ class Finish(BaseModel):
     supported: bool = True
     security: bool | None = None
     amends: bool | None = None
-    stage: Annotated[Stage | None, WrapValidator(_or_nothing)] = None
+    me_too: Annotated[bool | None, WrapValidator(_or_nothing)] = None
+    regression: Annotated[bool | None, WrapValidator(_or_nothing)] = None
+    stage: Annotated[Literal["try", "ask", "file", "solved"] | None, WrapValidator(_or_nothing)] = None
     second: Annotated[Second | None, WrapValidator(_or_nothing)] = None
     duplicate_of: Text = ""
+    page: Annotated[Text, WrapValidator(lambda value, validate: _or_nothing(value, validate) or "")] = ""
     related: Texts = ()
     code: Texts = ()
     title: Text = ""

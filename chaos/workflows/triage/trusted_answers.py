@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from chaos.agent.phrases import says_it_does_not_know
 from chaos.domain.citations import Citations
+from chaos.domain.context import Context
 from chaos.domain.evidence import PLAUSIBLE, Evidence, MemoryHit
 from chaos.domain.messages import Message
 from chaos.domain.text import estimate_tokens, well_formed
@@ -16,8 +17,9 @@ from chaos.domain.verdict import Run
 from chaos.knowledge.memory.sources import cited_in
 from chaos.knowledge.search.term_weights import share_found
 from chaos.services.completions import ModelError
-from chaos.workflows.triage.checking import Case
+from chaos.workflows.triage.case import Case
 from chaos.workflows.triage.judging import Triage
+from chaos.workflows.triage.pages import missing_link, source_of
 from chaos.workflows.triage.prompt import opening
 from chaos.workflows.triage.tools import Finish
 
@@ -44,7 +46,7 @@ class TrustedAnswers:
         passages = await asyncio.to_thread(self.passages, question) if triage.models else ()
         if not passages:
             return "", False
-        case = Case(question, question.language, Evidence(memory=cited_in(triage.wording, question.language, passages)))
+        case = Case(Context(question), Evidence(memory=cited_in(triage.wording, question.language, passages)))
         found = triage.sources.masked(triage.wording.render("prompts/evidence.md", evidence=case.evidence))
         finish = await self._ask(case, found, tokens, run)
         run.evidence, run.seconds = {"memory": [hit.path for hit in passages]}, time.monotonic() - started
@@ -54,7 +56,7 @@ class TrustedAnswers:
 
     async def _ask(self, case: Case, found: str, tokens: int, run: Run) -> Finish | None:
         triage, wording = self.triage, self.triage.wording
-        _, asked = opening(wording, case, found, False, triage.sources.product.name, None)
+        _, asked = opening(wording, case, found, False, triage.sources.product.name)
         transcript = [{"role": "system", "content": wording.render("prompts/unprompted.md")}, asked]
         tools = [{"type": "function", "function": wording.json("prompts/unprompted.json")}]
         size = estimate_tokens(f"{transcript}{tools}")
@@ -86,4 +88,5 @@ class TrustedAnswers:
             return ""
         pages = tuple(hit.url for hit in case.evidence.memory)
         citations = Citations(sources.repository, sources.issues.get, found, "", sources.product.url, pages)
-        return "" if citations.false_in(reply) else reply
+        page = missing_link(reply, source_of(reply, finish.page, case.evidence.memory))
+        return "" if citations.false_in(reply) else f"{reply}\n{page}".strip()

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from chaos.agent.phrases import is_asking, system_in
+from chaos.domain.logs import log_in
 from chaos.domain.verdict import Answer
 from chaos.knowledge.tracker.fields import Question, parts_of, squeezed
 from chaos.knowledge.tracker.forms import Form
 from chaos.workflows.requests.forms.missing import gives
 from chaos.workflows.requests.forms.options import chosen, is_common, loosely, mentioned, named_by
-from chaos.workflows.requests.logs import log_in
 
 PROSE_CHARACTERS = 2_000
 MOST_CLAUSES = 40

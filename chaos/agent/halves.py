@@ -1,17 +1,9 @@
-"""A message that holds two problems: cutting it in two, and making one reply of the two. No I/O."""
+"""Where a sender marks a second subject in one message."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
-
-from chaos.domain.messages import Message
-from chaos.domain.verdict import Verdict
-from chaos.knowledge.search.term_weights import share_found
-from chaos.workflows.tracker.following import says_more
 
 _LONGEST = 400
 """A longer message is one report with its details."""
-_MOST_IN_COMMON = 0.35
 _ENDS = " \n，,；;"
 _ANNOUNCED = re.compile(
     r"(?i)^.{0,20}?(?:(?:两|俩|2 ?)个?(?:问题|事|bug)|\btwo (?:things|problems|issues|questions|bugs))\W*"
@@ -26,20 +18,13 @@ _AND_ANOTHER = re.compile(
 _MORE_OF_IT = re.compile(r"(?i)\b(?:logs?|stack ?trace|too|same)\b|^(?:it|this|that)\b|也|同样|日志|堆栈")
 
 
-def halves(message: Message) -> tuple[Message, Message] | None:
-    """Where the sender marks a second subject. Whether it is one, and no mere detail, is for the classifier to say."""
-    text = message.text
-    if len(text) > _LONGEST or message.quote or message.attachments:
-        return None
-    rest, is_announced = _ANNOUNCED.subn("", text)
+def halves(text: str) -> list[str]:
+    """Both parts, or none. Whether the second is a subject, and no mere detail, is for the classifier to say."""
+    rest, is_announced = _ANNOUNCED.subn("", text) if len(text) <= _LONGEST else ("", 0)
     parts = _NUMBERED.split(rest) if is_announced else []
     parts = [part.strip(_ENDS) for part in (parts if len(parts) > 1 else _AND_ANOTHER.split(rest, maxsplit=1))]
     parts = list(filter(None, parts))
-    if len(parts) != 2 or not all(map(says_more, parts)) or share_found(parts[1], parts[0]) > _MOST_IN_COMMON:
-        return None
-    if not is_announced and _MORE_OF_IT.search(parts[1]):
-        return None
-    return replace(message, text=parts[0]), replace(message, text=parts[1])
+    return parts if len(parts) == 2 and (is_announced or not _MORE_OF_IT.search(parts[1])) else []
 
 
 def without(text: str, part: str) -> str:
@@ -47,12 +32,3 @@ def without(text: str, part: str) -> str:
     before, found, after = text.partition(part.strip() or "\0")
     joint = next((mark for mark in _AND_ANOTHER.finditer(before) if mark.end() == len(before)), None)
     return f"{before[: joint.start()] if joint else before}{after}".strip(_ENDS) if found else ""
-
-
-def together(verdicts: Sequence[Verdict]) -> Verdict:
-    first, *others = verdicts
-    for other in others:
-        reply = "\n\n".join(filter(None, dict.fromkeys([first.reply, other.reply])))
-        lead = other if other.draft and not first.draft else first
-        first = replace(lead, reply=reply, also=None, unanswered=first.unanswered or other.unanswered)
-    return first

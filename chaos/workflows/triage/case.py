@@ -1,0 +1,26 @@
+"""One message with all that a reasoner may be shown."""
+
+from dataclasses import dataclass, field
+
+from chaos.domain.context import Context
+from chaos.domain.evidence import Evidence
+from chaos.domain.messages import Message
+from chaos.domain.text import Language
+from chaos.store.releases import Release
+from chaos.workflows.triage.form_answers import OpenForms
+
+
+@dataclass(frozen=True)
+class Case:
+    context: Context
+    evidence: Evidence
+    forms: OpenForms = field(default_factory=OpenForms)
+    latest_release: Release | None = None
+
+    @property
+    def message(self) -> Message:
+        return self.context.message
+
+    @property
+    def language(self) -> Language:
+        return self.message.language

@@ -1,0 +1,110 @@
+"""Ask a model about one message, and accept its reply, return it once, or reject it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import ValidationError
+
+from chaos.agent.phrases import says_it_does_not_know
+from chaos.config.settings import Settings
+from chaos.config.wording import Wording
+from chaos.domain.evidence import QUERY_CHARACTERS, MemoryHit
+from chaos.domain.reading import Reading
+from chaos.domain.redaction.removals import private_words
+from chaos.domain.text import shorten
+from chaos.domain.verdict import Run
+from chaos.sandbox.pool import Mounts, Sandboxes
+from chaos.services.completions import ModelError
+from chaos.services.dialogue import Dialogue, Limits, Tool
+from chaos.services.model import Model
+from chaos.workflows.triage.case import Case
+from chaos.workflows.triage.checking import Checker
+from chaos.workflows.triage.evidence import Sources
+from chaos.workflows.triage.lookups import NO_MATCHES, Lookups
+from chaos.workflows.triage.pages import missing_link, source_of
+from chaos.workflows.triage.pictures import attachment_notes
+from chaos.workflows.triage.prompt import opening
+from chaos.workflows.triage.proposals import Proposal, proposed_by, second_problem
+from chaos.workflows.triage.tools import Finish, triage_tools
+
+
+@dataclass(frozen=True)
+class ModelRun:
+    case: Case
+    settings: Settings
+    sources: Sources
+    sandboxes: Sandboxes
+    mounts: Mounts
+    outside_tools: Mapping[str, Tool]
+    wording: Wording
+    run: Run
+
+    async def readings(self, model: Model, with_images: bool, seconds: float) -> list[Reading]:
+        """Raises `ModelError` or `TimeoutError` if the model gives no reply that can be sent."""
+        case, settings, deadline = self.case, self.settings, time.monotonic() + seconds
+        found = self.sources.masked(self.wording.render("prompts/evidence.md", evidence=case.evidence))
+        lookups = Lookups(self.sources, self.wording, case.message.chat.key, case.language)
+        dialogue = Dialogue(
+            model,
+            opening(self.wording, case, found, with_images, self.sources.product.name),
+            {**triage_tools(self.wording, lookups), **self.outside_tools},
+            Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
+            self.wording,
+            self.sources.masked,
+            self.run,
+        )
+        false: list[str] = []
+        for _ in range(2):
+            if false:
+                dialogue.send_back(self.wording.render("prompts/false_citations.md", citations=false))
+            finish = await self._finish(dialogue, deadline - time.monotonic())
+            results = [text for text in dialogue.results if text != NO_MATCHES]
+            private = (*(words for turn in case.context.turns for words in turn.private), *self.run.private)
+            checker = Checker(case, self.sources, self.wording, "\n".join([found, *results]).strip(), private)
+            proposal = proposed_by(finish, case.context, case.evidence)
+            if not (false := checker.false_citations(proposal)):
+                self.run.route, self.run.model = "model", model.label
+                proposal = self._sourced(proposal, finish, [*case.evidence.memory, *lookups.passages], bool(results))
+                notes = attachment_notes(case.message, self.wording, case.language, with_images)
+                return self._each_subject(checker, replace(proposal, notes=(*proposal.notes, *notes)), finish)
+        self.run.was_rejected = True
+        raise ModelError(f"its reply was rejected, since it cited what does not exist: {', '.join(false)}")
+
+    async def _finish(self, dialogue: Dialogue, seconds: float) -> Finish:
+        try:
+            finish = Finish.model_validate(
+                await self.sandboxes.run(self.mounts, {"route": "agent"}, dialogue.handle, seconds)
+            )
+        except ValidationError:
+            raise ModelError("no reply within RCM_MAX_STEPS and RCM_MAX_TOKENS") from None
+        # A name may be the whole of a reply to a question, but not the whole of a report.
+        is_new = finish.intent in ("bug", "feature", "question") and not finish.amends
+        said = "\n".join([*(turn.own for turn in self.case.context.turns if not is_new), self.case.message.text])
+        named = private_words(finish.private, shorten(said, QUERY_CHARACTERS))
+        self.run.private = tuple(dict.fromkeys([*self.run.private, *named]))
+        return finish
+
+    def _sourced(self, proposal: Proposal, finish: Finish, shown: Sequence[MemoryHit], has_results: bool) -> Proposal:
+        """With the page that its help rests on, or with a warning if it answers a question from nothing."""
+        is_question = proposal.intent == "question" and proposal.stage != "ask"
+        if not finish.supported:
+            return replace(proposal, unanswered=is_question)
+        if is_question and not (has_results or self.case.evidence.has_support or self.case.context.turns):
+            warning = self.wording.say(self.case.language, "unsupported")
+            return replace(proposal, unanswered=True, notes=() if says_it_does_not_know(finish.reply) else (warning,))
+        may_help = proposal.stage not in ("ask", "file") and proposal.act not in ("small_talk", "worked")
+        is_help = finish.page or proposal.stage == "try" or (may_help and proposal.act not in ("report", "wish"))
+        source = source_of(finish.reply, finish.page, shown) if is_help else None
+        return replace(proposal, page=missing_link(finish.reply, source), passages=(source.title,) if source else ())
+
+    def _each_subject(self, checker: Checker, proposal: Proposal, finish: Finish) -> list[Reading]:
+        """A vulnerability is withheld whole, and an addition to a draft or an issue takes the whole message."""
+        message, context = self.case.message, self.case.context
+        is_new = proposal.act in ("report", "wish", "question") and not checker.is_vulnerability(proposal)
+        if not (is_new and (both := second_problem(finish, message.text))):
+            return [checker.reading(proposal)]
+        first, second, other = both
+        parts = replace(message, text=first), replace(message, text=second, quote="", attachments=())
+        cases = [replace(self.case, context=replace(context, message=part)) for part in parts]
+        return [replace(checker, case=cases[0]).reading(proposal), replace(checker, case=cases[1]).reading(other)]

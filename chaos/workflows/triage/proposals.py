@@ -1,0 +1,100 @@
+"""What a reasoner proposes, and how a model's `finish` says it. Nothing in a proposal is trusted. No I/O."""
+
+from dataclasses import dataclass
+
+from chaos.agent.halves import without
+from chaos.domain.choices import is_bare_answer, is_bare_me_too
+from chaos.domain.commands import addition_in
+from chaos.domain.context import Context
+from chaos.domain.evidence import Evidence, Intent
+from chaos.domain.issue_status import issue_numbers
+from chaos.domain.reading import Act, Stage
+from chaos.domain.text import well_formed
+from chaos.domain.verdict import Answer
+from chaos.workflows.triage.targets import own_subject
+from chaos.workflows.triage.tools import Finish
+
+_ACTS: dict[Intent, Act] = {"bug": "report", "feature": "wish", "question": "question", "chatter": "small_talk"}
+_FACTS = {"related", "code", "title", "summary", "steps", "expected", "version", "system", "regression", "security"}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    act: Act
+    reply: str = ""
+    continues: bool = False
+    """A question is about something earlier. The other acts say by themselves whether they are."""
+    points_back: bool = True
+    """That is the last subject, and not one that the question names."""
+    intent: Intent | None = None
+    """Of the report, where a detail changes it."""
+    stage: Stage | None = None
+    issue: str = ""
+    is_sure: bool = False
+    security: bool | None = None
+    regression: bool | None = None
+    """For these two, None leaves it to the classifier and to the person's words."""
+    unanswered: bool = False
+    passages: tuple[str, ...] = ()
+    page: str = ""
+    notes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+    """The issues among the candidates that the reasoner cannot rule out."""
+    related: tuple[str, ...] = ()
+    code: tuple[str, ...] = ()
+    title: str = ""
+    summary: str = ""
+    steps: tuple[str, ...] = ()
+    expected: str = ""
+    version: str = ""
+    system: str = ""
+    fields: tuple[Answer, ...] | None = None
+
+
+def proposed_by(finish: Finish, context: Context, evidence: Evidence) -> Proposal:
+    intent = finish.intent or evidence.guesses.intent
+    act, text = _act(finish, intent, context), context.message.text
+    return Proposal(
+        act,
+        finish.reply,
+        continues=intent == "follow_up" or is_bare_answer(text) or bool(issue_numbers(text)),
+        points_back=evidence.subject is not None or not context.turns,
+        intent=intent,
+        stage=None if finish.stage == "solved" else finish.stage,
+        issue=finish.duplicate_of.strip("# "),
+        is_sure=True,
+        fields=finish.fields,
+        **finish.model_dump(include=_FACTS),
+    )
+
+
+def second_problem(finish: Finish, text: str) -> tuple[str, str, Proposal] | None:
+    """The person's words about each of two problems, provided that they really wrote them, and the second."""
+    second = finish.second
+    if not second or second.intent not in ("bug", "feature") or not (rest := without(text, second.words)):
+        return None
+    issue, title = well_formed(second.duplicate_of).strip("# "), well_formed(second.title)
+    other = Proposal(_ACTS[second.intent], issue=issue, is_sure=True, security=False, title=title, fields=())
+    return rest, second.words.strip(), other
+
+
+def _act(finish: Finish, intent: Intent, context: Context) -> Act:
+    text = context.message.text
+    if finish.stage == "solved":
+        return "worked"
+    if addition_in(text)[0]:
+        return "detail"
+    if is_bare_me_too(text) if finish.me_too is None else finish.me_too:
+        return "me_too"
+    is_asking = text.rstrip().endswith(("?", "？"))
+    is_follow_up = intent == "follow_up" or (is_bare_answer(text) and intent == "question" and bool(context.turns))
+    earlier = own_subject(context).target
+    if intent in ("bug", "feature") and earlier in ("nothing", "turn") and not context.open_draft:
+        return _ACTS[intent]  # There is nothing that it could add to.
+    adds_by_default = is_follow_up and not is_asking and earlier == "request"
+    if adds_by_default if finish.amends is None else finish.amends:
+        return "detail"
+    if not is_follow_up:
+        return _ACTS[intent]
+    is_still_there = finish.regression or not is_asking or (finish.stage and context.subject and context.subject.held)
+    return "failed" if is_still_there else "question"
