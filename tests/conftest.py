@@ -97,8 +97,3 @@ def embedder():
 def words_only(chaos):
     """Chaos has no embedding model. Name it before any fixture that starts Chaos."""
     chaos.settings["EMBEDDING_MODEL"] = "off"
-
-
-@pytest.fixture
-def meaning():
-    """Chaos inside a test has the embedding model anyway."""

@@ -39,7 +39,8 @@ def test_a_question_is_answered_with_its_page(service):
 
 
 def test_a_stream_holds_only_checked_text(with_model):
-    with_model.model.will(finishes(reply=f"Set WIDGET_PROXY: {PAGE}\nThe code is in src/invented.py:7."))
+    right = f"Set WIDGET_PROXY: {PAGE}"
+    with_model.model.will(finishes(reply=f"{right}\nThe code is in src/invented.py:7."), finishes(reply=right))
     with (
         client_of(with_model) as client,
         client.chat.completions.stream(
@@ -47,8 +48,8 @@ def test_a_stream_holds_only_checked_text(with_model):
         ) as stream,
     ):
         done = stream.get_final_completion()
-    assert "don't know" in done.choices[0].message.content and "invented" not in done.choices[0].message.content
-    assert (done.choices[0].finish_reason, done.usage.total_tokens) == ("stop", 110)
+    assert done.choices[0].message.content == right
+    assert (done.choices[0].finish_reason, done.usage.total_tokens) == ("stop", 220)
 
 
 def test_earlier_messages_are_the_conversation_and_a_system_prompt_is_left_out(with_model):
@@ -119,7 +120,7 @@ def test_a_reply_offers_only_what_a_caller_can_do(service, texts, expected):
     [
         ({"stage": "try"}, "Said."),
         ({"stage": "file"}, "Said.\n\nTo reach the maintainers, please open an issue in the project's tracker."),
-        ({"stage": "file", "duplicate_of": "412"}, f"Said.\n\nThis may already be known:*{ISSUE}*something else*"),
+        ({"stage": "file", "duplicate_of": "412"}, f"Said.  \nThis may already be known:*{ISSUE}*something else*"),
         ({"security": True}, "This may be a security vulnerability*policy describes."),
     ],
 )
@@ -175,6 +176,6 @@ def test_callers_beyond_the_slots_are_refused_and_the_groups_go_on(with_model):
                 ask(with_model, PROXY)
         finally:
             release.set()
-        assert [each.result() for each in slow] == [f"About: {PROXY} {n}" for n in range(2)]
+        assert [each.result().split("  \n")[0] for each in slow] == [f"About: {PROXY} {n}" for n in range(2)]
     assert with_model.rows("SELECT count FROM counters WHERE name = 'api'") == [(2,)]
     assert ask(with_model, PROXY) == "The answer."

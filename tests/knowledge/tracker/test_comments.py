@@ -129,11 +129,11 @@ async def test_a_model_sees_dates_and_the_maintainers_last_word_in_place_of_the_
 @pytest.mark.parametrize(("association", "is_trusted"), [("MEMBER", True), ("CONTRIBUTOR", False)])
 async def test_without_a_model_a_comments_workaround_is_offered(github, chaos, association, is_trusted):
     github.add_issue(TITLE)
-    comment = github.add_comment(1, "For now, turn off the proxy: https://x.example/how", association=association)
+    github.add_comment(1, "For now, turn off the proxy: https://x.example/how", association=association)
     github.add_comment(1, "We are still on it.", association="OWNER")
     async with groups_of(chaos) as groups:
         reply = await groups.say(REPORT)
-    assert all(part in reply for part in ("turn off the proxy", comment["html_url"]))
+    assert all(part in reply for part in ("turn off the proxy", github.issues[0]["html_url"]))
     assert ("unverified" not in reply, "x.example" in reply) == (is_trusted, is_trusted)
 
 

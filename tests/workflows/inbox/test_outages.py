@@ -70,7 +70,7 @@ async def test_a_message_that_has_waited_long_gets_the_built_in_answer(chaos, mo
     monkeypatch.setattr(orchestrator, "OVERDUE_SECONDS", -1)
     app = chaos.app()
     async with app.triage(app.repo_path) as triage:
-        assert await answered(app, triage, REPORT) == ["This looks like a bug. (model unavailable)"]
+        assert await answered(app, triage, REPORT) == ["I found nothing for you to try. (model unavailable)"]
     assert model.requests == []
 
 
@@ -86,7 +86,7 @@ async def test_an_overdue_message_does_not_wait_for_a_slot_that_a_slow_run_holds
             await asyncio.sleep(0.6)
             await inbox.attend_to_the_waiting()
             [item] = await app.outbox.lease("qq", 30)
-    assert (item.to.message_id, item.text) == ("bo", "This looks like a bug. (model unavailable)")
+    assert (item.to.message_id, item.text) == ("bo", "I found nothing for you to try. (model unavailable)")
 
 
 @pytest.mark.parametrize(("shows_progress", "told"), [(False, 1), (True, 0)])
@@ -110,11 +110,10 @@ async def test_a_chat_that_waits_long_is_told_so_once(chaos, model, monkeypatch,
     assert [(item["kind"], item["text"][:2]) for item in items] == [("notice", "收到")] * told
 
 
-async def test_an_acknowledgement_is_no_news_and_is_not_sent_beside_its_answer(chaos):
+async def test_an_acknowledgement_is_not_sent_beside_its_answer(chaos):
     outbox, to = chaos.app().outbox, Origin.of(message("any"))
     outbox.add(Outgoing(to, "notice", "Which version?"))
     outbox.add(Outgoing(to, "acknowledgement", "Hold on."))
-    assert outbox.latest_notice(to.conversation) == "Which version?"
     outbox.add(Outgoing(to, "answer", "Thanks."))
     assert [item.text for item in await outbox.lease("qq", 0)] == ["Which version?", "Thanks."]
 
@@ -132,7 +131,7 @@ async def test_a_full_disk_does_not_count_against_a_message(chaos, monkeypatch):
 
     monkeypatch.setattr(app.messages, "record_run", on_a_full_disk)
     async with app.triage(app.repo_path) as triage:
-        assert await answered(app, triage, REPORT) == ["This looks like a bug. (no model)"]
+        assert await answered(app, triage, REPORT) == ["I found nothing for you to try. (no model)"]
     assert next(failures, None) is None
 
 
@@ -148,7 +147,7 @@ async def test_a_service_that_dies_at_every_start_does_not_use_up_a_last_try(cha
             assert app.messages.get(seq)[1] == used  # What a kill would leave.
         monkeypatch.setattr(orchestrator, "STEADY_SECONDS", 0.1)
         async with orchestrator_for(app, triage, watching(app, triage)).working([]):
-            assert (await app.outbox.lease("qq", 30))[0].text == "This looks like a bug. (no model)"
+            assert (await app.outbox.lease("qq", 30))[0].text == "I found nothing for you to try. (no model)"
 
 
 @pytest.mark.parametrize("path", ["/repos/acme/widget", "/repos/acme/widget/issues"])

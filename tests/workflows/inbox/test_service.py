@@ -134,7 +134,7 @@ def test_bad_requests_are_refused_and_the_service_carries_on(chaos):
         assert status(service.post("x" * 200_001)) == 413
         assert status(service.post("hi", attachments=[{"data": "A" * 14_000_000}])) == 413
         assert service.call("POST", "/v1/messages", b"", **{"Content-Length": str(33 * 2**20)})[0] == 413
-        assert "bug" in service.say("export crashes \ud83d", chat_id="../../x", sender_name="\udc00")
+        assert "no model" in service.say("export crashes \ud83d", chat_id="../../x", sender_name="\udc00")
         assert "Traceback" not in service.log
 
 

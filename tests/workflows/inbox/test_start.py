@@ -26,7 +26,7 @@ async def started(chaos, **settings):
             yield app, inbox
 
 
-async def test_the_backlog_waits_for_the_model_and_a_command_does_not(chaos, meaning, monkeypatch):
+async def test_the_backlog_waits_for_the_model_and_a_command_does_not(chaos, monkeypatch):
     monkeypatch.setattr(orchestrator, "LOADING_SECONDS", 600)
     before = chaos.app()
     before.memory.put("limit", LIMIT)
@@ -42,7 +42,7 @@ async def test_the_backlog_waits_for_the_model_and_a_command_does_not(chaos, mea
     assert "transfer.limit" in answer.text
 
 
-async def test_a_model_that_is_slow_to_load_is_not_waited_for_long(chaos, meaning, monkeypatch):
+async def test_a_model_that_is_slow_to_load_is_not_waited_for_long(chaos, monkeypatch):
     monkeypatch.setattr(orchestrator, "LOADING_SECONDS", 0.2)
     async with started(chaos) as (app, _):
         assert await app.outbox.lease("qq", 60) and not app.search.has_meaning

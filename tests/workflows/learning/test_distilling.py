@@ -7,8 +7,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from chaos.agent.builtin import TITLE_CHARACTERS
 from chaos.agent.fixes import tells_fix
+from chaos.agent.titles import TITLE_CHARACTERS
 from chaos.domain.messages import Chat, Message
 from chaos.domain.requests import State
 from chaos.knowledge.memory.curation import Curation

@@ -151,7 +151,7 @@ async def test_details_after_filing_are_gathered_in_one_comment(github, groups):
     assert "add to #1:" in await groups.say(REPORT)
     assert has_offer(await groups.say("It only happens on Windows 11"))
     assert not has_offer(await groups.say("any news?"))
-    assert "exact commands" in await groups.say("send it")
+    assert "read it first" in await groups.say("send it")
     assert "isn't one of the choices" in await groups.say("/issue")
     await groups.send(LOG)
     assert "hadn't reached you" in await groups.say("/send")
@@ -201,7 +201,7 @@ async def test_what_cannot_be_added_is_explained(github, groups):
     await groups.say(f"add to #1: {LOG}")
     await groups.sync()
     github.issues.clear()
-    assert "deleted or moved" in await groups.say("/send")
+    assert "已被删除或转移" in await groups.say("/send")
 
 
 async def test_without_a_token_the_person_is_sent_to_github(chaos, github):
@@ -217,7 +217,7 @@ async def test_a_model_is_shown_the_question_and_decides_but_adds_no_word(chaos,
         await groups.say("/issue")
         for text, verdict, is_offered in (
             ("my colleague has that laptop", {"amends": False}, False),
-            ("any news?", {"amends": True}, False),
+            ("any news?", {}, False),
             ("a new profile did the trick", {"amends": True, "stage": "solved"}, False),
             ("a new profile breaks as well", {"amends": True, "security": True}, False),
             ("the printer dialog freezes first", {"amends": True, "summary": "Invented."}, True),

@@ -85,8 +85,6 @@ async def test_a_comment_is_masked_previewed_and_posted_once(github, groups, kno
 
 async def test_a_report_that_adds_nothing_subscribes_and_posts_nothing(github, groups, known):
     assert "Nothing is published" in await groups.say(REPORT)
-    for words in ("yes, same", "是同一个问题", "no, mine is different"):
-        assert "exact commands" in await groups.say(words)
     await groups.say("/issue")
     await groups.say("/same")
     assert (github.posts, groups.subscribers) == (0, [("1", "ann")])

@@ -21,8 +21,9 @@ from chaos.config.settings import Settings
 from chaos.domain.choices import Click
 from chaos.domain.github import Created, InDoubt, NotCreated
 from chaos.domain.messages import Chat, Message
+from chaos.domain.reading import Reading
 from chaos.domain.requests import Event, RefusedError, State
-from chaos.domain.verdict import Report, Run, Verdict
+from chaos.domain.verdict import Report, Run
 from chaos.workflows.requests.summoning import Summoning
 from tests.support.previews import unseen_words
 
@@ -106,12 +107,12 @@ class Requests(RuleBasedStateMachine):
     def report(self, amends):
         message = self.message("it crashes")
         report = Report("bug", "en", "It crashes", (f"detail {'x' * next(self.lengths)}",))
-        verdict = Verdict("bug", "", "model", report=report, is_new=True, amends=amends)
+        reading = Reading("detail", "Noted.", report, "request") if amends else Reading("report", "", report)
 
-        async def judge(context):
-            return verdict, Run()
+        async def read(context):
+            return [reading], Run()
 
-        triage = SimpleNamespace(judge=judge, sources=None)
+        triage = SimpleNamespace(read=read, sources=None, models=())
         conversations = self.app.conversations_on(triage)
         self.runner.run(conversations.respond(*conversations.take_typed(message)))
 

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from chaos.agent.phrases import says_it_persists
 from chaos.domain.issue_status import IssueStatus
 from chaos.workflows.tracker.regressions import is_regression
 from tests.support.groups import groups_of
@@ -113,7 +112,7 @@ async def test_an_old_version_is_told_to_upgrade_and_adds_no_comment(github, gro
 )
 def test_what_counts_as_seen_after_the_fix(words, expected):
     status = IssueStatus("1", "released", release="v2.2.0")
-    assert (says_it_persists(words) and is_regression(status, words, "")) == expected
+    assert is_regression(status, words, "", is_back=None, is_report=False) == expected
 
 
 async def test_the_stage_is_stated_whatever_a_model_makes_of_a_number(chaos, github, model):

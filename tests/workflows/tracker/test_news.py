@@ -117,7 +117,7 @@ async def test_a_problem_that_outlives_a_plain_closing_is_not_called_a_regressio
 )
 def test_who_has_the_fix(tag, runs, expected):
     status = IssueStatus("1", "released", url="https://github.com/acme/widget/issues/1", release=tag)
-    assert is_regression(status, f"upgraded to {runs}, still broken", "") == expected
+    assert is_regression(status, f"upgraded to {runs}, still broken", "", None, is_report=False) == expected
 
 
 async def test_a_maintainers_comment_reaches_each_place_once(github, groups):

@@ -45,19 +45,19 @@ def known(strength, number="7", **fields):
 def test_a_passage_that_stands_clear_is_quoted_and_ends_with_its_page(reply_to):
     offered, reply, titles = reply_to("question", memory=(page("Move", 0.8), page("Remove", 0.3)))
     assert reply == f"“Move”\nCopy the folder.\n{SITE}/Move"
-    assert (offered["stage"], offered["is_answer"], titles) == ("try", True, ("Move",))
+    assert (offered["stage"], offered["is_clear"], titles) == ("try", True, ("Move",))
 
 
 def test_in_doubt_three_distinct_pages_are_linked_and_none_is_quoted(reply_to):
     hits = [page("A", 0.3, anchor="#x", heading="X"), page("A", 0.3, anchor="#y"), *(page(n, 0.2) for n in "BCD")]
     offered, reply, titles = reply_to("question", memory=hits)
     assert reply.splitlines()[1:] == [f"A > X {SITE}/A#x", f"B {SITE}/B", f"C {SITE}/C"]
-    assert (offered["stage"], offered["is_answer"], titles) == ("try", False, ("A > X", "B", "C"))
+    assert (offered["stage"], offered["is_clear"], titles) == ("try", False, ("A > X", "B", "C"))
 
 
 def test_two_strong_pages_that_fit_alike_are_both_linked(reply_to):
     offered, reply, titles = reply_to("question", memory=(page("Remove", 0.8), page("Move", 0.78)))
-    assert titles == ("Remove", "Move") and "Copy" not in reply and not offered["is_answer"]
+    assert titles == ("Remove", "Move") and "Copy" not in reply and not offered["is_clear"]
 
 
 def test_of_two_sections_of_one_page_that_fit_alike_neither_is_quoted_and_each_gets_its_turn(reply_to, monkeypatch):
@@ -80,7 +80,7 @@ def test_an_anchor_that_is_long_when_encoded_is_dropped(reply_to, anchor, kept):
 def test_a_passage_with_no_address_is_quoted_as_a_guess(reply_to):
     offered, reply, _ = reply_to("question", memory=(note(0.3), note(0.2, "Delete it.", "Removing")))
     assert reply == "This is only a guess, the closest that I found: “Moving”\nCopy the folder.\n(from faq.csv)"
-    assert not offered["is_answer"]
+    assert not offered["is_clear"]
 
 
 def test_of_two_guesses_that_fit_alike_the_brief_one_is_quoted(reply_to):
@@ -96,7 +96,7 @@ def test_a_very_long_listing_is_given_as_an_answer_and_not_as_a_guess(reply_to):
     listing = "```\n" + "acme move\n" * 30 + "```"
     assert listing in reply_to("question", memory=(note(0.9, listing),))[1]
     offered, reply, _ = reply_to("question", memory=(note(0.3, listing),))
-    assert offered["stage"] is None and reply.startswith("I found no answer")
+    assert offered["stage"] is None and reply.startswith("I don't know")
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

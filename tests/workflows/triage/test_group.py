@@ -4,9 +4,8 @@ import re
 
 import pytest
 
+from chaos.agent.halves import halves
 from chaos.knowledge.memory.entries import Entry
-from chaos.platforms.terminal import typed
-from chaos.workflows.triage.two_problems import halves
 from tests.support.groups import groups_of
 from tests.support.reports import REPORT
 from tests.support.standins.model import finishes
@@ -104,7 +103,7 @@ async def test_still_broken_after_a_release_notice_is_about_that_issue(github, g
 
 async def test_two_problems_become_two_requests(github, groups):
     await groups.say(f"{CRASH}，另外{WISH}")
-    first, second = (item.text for item in groups.items if item.kind == "request")
+    first, second = (item.text for item in groups.items if item.revision)
     assert (CRASH in first, WISH in first, CRASH in second, WISH in second) == (True, False, False, True)
     assert all(re.search(r"/issue \w{4}", text) for text in (first, second))
 
@@ -112,7 +111,7 @@ async def test_two_problems_become_two_requests(github, groups):
 async def test_a_bug_and_a_question_get_a_draft_and_an_answer(groups):
     said = await groups.say(f"{CRASH}。顺便问一下怎么修改端口？")
     assert "server.port" in said
-    assert [CRASH in item.text for item in groups.items if item.kind == "request"] == [True]
+    assert [CRASH in item.text for item in groups.items if item.revision] == [True]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,7 @@ async def test_a_bug_and_a_question_get_a_draft_and_an_answer(groups):
 )
 async def test_a_detail_is_no_second_problem(groups, text):
     await groups.say(text)
-    assert [text in item.text for item in groups.items if item.kind == "request"] == [True]
+    assert [text in item.text for item in groups.items if item.revision] == [True]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +140,7 @@ async def test_a_detail_is_no_second_problem(groups, text):
     ],
 )
 def test_where_a_message_is_cut(text, parts):
-    assert [half.text for half in halves(typed(text, "a")) or ()] == parts
+    assert halves(text) == parts
 
 
 @pytest.mark.parametrize(("words", "count"), [(WISH, 2), ("something they never wrote", 1)])
@@ -150,6 +149,6 @@ async def test_a_model_names_the_second_problem_in_the_persons_own_words(chaos, 
     model.will(finishes("bug", "两个都记下了。", title="导出崩溃", second=second))
     async with groups_of(chaos) as groups:
         await groups.say(f"{CRASH}，另外{WISH}")
-        shown = [item.text for item in groups.items if item.kind == "request"]
+        shown = [item.text for item in groups.items if item.revision]
     assert (len(shown), WISH in shown[-1], CRASH in shown[0]) == (count, True, True)
     assert count == 1 or not any("另外" in text for text in shown)

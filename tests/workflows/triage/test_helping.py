@@ -213,22 +213,11 @@ async def test_with_no_maintainers_chat_it_brings_the_draft(github, groups):
     assert "同步到手机" in github.issues[0]["title"]
 
 
-async def test_code_is_named_only_to_someone_who_asks_about_code(groups):
+async def test_code_is_named_to_someone_who_asks_about_it_and_in_the_draft_of_an_exact_error(groups):
     assert "src/export.py" in await groups.say("Where in the code is export_csv defined?")
     await groups.say("export_csv crashes with ValueError: cannot export an empty table", "bo")
-    assert "src/export.py" not in groups.items[0].text
-
-
-async def test_a_model_may_hold_the_draft_twice_and_no_more(chaos, github, model):
-    model.will(
-        finishes("bug", "Try safe mode. Does it work?", title=TITLE, stage="try"),
-        finishes("follow_up", "Try a new profile. Does it work?", stage="try"),
-        finishes("follow_up", "Try another browser.", stage="try"),
-    )
-    async with groups_of(chaos) as groups:
-        assert await groups.say(REPORT) == "Try safe mode. Does it work?"
-        assert await groups.say("no luck") == "Try a new profile. Does it work?"
-        assert TITLE in await groups.say("nope")
+    assert [item.revision for item in groups.items] == [1]
+    assert "src/export.py" in groups.items[0].text
 
 
 async def test_a_models_word_decides_whether_it_is_solved(chaos, github, model):

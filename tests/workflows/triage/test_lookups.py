@@ -84,9 +84,10 @@ async def test_an_issue_is_opened_and_found_by_its_number(chaos, use):
 
 async def test_asking_for_something_does_not_make_it_citable(chaos, model):
     asked = ("read_issue", {"number": "#99"}), ("search", {"query": "#99"}), ("list_commits", {"path": "ghost.py"})
-    model.will(calls(*asked, ("find_symbol", {"name": "ghost.py"})), finishes(reply="#99 fixed it. See ghost.py."))
-    reply = (await chaos.ask("Is #99 fixed?")).reply
-    assert reply == chaos.app().wording.say("en", "unsupported")
+    invented = finishes(reply="#99 fixed it.")
+    model.will(calls(*asked, ("find_symbol", {"name": "ghost.py"})), invented, invented)
+    verdict = await chaos.ask("Is #99 fixed?")
+    assert (verdict.mode, "fixed it" in verdict.reply) == ("builtin", False)
 
 
 async def test_a_symbol_comes_with_its_callers(use, history):

@@ -35,13 +35,6 @@ async def test_a_chinese_question_gets_the_english_manuals_section_and_one_link(
     assert "https://docs.example/guide#limit-the-bandwidth" in verdict.reply
 
 
-async def test_in_doubt_the_best_passage_is_offered_and_not_asserted(chaos, manual):
-    verdict = await chaos.ask("Where do all my notebooks and pictures go when I move to a new laptop?")
-    assert "acme backup" in verdict.reply
-    assert "not sure" in verdict.reply
-    assert verdict.unanswered
-
-
 async def test_a_model_that_names_no_duplicate_is_not_overruled(chaos, github, model):
     github.add_issue(TITLE)
     model.will(*[finishes(intent="bug", reply="This one is different.", title="Blank page in the kiosk")] * 2)

@@ -72,7 +72,7 @@ async def test_it_passes_to_the_model_through_its_tools_and_into_its_reply(chaos
     reply = "Use password: `admin123`, and not password: admin1234 or password: dmin123."
     model.will(calls(*looks, ("read_file", {"path": f"memory/shared/{name}"})), finishes(reply=reply))
     said = (await chaos.ask(ASKED)).reply
-    assert said == "Use password: `admin123`, and not password: [secret] or password: [secret]."
+    assert said == f"Use password: `admin123`, and not password: [secret] or password: [secret].\n{URL}manual"
     assert all("admin123" in each for each in (model.requests[0]["messages"][1]["content"], *model.tool_results()))
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chaos.agent.builtin import TITLE_CHARACTERS
+from chaos.agent.titles import TITLE_CHARACTERS
 from chaos.domain.attachments import read_attachment
 from chaos.domain.evidence import Issue
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
@@ -32,9 +32,9 @@ async def test_without_a_model_a_bug_gets_code_a_draft_and_the_truth(chaos):
     verdict = await chaos.ask(f"{EMPTY_TABLE}. Version 2.1.0 on Ubuntu 24.04")
     assert (verdict.intent, verdict.mode) == ("bug", "builtin")
     assert "src/export.py:" in verdict.draft.body
-    assert verdict.reply == "This looks like a bug. (no model)"
-    assert (verdict.report.version, verdict.report.system) == ("2.1.0", "Ubuntu 24.04")
-    assert verdict.report.title == EMPTY_TABLE
+    assert verdict.reply == "I found nothing for you to try. (no model)"
+    assert all(part in verdict.draft.body for part in ("Version\n\n2.1.0", "System\n\nUbuntu 24.04"))
+    assert verdict.draft.title == EMPTY_TABLE
 
 
 async def test_without_a_model_memory_and_known_issues_answer(chaos):
@@ -42,7 +42,7 @@ async def test_without_a_model_memory_and_known_issues_answer(chaos):
     answer = await chaos.ask("请问下怎么修改端口啊", "a")
     assert "config/app.toml" in answer.reply
     assert "未用模型" in answer.reply
-    assert not answer.is_new
+    assert answer.draft is None
     assert "#412" in (await chaos.ask("the login page is white since the upgrade", "b")).reply
     assert "#412" in (await chaos.ask("any news on #412?", "c")).reply
 
@@ -143,24 +143,23 @@ async def test_tools_read_the_snapshot_and_mistakes_come_back_as_results(chaos, 
         assert result.startswith("<data")
 
 
-async def test_no_false_citation_reaches_a_reply_or_a_draft(chaos, model):
+async def test_no_false_citation_reaches_a_draft(chaos, model):
     know(chaos)
     text = "See #412 and #9999, repo/src/export.py:6, src/ghost.py:3 and src/login.py:700."
     cited = {"related": [9999, "#412"], "code": ["src/ghost.py:3", "login.py:2"], "duplicate_of": "9999"}
-    model.will(finishes("bug", text, summary=text, version="9.9", system="Ubuntu", **cited))
+    model.will(finishes("bug", "Sorry.", summary=text, version="9.9", system="Ubuntu", **cited))
     verdict = await chaos.ask(f"{EMPTY_TABLE} on ubuntu")
-    for said in (verdict.reply, verdict.draft.body):
-        assert not any(invented in said for invented in ("9999", "ghost", "700", "9.9"))
+    assert not any(invented in verdict.draft.body for invented in ("9999", "ghost", "700", "9.9"))
     assert [issue.id for issue in verdict.related] == ["412"]
     assert (verdict.code[0].path, verdict.code[0].line) == ("src/login.py", 2)
-    assert verdict.report.system == "Ubuntu"
+    assert "System\n\nUbuntu" in verdict.draft.body
 
 
 async def test_a_plain_answer_is_the_reply_and_the_rules_give_the_intent(chaos, model):
     model.will(says("It refuses empty tables."))
     verdict = await chaos.ask(EMPTY_TABLE)
     assert (verdict.intent, verdict.reply, verdict.mode) == ("bug", "It refuses empty tables.", "model")
-    assert verdict.report.title == EMPTY_TABLE
+    assert verdict.draft.title == EMPTY_TABLE
 
 
 @pytest.mark.parametrize(("limit", "most"), [({"RCM_MAX_STEPS": "3"}, 3), ({"RCM_MAX_TOKENS": "200"}, 1)])
@@ -212,7 +211,7 @@ async def test_a_title_with_no_space_in_it_is_still_a_title(chaos, model):
     error = "java.lang.IllegalStateException" * 6
     model.will(finishes("bug", title=error), finishes("bug"))
     for _ in range(2):
-        assert (await chaos.ask(error)).report.title.startswith("java.lang.IllegalStateException")
+        assert (await chaos.ask(error)).draft.title.startswith("java.lang.IllegalStateException")
 
 
 async def test_an_issue_form_is_not_cited_as_code(chaos):

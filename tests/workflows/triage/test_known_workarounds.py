@@ -1,0 +1,71 @@
+"""A known issue is linked, and its reporter counted and told, also when a workaround comes first."""
+
+import pytest
+
+from chaos.workflows.maintainers.grouping import Grouping
+from tests.support.groups import groups_of
+from tests.support.reports import REPORT, TITLE
+from tests.support.standins.model import finishes
+
+
+@pytest.fixture
+async def groups(chaos, github, model):
+    github.add_issue(TITLE)
+    async with groups_of(chaos) as running:
+        yield running
+
+
+def counted(groups):
+    Grouping(groups.app.database, groups.app.search).group()
+    return [row[0] for row in groups.app.database.rows("SELECT p.issue FROM reports JOIN problems p ON p.id = problem")]
+
+
+def workaround(intent="bug"):
+    return finishes(intent, "Clear the cookies. Does that help?", stage="try", duplicate_of="1")
+
+
+@pytest.mark.parametrize("is_solved", [False, True])
+async def test_the_reporter_has_the_link_is_counted_and_hears_of_the_fix(github, groups, model, is_solved):
+    model.will(workaround(), finishes("follow_up", "Good.", stage="solved"))
+    said = await groups.say(REPORT)
+    assert (said.startswith("Clear the cookies."), github.issues[0]["html_url"] in said) == (True, True)
+    if is_solved:
+        await groups.say("that did it")
+    github.close(1)
+    github.add_release("v2.2.0", "Fixes #1")
+    assert "v2.2.0" in await groups.sync()
+    assert (counted(groups), github.posts) == (["1"], 0)
+
+
+async def test_an_issue_that_turns_up_at_the_second_try_is_linked_once(groups, model):
+    model.will(finishes("bug", "Which browser?", stage="ask"), workaround("follow_up"), workaround("follow_up"))
+    said = [await groups.say(text) for text in (REPORT, "Firefox", "no luck")]
+    assert ["issues/1" in text for text in said] == [False, True, False]
+    assert (groups.subscribers, counted(groups)) == ([("1", "ann")], ["1"])
+
+
+async def test_saying_that_it_is_different_takes_both_back(groups, model):
+    model.will(workaround(), finishes("follow_up", "Sorry.", stage="file"))
+    await groups.say(REPORT)
+    assert counted(groups) == ["1"]
+    assert "/same" in await groups.say("no luck")
+    assert "/issue" in await groups.say("no, mine is different")
+    assert (groups.subscribers, counted(groups)) == ([], [""])
+
+
+async def test_the_details_are_still_offered_as_a_comment(github, groups, model):
+    model.will(workaround(), finishes("follow_up", "Sorry.", stage="file", amends=True, version="2.1.0"))
+    await groups.say(REPORT)
+    await groups.say("still blank on 2.1.0")
+    await groups.say("yes")
+    assert ["2.1.0" in each["body"] for each in github.comments] == [True]
+    assert groups.subscribers == [("1", "ann")]
+
+
+async def test_it_holds_where_chaos_may_read_the_tracker_and_not_write(chaos, github, model):
+    github.add_issue(TITLE)
+    model.will(workaround())
+    async with groups_of(chaos, GITHUB_TOKEN="") as groups:
+        assert "issues/1" in await groups.say(REPORT)
+        github.close(1, "not_planned")
+        assert "not planned" in await groups.sync()
