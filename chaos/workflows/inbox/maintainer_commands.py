@@ -16,7 +16,7 @@ from chaos.domain.commands import QUOTING, Command, address_in, answer_in, note_
 from chaos.domain.context import Context
 from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
-from chaos.domain.requests import Event, Request, State
+from chaos.domain.requests import Event, RefusedError, Request, State
 from chaos.knowledge.memory.curation import Curation
 from chaos.store.activity import Activity
 from chaos.store.approvals import Approvals
@@ -174,11 +174,10 @@ class MaintainerCommands:
         if (request := self._named(given[1], message)) is None:
             return Reply("no_request")
         number = int(given[2]) if given[2] else None
-        wanted = (State.ABANDONED, "") if number is None else (State.ISSUE_CREATED, str(number))
-        if (request.state, request.issue_id) != wanted:
-            if request.state != State.ISSUE_UNKNOWN:
-                return Reply("not_in_doubt", code=request.code)
+        try:
             await self.filing.resolve(request, number, message.sender)
+        except RefusedError:
+            return Reply("not_in_doubt", code=request.code)
         return Reply("resolved", code=request.code, number=number)
 
     def _answer(self, command: Command, message: Message) -> Reply:
