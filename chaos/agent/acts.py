@@ -55,7 +55,7 @@ def act_of(heard: Heard) -> str:
     if _asks_for_news(heard):
         return "news"
     if _has_failed(heard):
-        return "detail" if heard.news >= ONE_WORD and heard.earlier == "request" else "failed"
+        return "detail" if heard.news >= ONE_WORD and heard.earlier in ("request", "withheld") else "failed"
     if heard.earlier != "nothing" and _is_detail(heard):
         return "detail"
     if heard.intent == "follow_up" and (heard.names_issue or phrases.recalls_a_report(heard.prose)):
@@ -122,6 +122,11 @@ def _is_detail(heard: Heard) -> bool:
     text = heard.prose
     lists_its_steps = phrases.lists_steps(text) and (heard.asked == "steps" or heard.shared > 0)
     if heard.answers_form or phrases.says_it_adds(text) or lists_its_steps:
+        return True
+    # What stays with a withheld report is not published, so there a weak sign is enough.
+    if heard.earlier == "withheld" and (heard.intent == "follow_up" or phrases.may_continue_a_report(text)):
+        return True
+    if heard.substance < NO_WORD and phrases.gives_version_or_system(text) and not heard.has_material:
         return True
     if phrases.will_look(text) or (heard.earlier == "turn" and heard.asked != "ask"):
         return False

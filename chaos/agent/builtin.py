@@ -28,8 +28,9 @@ def reason(job: dict[str, Any]) -> dict[str, Any]:
         return {"act": act, "stage": "ask"} if is_thin else _offering(act, _KINDS[act], offered)
     if act == "me_too" and job["other_intent"]:
         offered = offer(job["other_intent"], found)
-        return _offering(act, job["other_intent"], offered) | {"issue": "", "related": [], "code": []}
-    if act in ("failed", "detail") and job["awaits_help"]:
+        return _offering(act, job["other_intent"], offered) | ({} if offered["workaround"] else {"issue": ""})
+    is_for_the_draft = act == "detail" and heard.earlier == "turn" and job["has_draft"]
+    if act in ("failed", "detail") and job["awaits_help"] and not is_for_the_draft:
         offered = offer(heard.earlier_intent, found)
         if offered["stage"] and job["tries"] < MOST_TRIES:
             return _offering(act, heard.earlier_intent, offered)

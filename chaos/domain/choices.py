@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from chaos.domain.requests import Event
+from chaos.domain.turns import Hold
 
 CODE_ALPHABET = "ACDEFGHJKMNPRTUVWXY"
 CODE = re.compile(r"\b[A-Z]\d[A-Z]\d\b", re.ASCII)
@@ -49,6 +50,8 @@ _ANSWERS = {
     Event.DIFFERENT: _answers("", _NO) | _answers(_NO, _DIFFERENT),
     Event.CANCEL: _answers("no|ok|算了|那", _DROP),
 }
+_YES_OR_NO = _answers("", f"{_YES}|{_NO}|same|the same|一样|一样的|不一样")
+_BUTTONS = ("submit", "send", "cancel", "提交", "发送", "取消", "反馈")
 _VAGUE = _answers(_AGREEING, f"{_YES}|{_NO}|sure|go ahead|do it|可以|行|确认|1|2|3")
 """After a preview, which may also ask for details, these do not say what is wanted."""
 _ME_TOO = _answers("", "+1|same here|me too|same|ditto|同上|同问|我也是|我也一样|俺也一样|我也遇到了")
@@ -80,14 +83,20 @@ def command_for(event: Event) -> str:
     return f"/{_WORDS[event][0]}"
 
 
-def worded_choices(text: str) -> list[Event]:
-    """The choices that a whole message would be, each as the answer to its own question."""
+def worded_choices(text: str, asked: Hold = "") -> list[Event]:
+    """The choices that a whole message would be, each as the answer to its own question.
+
+    `asked` is what the reasoner waits to hear. "Yes" may be the answer to that, and so may the name of a button.
+    """
     whole = _whole(text)
+    if (asked and whole in _YES_OR_NO) or (asked == "ask" and whole in _BUTTONS):
+        return []
     return [event for event, answers in _ANSWERS.items() if whole in answers]
 
 
-def asks_for_draft(text: str) -> bool:
-    return typed_choice(text) == TypedChoice(Event.CREATE_ISSUE, "") or Event.CREATE_ISSUE in worded_choices(text)
+def asks_for_draft(text: str, asked: Hold = "") -> bool:
+    is_command = typed_choice(text) == TypedChoice(Event.CREATE_ISSUE, "")
+    return is_command or Event.CREATE_ISSUE in worded_choices(text, asked)
 
 
 def is_mistyped_choice(text: str) -> bool:

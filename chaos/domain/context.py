@@ -6,7 +6,7 @@ from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
 from chaos.domain.requests import OPEN, Request, State, has_lapsed
 from chaos.domain.text import Language
-from chaos.domain.turns import Turn
+from chaos.domain.turns import Hold, Turn
 from chaos.domain.verdict import Draft
 
 
@@ -50,6 +50,8 @@ class Context:
     """The sender's request that the message may be about."""
     offered: tuple[str, ...] = ()
     """The ids of the requests whose choices were the last thing put to the sender."""
+    asked: Hold = ""
+    """What the reasoner waits to hear from the sender."""
     group: tuple[Turn, ...] = ()
     """What others in the group have just asked, oldest first."""
     other: Turn | None = None

@@ -8,7 +8,8 @@ from chaos.domain.text import Language, language_of
 _CHARACTERS = 4_000
 _PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”|https?://\S+|@\S+|^[/／][a-z]\S*", re.DOTALL)
 _ERROR_LINE = re.compile(r"(?im)^(?=.*(?:error|exception|fail|refused|denied|timeout)).*: .*$")
-_PERSONAL = re.compile(r"(?i)\b(?:i|my|me|we|how|what|why|where|does|anyone|it|still)\b(?![/.]\w)", re.ASCII)
+_PERSONAL = re.compile(r"(?i)\b(?:i|my|me|we|anyone)\b(?![/.]\w)|\?\s*$", re.ASCII)
+"""A program's message neither speaks of "I" nor ends in a question."""
 _WORD = re.compile(r"(?<![\w./-])[A-Za-z']{2,}(?![\w/-]|\.\w)")
 _SENTENCE_WORDS = 4
 

@@ -92,9 +92,12 @@ class Reports:
         )
 
     def count_under(self, request_id: str, issue: str) -> None:
-        """Count a request's report under a known issue, or under none. It is grouped again."""
-        sql = "UPDATE reports SET issue = ?1, problem = NULL WHERE request = ?2 AND issue != ?1"
-        self._db.execute(sql, issue, request_id)
+        """A request's report is a known issue. It is grouped again."""
+        self._db.execute("UPDATE reports SET issue = ?, problem = NULL WHERE request = ?", issue, request_id)
+
+    def uncount(self, request_id: str, issue: str) -> None:
+        sql = "UPDATE reports SET issue = '', problem = NULL WHERE request = ? AND issue = ?"
+        self._db.execute(sql, request_id, issue)
 
     def withdraw(self, chat: str, message_id: str) -> None:
         """Remove a report that turned out to be a vulnerability, with each "same here" about it."""

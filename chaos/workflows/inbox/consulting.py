@@ -57,7 +57,9 @@ class Consulting:
     async def answer(self, question: Question) -> tuple[Verdict, Run]:
         context = await asyncio.to_thread(self._context, question)
         ending, text = _Ending(context, self.conversations.views), context.message.text
-        if asks_for_draft(text) or (text.startswith(("/", "／")) and (typed_command(text) or typed_choice(text))):
+        if asks_for_draft(text, "ask") or (
+            text.startswith(("/", "／")) and (typed_command(text) or typed_choice(text))
+        ):
             return Verdict("chatter", ending.no_commands(), "builtin"), Run()
         outcomes, run = await self.conversations.consult(context)
         verdict = ending.of(outcomes, run, self.conversations.mark(context, run), question.has_images)
@@ -77,7 +79,7 @@ class Consulting:
             turn = Turn(text, self._masked_start(reply), intent, language or "en", seq, message.sent_at + seq, own=text)
             turns.append(replace(turn, sender_id=message.sender_id, record=TurnRecord(asked="try")))
         language = language_shown(message.text, is_first=language is None) or language
-        return Context(replace(message, conversation_language=language), tuple(turns))
+        return Context(replace(message, conversation_language=language), tuple(turns), asked="try" if turns else "")
 
     def _masked_start(self, text: str) -> str:
         """The first cut bounds the work of masking; a key that it splits falls to the second."""

@@ -11,7 +11,7 @@ from chaos.domain.context import Context, News, Subscription, TrackerState
 from chaos.domain.issue_status import PENDING, issue_numbers
 from chaos.domain.messages import Message
 from chaos.domain.requests import FILING, Request, State, has_lapsed
-from chaos.domain.turns import Turn
+from chaos.domain.turns import Turn, TurnRecord
 from chaos.knowledge.search.substance import is_echo, points_back
 from chaos.store.fresh_starts import FreshStarts
 from chaos.store.ledger import Ledger
@@ -65,10 +65,15 @@ class ContextReader:
         quoted_news = None if quoted else _quoted_news(message, told)
         news = quoted_news or _unanswered_news(message, told, follows, own, since)
         is_chaos = bool(quoted or quoted_news)
+        latest_at, latest = self.messages.latest_turn(message) if own else (0.0, TurnRecord())
+        asked = (turn.record.asked for turn in reversed(turns) if turn.intent != "chatter")
+        is_latest = not (news and news.at > latest_at) and not self._quotes_something_else(message)
+        offered = [each.id for each in own if each.id in latest.offered and each.origin.conversation in conversations]
         return Context(
             self._as_meant(message, [*turns, *in_group], group, is_chaos, has_started_over=bool(start.done_at)),
             *(tuple(turns), tuple(own), tuple(ids), quoted, subject),
-            offered=self._offered(message, own, quoted, conversations, news),
+            offered=(quoted.id,) if quoted else tuple(offered) if is_latest else (),
+            asked="" if latest.offered and not latest.asked else next(asked, ""),
             group=tuple(turn for turn in others if not self._is_withheld(message, turn)),
             other=other,
             others_request=self._request_of(message, other) if other else None,
@@ -111,17 +116,10 @@ class ContextReader:
             return replace(message, quote="", context=f"{context}\n{message.quote}".strip())
         return message
 
-    def _offered(
-        self, message: Message, own: Sequence[Request], quoted: Request | None, here: set[str], news: News | None
-    ) -> tuple[str, ...]:
-        """Quoting something else, or news that has come since, makes it another question."""
-        if quoted or not own:
-            return (quoted.id,) if quoted else ()
-        at, record = self.messages.latest_turn(message)
-        just_said = self.outbox.latest_texts(message.conversation)[:2] if message.quote else ()
-        if (message.quote and not _is_quoted(message.quote, just_said, 4)) or (news and news.at > at):
-            return ()
-        return tuple(each.id for each in own if each.id in record.offered and each.origin.conversation in here)
+    def _quotes_something_else(self, message: Message) -> bool:
+        """Whether it quotes anything but what Chaos has just said."""
+        quote = message.quote
+        return bool(quote) and not _is_quoted(quote, self.outbox.latest_texts(message.conversation)[:2], 4)
 
     def _news(self, subscribers: Sequence[Subscription], since: float) -> list[News]:
         """Newest first. Where a group has no threads, one notice serves all who follow the issue."""

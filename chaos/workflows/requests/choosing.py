@@ -56,17 +56,20 @@ class Choosing:
             return self._typed(context, choice, received_at)
         if not waiting:
             return None
-        asked, events = [each for each in waiting if each.id in context.offered], worded_choices(text)
-        if answered := [(each, event) for each in asked for event in events if event in each.choices]:
+        shown = [each for each in waiting if each.id in context.offered]
+        events = worded_choices(text, context.asked)
+        if answered := [(each, event) for each in shown for event in events if event in each.choices]:
             return self._choose_one(context, [each for each, _ in answered], answered[0][1], received_at)
-        if Event.CREATE_ISSUE in events or Event.SEND in events:
+        if publishes := [event for event in events if event in (Event.CREATE_ISSUE, Event.SEND)]:
+            if shown:
+                return self._choose_one(context, shown, publishes[0], received_at)
             return self._show_again(context, waiting[0])
-        if waiting[0].held:  # "Yes" after "did it work?" is no attempt at a choice.
+        if waiting[0].held:
             return None
-        is_vague = is_mistyped_choice(text) or (asked and is_vague_choice(text))
+        is_vague = is_mistyped_choice(text) or (shown and not context.asked and is_vague_choice(text))
         if hint := "cannot_remove" if asks_for_removal(text) else "how_to_choose" if is_vague else None:
             self._tell(context, hint, waiting, commands=self.views.commands(waiting[0], with_code=len(waiting) > 1))
-            return asked or waiting[:1]
+            return shown or waiting[:1]
         return None
 
     def _typed(self, context: Context, choice: TypedChoice, received_at: float) -> list[Request]:

@@ -15,7 +15,7 @@ from chaos.workflows.requests.continuing import continues_withheld
 def late_draft(context: Context) -> NewRequest | None:
     """A request for the sender's latest subject, if they ask to file it and it has none. It is only shown."""
     message, turn = context.message, context.subject_turn
-    if not (asks_for_draft(message.text) and turn and turn.sender_id == message.sender_id):
+    if not (asks_for_draft(message.text, context.asked) and turn and turn.sender_id == message.sender_id):
         return None
     if (
         not turn.record.is_described

@@ -84,12 +84,12 @@ class Requests:
     def move_quietly(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
         """For a caller that shows the new state itself, in the same transaction."""
         moved = self._ledger.move(request, event, actor, **changes)
-        # A workaround came with a subscription, and its reporter has now turned that issue down.
+        # A workaround came with a subscription and a count, which rested on an issue that may now be ruled out.
         is_dropped = event in (Event.CANCEL, Event.WITHHOLD) and moved.reason != "solved"
-        if request.match and (is_dropped or event == Event.DIFFERENT):
+        if request.match and (is_dropped or request.match.topic not in moved.topics):
             Subscriptions(self._database).remove_unconfirmed(request)
-        if event == Event.DIFFERENT:
-            Reports(self._database).count_under(request.id, "")
+            if not is_dropped:
+                Reports(self._database).uncount(request.id, request.match.topic)
         log.info("request moved", extra={"request": moved.id, "by": event, "state": moved.state})
         return moved
 

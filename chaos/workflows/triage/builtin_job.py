@@ -59,6 +59,7 @@ def job_for(case: Case) -> dict[str, Any]:
         "other_intent": context.other.intent if context.other and case.evidence.subject == context.other else "",
         "is_suspect": guesses.is_vulnerability and not context.open_draft,
         "awaits_help": own.target == "turn" or bool(request and request.held),
+        "has_draft": context.open_draft is not None,
         "tries": sum(each.seq >= turn.seq and each.record.asked != "ask" for each in context.turns) if turn else 0,
     }
 
@@ -94,4 +95,4 @@ def _asked(context: Context, own: Aim) -> str:
         return "comment" if news and news.is_comment and news.issue_id == own.issue_id else ""
     if own.target == "request" and subject:
         return subject.held or ("steps" if "steps" in subject.missing else "")
-    return next((turn.record.asked for turn in reversed(context.turns) if turn.intent != "chatter"), "")
+    return context.asked

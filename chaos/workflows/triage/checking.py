@@ -141,12 +141,14 @@ class Checker:
     @cached_property
     def _said(self) -> str:
         message = self.case.message.own
-        return "\n".join([*(turn.own for turn in self.case.context.turns), message.material, *message.recognised])
+        earlier = (turn.own for turn in self.case.context.turns if turn.sender_id == message.sender_id)
+        return "\n".join([*earlier, message.material, *message.recognised])
 
     @cached_property
     def _quoted(self) -> str:
-        """What the person quoted from others."""
-        earlier = (turn.others_quote for turn in self.case.context.turns)
+        """What the person quoted from others, and what others told Chaos in the same thread."""
+        sender = self.case.message.sender_id
+        earlier = (turn.others_quote if turn.sender_id == sender else turn.text for turn in self.case.context.turns)
         return "\n".join(filter(None, [*earlier, self.case.message.others_quote]))
 
     @cached_property

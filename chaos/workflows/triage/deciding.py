@@ -95,7 +95,7 @@ TABLE: dict[Place, dict[Act, Effect]] = {
         "question": drafts.remind,
         "report": drafts.withhold,
         "detail": drafts.withhold,
-        "failed": drafts.withhold,
+        "failed": drafts.remind,
         "worked": drafts.glad,
     },
 }

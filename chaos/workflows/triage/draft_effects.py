@@ -28,10 +28,10 @@ def go_on(now: Situation) -> Decision:
     """From a request that is held, to the next thing to try or to its draft."""
     request, reading, held = _request(now), now.reading, _hold(now)
     report = amended(request.report, reading.report, reading.title, adds_words=_adds_words(now))
-    match = request.match or match_of(now)
+    match = match_of(now) if reading.is_sure else request.match or match_of(now)
     said = now.say("to_draft", has_match=bool(match), was_asked=request.held == "ask")
     decision = Decision(said, amendment=Amendment(request, report, match, held))
-    return linked(now, decision) if held and not request.match else decision
+    return linked(now, decision) if held and match != request.match else decision
 
 
 def amend(now: Situation) -> Decision:

@@ -79,7 +79,7 @@ class Sources:
         is_only_asking = odds["question"] > SURELY_ASKS and not context.open_draft
         guesses = Guesses(
             intent=likeliest_intent(text, odds, by_labels, may_continue, lead),
-            first_intent=likeliest_intent(text, {**odds, "follow_up": 0.0}, by_labels, False, lead),
+            first_intent=likeliest_intent(text, {**odds, "follow_up": 0.0}, by_labels, False, 0 if subject else lead),
             continues=odds["detail"] + odds["follow_up"],
             is_vulnerability=classified.is_vulnerability and not is_only_asking,
             continues_withheld=continues_withheld(text, time.time(), context.requests),

@@ -35,7 +35,7 @@ def offered(now: Situation, report: Report) -> NewRequest:
 def linked(now: Situation, decision: Decision) -> Decision:
     """Link the known issue, where no question about it follows. Only a sure one counts and subscribes the sender."""
     reading, issue = now.reading, now.reading.issue
-    just_linked = [turn.record.issue for turn in now.context.turns[-1:] if reading.target != "nothing"]
+    just_linked = [turn.record.issue for turn in now.context.turns[-1:] if reading.target not in ("nothing", "issue")]
     if issue is None or issue.id in just_linked:
         return decision
     status = IssueStatus.of(issue)
@@ -71,6 +71,8 @@ def ask_to_describe(now: Situation) -> Decision:
 def join(now: Situation) -> Decision:
     """Without a title the report describes nothing, and so cannot become an issue if it is not that one after all."""
     issue, report = _issue(now), now.reading.report
+    if now.reading.stage == "try":
+        return linked(now, Decision())
     if now.context.is_following(issue.id) or not now.state.can_offer:
         return replace(status(now), counted_under=issue.id)
     new = offered(now, report if now.reading.is_described else replace(report, title=""))

@@ -30,6 +30,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool, product
         turns=_latest(context.turns),
         group=[replace(turn, text=shorten(turn.text, 400), reply=clip(turn.reply, 300)) for turn in context.group],
         other=context.other in context.group and context.group.index(context.other) + 1,
+        sender=message.sender_id,
         news=context.news,
         follows=[each.topic for each in context.follows if not each.topic.startswith(PENDING)][:5],
         request=context.subject,

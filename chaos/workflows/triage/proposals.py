@@ -80,7 +80,7 @@ def second_problem(finish: Finish, text: str) -> tuple[str, str, Proposal] | Non
 
 def _act(finish: Finish, intent: Intent, context: Context) -> Act:
     text = context.message.text
-    if finish.stage == "solved":
+    if finish.stage == "solved" and (intent != "question" or is_bare_answer(text)):
         return "worked"
     if addition_in(text)[0]:
         return "detail"
@@ -91,7 +91,10 @@ def _act(finish: Finish, intent: Intent, context: Context) -> Act:
     earlier = own_subject(context).target
     if intent in ("bug", "feature") and earlier in ("nothing", "turn") and not context.open_draft:
         return _ACTS[intent]  # There is nothing that it could add to.
-    adds_by_default = is_follow_up and not is_asking and earlier == "request"
+    subject = context.subject if earlier == "request" else None
+    is_the_answer = subject and subject.held == "ask" and intent == subject.report.intent
+    is_open = subject or (earlier == "withheld" and finish.security is None)
+    adds_by_default = is_the_answer or (is_follow_up and not is_asking and is_open)
     if adds_by_default if finish.amends is None else finish.amends:
         return "detail"
     if not is_follow_up:

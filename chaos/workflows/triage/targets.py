@@ -53,10 +53,13 @@ def aim(context: Context, act: Act, picked: str, points_back: bool) -> Aim:
     if act == "detail" and own.target == "turn" and context.open_draft and context.subject:
         own = _of_request(context.subject)
     # "The same as #5, but on Windows" adds to the draft, and not to #5.
-    if own.target in ("request", "withheld") and not (named and act == "failed"):
+    is_its_match = named and context.subject and named.issue_id in context.subject.topics
+    if own.target in ("request", "withheld") and (act == "detail" or is_its_match or not named):
         return own
-    if named or own.target != "nothing":
+    if named or own.target not in ("nothing", "issue") or context.quotes_news:
         return named or own
+    if own.target == "issue":
+        return chosen or own
     return chosen or (_talked_about(context, own) if act == "failed" else Aim("unknown"))
 
 

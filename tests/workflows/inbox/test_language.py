@@ -28,6 +28,8 @@ def test_what_anyone_might_paste_shows_no_language(text):
     [
         ("thanks", None, "en"),
         ("The connection was reset by the peer", None, "en"),
+        ('relation "users" does not exist in this database', None, "en"),
+        ("The process cannot access the file because it is being used by another process.", None, "en"),
         ("Sorry, how do I change the port?", "en", "en"),
         (f"报错了\n{LOG}", "zh", "zh"),
         ("Why does it say “端口被占用”?", "en", "en"),

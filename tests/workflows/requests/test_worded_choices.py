@@ -92,3 +92,22 @@ async def test_yes_to_a_maintainers_comment_joins_nothing(github, groups):
 async def test_in_a_trial_they_publish_nothing(chaos, github):
     said = [chaos.once(text, "--chat", "a")["reply"] for text in (CRASH, "提交吧")]
     assert ("试用" in said[1], github.posts) == (True, 0)
+
+
+@pytest.mark.parametrize(("duplicate_of", "words"), [("1", "yes"), ("1", "no"), ("", "提交"), ("", "是的")])
+async def test_an_answer_to_the_models_question_beside_a_preview_is_no_choice(
+    chaos, github, model, duplicate_of, words
+):
+    github.add_issue(TITLE)
+    asks = finishes("follow_up", "Which button, and is there a proxy?", amends=True, stage="ask")
+    model.will(finishes("bug", "Sorry.", duplicate_of=duplicate_of), asks, finishes("follow_up", "I see."))
+    async with groups_of(chaos) as groups:
+        for text in REPORT, "It only happens at our office":
+            await groups.say(text)
+        assert (await groups.say(words)).startswith("I see.")
+        assert (states(groups), github.posts) == (["offered"], 0)
+
+
+async def test_file_it_on_a_proposed_match_names_the_choices(github, groups):
+    await groups.say(REPORT)
+    assert ("/same" in await groups.say("file it"), len(groups.items), github.posts) == (True, 1, 0)

@@ -86,10 +86,12 @@ ROWS = [
     (Place.ISSUE, "detail", {}, "comment"),
     (Place.ISSUE, "worked", {}, ""),
     (Place.ISSUE, "me_too", {}, "match counted"),
+    (Place.ISSUE, "me_too", {"stage": "try", "is_sure": True}, "link counted followed"),
     *((Place.REGRESSED, act, {}, "draft") for act in ("detail", "failed", "me_too")),
     (Place.OTHERS, "me_too", {}, "followed"),
     (Place.OTHERS_WITHHELD, "me_too", {}, "replaced"),
-    *((Place.WITHHELD, act, {}, "withheld replaced") for act in ("report", "detail", "failed")),
+    *((Place.WITHHELD, act, {}, "withheld replaced") for act in ("report", "detail")),
+    (Place.WITHHELD, "failed", {}, ""),
     (Place.WITHHELD, "question", {}, ""),
     (Place.WITHHELD, "worked", {}, ""),
 ]

@@ -98,7 +98,7 @@ async def test_still_broken_after_a_release_notice_is_about_that_issue(github, g
     github.close(1)
     github.add_release("v2.2.0", "Fixes #1")
     assert "v2.2.0" in await groups.sync()
-    assert "Regression: Login" in await groups.say("Upgraded, and it is still broken", who)
+    assert "Regression: Login" in await groups.say("I upgraded, and it is still broken", who)
 
 
 async def test_two_problems_become_two_requests(github, groups):

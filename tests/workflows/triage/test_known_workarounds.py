@@ -69,3 +69,21 @@ async def test_it_holds_where_chaos_may_read_the_tracker_and_not_write(chaos, gi
         assert "issues/1" in await groups.say(REPORT)
         github.close(1, "not_planned")
         assert "not planned" in await groups.sync()
+
+
+async def test_a_model_that_names_another_issue_moves_both(github, groups, model):
+    github.add_issue("Printing cuts off the last line")
+    await groups.sync()
+    model.will(workaround(), finishes("follow_up", "Scale it down.", stage="try", amends=True, duplicate_of="2"))
+    await groups.say(REPORT)
+    assert "issues/2" in await groups.say("no, it is the printing that cuts off")
+    assert (groups.subscribers, counted(groups)) == ([("2", "ann")], ["2"])
+
+
+async def test_without_a_model_same_here_gets_the_workaround_too(chaos, github):
+    github.add_issue(TITLE, body="### Workaround\n\nClear the cookies.")
+    async with groups_of(chaos) as groups:
+        for text, who in (TITLE, "ann"), ("+1", "bo"):
+            said = await groups.say(text, who)
+            assert ("Clear the cookies." in said, "issues/1" in said, len(groups.items)) == (True, True, 1)
+        assert groups.subscribers == [("1", "ann"), ("1", "bo")]
