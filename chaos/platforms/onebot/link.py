@@ -103,7 +103,8 @@ class Link:
         except (TimeoutError, ConnectionError):
             return "unanswered", ""
         data = answer.get("data")
-        return outcome_of(answer), str(data.get("message_id") or "") if isinstance(data, dict) else ""
+        message_id = data.get("message_id") if isinstance(data, dict) else None
+        return outcome_of(answer), "" if message_id is None else str(message_id)
 
     async def _call(self, action: str, parameters: Json, seconds: float) -> Json:
         if not self.is_open:

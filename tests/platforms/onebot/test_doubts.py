@@ -93,6 +93,20 @@ def test_a_missing_part_is_sent_again_in_its_place_and_an_earlier_copy_of_a_text
 
 
 @pytest.mark.slow
+def test_a_part_that_is_lost_after_a_message_whose_id_is_zero_is_sent_again(tmp_path):
+    with over_onebot(tmp_path) as live:
+        chats = live.chats
+        first_sends(chats, "sent", "disconnected, lost")
+        live.model.will(finishes(reply="\n".join(LINES)))
+        for number in range(2):  # The stand-in's ids count up from below zero.
+            chats.say(607, 2, text(f"Chatter {number}"))
+        chats.ask(607, 1, question(1))
+        assert settled(live.service, 607, 1) == ["sent"]
+        assert chats.history[0]["user_id"] == BOT
+        assert "\n".join(map(words_of, chats.seen_in(607))).splitlines() == LINES
+
+
+@pytest.mark.slow
 def test_what_the_history_cannot_settle_is_not_repeated_and_the_operator_is_told(tmp_path):
     with over_onebot(tmp_path, ONEBOT_DIRECT_MESSAGES="1") as live:
         chats, service = live.chats, live.service
