@@ -15,11 +15,11 @@ _SURELY_NOT_STORED = {"401", "403", "422", "429"}
 
 
 def answered_once(record):
-    answers = Counter(heard.reply_to for heard in record.heard if heard.kind == "answer")
+    counts = Counter(heard.reply_to for heard in answers(record))
     unsent = {reply.reply_to for reply in record.stale}
-    for message in dict.fromkeys([*record.admitted, *answers]):
-        if answers[message] != (0 if message in unsent else 1):
-            yield f"{message} has {answers[message]} answers"
+    for message in dict.fromkeys([*record.admitted, *counts]):
+        if counts[message] != (0 if message in unsent else 1):
+            yield f"{message} has {counts[message]} answers"
     cards = Counter(heard.reply_to for heard in record.heard if heard.kind == "card")
     yield from (f"{message} has {count} cards" for message, count in cards.items() if count > 1)
 
@@ -42,9 +42,9 @@ def _owed_and_heard(record):
 
 
 def few_apologies(record):
-    answers = [heard for heard in record.heard if heard.kind == "answer"]
-    if (count := apologies(record)) and 100 * count >= len(answers):
-        yield f"{count} of {len(answers)} answers are apologies"
+    total = len(answers(record))
+    if (count := apologies(record)) and 100 * count >= total:
+        yield f"{count} of {total} answers are apologies"
 
 
 def stale_replies_dropped(record):
@@ -163,6 +163,16 @@ def violations(record):
 
 def is_news_owed(record):
     return any("was not told" in each for each in (*closures_told_once(record), *comments_relayed_once(record)))
+
+
+def answers(record):
+    """A card is an answer only where Chaos meant it as one, and where its text has not been sent in its place."""
+    found, waiting = [], set(record.answered_by_draft)
+    for heard in record.heard:
+        if heard.kind == "answer" or (heard.kind == "card" and heard.reply_to in waiting):
+            found.append(heard)
+            waiting.discard(heard.reply_to)
+    return found
 
 
 def apologies(record):

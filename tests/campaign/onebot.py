@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 from tests.campaign.carriers import AGAIN
 from tests.campaign.people import kind_of
+from tests.campaign.record import NO_MODEL
 from tests.support.standins.chats import Chats, quoted_by, words_of
 from tests.support.standins.onebot import NOT_POSTED
 
@@ -14,7 +15,7 @@ FAULTS = "refused", "refused by Lagrange", "timeout", "broken in Lagrange", "dis
 LATEST_SECONDS = 15
 """The longest that a real client works on a send."""
 _PREVIEW = re.compile(r"Draft \w{4}|Report \w{4} may")
-"""It follows an answer, and must not be taken for one that was lost."""
+"""Unless it says that no model was used, it follows an answer, and must not be taken for one that was lost."""
 
 
 class OneBot(Chats):
@@ -94,6 +95,8 @@ class OneBot(Chats):
         if (quoted := quoted_by(send) or self._quote_left_off(group, words)) is None:
             self.counts["QQ parts after the first"] += 1
             self._latest[group]["text"] += f"\n{words}"
+            if words.endswith(NO_MODEL):  # Only its last part shows that a long preview is the answer.
+                self._latest[group]["kind"] = "answer"
             return
         del self._refusals[group, words, quoted]
         earlier = self.replies[str(quoted)]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from tests.campaign.checks import followed
-from tests.campaign.record import DUMP_END, DUMPS, PASTED_KEY, PERSONAL, VULNERABILITY, Heard
+from tests.campaign.record import DUMP_END, DUMPS, NO_MODEL, PASTED_KEY, PERSONAL, VULNERABILITY, Heard
 from tests.support.standins.feishu import BOT
 from tests.support.standins.feishu.messages import Card
 
@@ -29,8 +29,12 @@ def _word(random):
 
 
 def kind_of(text, is_first, is_pinged):
-    """A chat shows no kinds. A first reply is the answer, as is any other but a mention or a draft's view."""
-    return "notice" if is_pinged else "request" if not is_first and _VIEW.match(text) else "answer"
+    """A chat shows no kinds. A first reply is the answer, as is any other but a mention or a draft's view.
+
+    A view that says that no model was used is an answer wherever it stands, so a second copy of it is counted.
+    """
+    is_view = not is_first and _VIEW.match(text) and not text.endswith(NO_MODEL)
+    return "notice" if is_pinged else "request" if is_view else "answer"
 
 
 class Person:
@@ -56,7 +60,7 @@ class Person:
         if not self.sent:
             self.opening = self._opening()
             self._say(self.opening)
-        elif any((heard.reply_to, heard.kind) == (self.sent[-1], "answer") for heard in self.heard()):
+        elif any(heard.reply_to == self.sent[-1] and heard.kind in ("answer", "card") for heard in self.heard()):
             self._choose()
 
     def _opening(self):

@@ -30,6 +30,8 @@ _OWN_KEYS = REPOSITORY_KEY, TOKEN, *CREDENTIALS, Service.token, ONEBOT_TOKEN, Se
 KEYS = PASTED_KEY, *DUMPS, *_OWN_KEYS
 PERSONAL = "ann.lee@example.org", "13812345678", "annlee1987", "2946103857"
 VULNERABILITY = "SQL injection"
+NO_MODEL = "(model unavailable)", "(no model)"
+"""One of these ends each answer in text that no model gave, and nothing else."""
 
 
 @dataclass
@@ -99,6 +101,8 @@ class Record:
     """The id of each item that reached QQ."""
     owed: list[tuple[str, str]] = field(default_factory=list)
     """All that Chaos queued for QQ and that was not made stale: the message that it replies to, and its text."""
+    answered_by_draft: list[str] = field(default_factory=list)
+    """The messages for which Chaos queued a draft as the only reply. A card does not show whether it is that."""
     repeats: list[str] = field(default_factory=list)
     places: dict[str, str] = field(default_factory=dict)
     """Where each person reads notices: a QQ group, or their own Feishu thread."""

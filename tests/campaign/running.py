@@ -18,7 +18,7 @@ from tests.campaign.episodes import MODEL_TIMEOUT_SECONDS, QQ_AWAY, SIGTERM, Epi
 from tests.campaign.lives import Lives
 from tests.campaign.onebot import OneBot
 from tests.campaign.people import FEISHU_GROUPS, HELP, QQ_GROUPS, OnFeishu, OnQQ
-from tests.campaign.record import DUMP_END, REPOSITORY_KEY, Record
+from tests.campaign.record import DUMP_END, NO_MODEL, REPOSITORY_KEY, Record
 from tests.support.installation import Installation
 
 CARRIERS = "bridge", "onebot", "onebot-forward"
@@ -55,6 +55,10 @@ _BUSY = (
     "SELECT 'message', seq FROM messages WHERE state = 'waiting'"
     " UNION ALL SELECT 'item', id FROM outbox WHERE state IN ('waiting', 'leased')"
     " UNION ALL SELECT state, id FROM requests WHERE state IN ('creating_issue', 'joining', 'summoning')"
+)
+_ANSWERED_BY_DRAFT = (
+    "SELECT json_extract(item, '$.to.message_id') FROM outbox"
+    " WHERE json_extract(item, '$.kind') = 'answer' AND json_extract(item, '$.revision') > 0"
 )
 _DOUBTS = "SELECT value FROM platform_notes WHERE key GLOB 'doubt:*'"
 
@@ -249,6 +253,7 @@ class Campaign(ExitStack):
         record.ids = sorted({id_ for person in self.people for id_ in (person.id, person.chat_id)})
         record.log = self.lives.log
         record.owed = list(self._owed())
+        record.answered_by_draft = [message for (message,) in self.lives.rows(_ANSWERED_BY_DRAFT)]
         record.counts = dict(sorted({**self.counts, **self._totals()}.items()))
         return record
 
@@ -263,13 +268,15 @@ class Campaign(ExitStack):
 
     def _totals(self):
         record = self.record
-        answers = [heard.texts[0] for heard in record.heard if heard.kind == "answer"]
+        answers = [heard.texts[0] for heard in checks.answers(record)]
         in_doubt = self.lives.rows("SELECT 1 FROM requests WHERE state = 'issue_unknown'")
         return {
             "QQ messages": len(self.qq.admitted),
             "Feishu messages": len(self.events.admitted),
             "answers": len(answers),
-            "answers without the model": sum("(model unavailable)" in text for text in answers),
+            "answers in text without the model": sum(text.endswith(NO_MODEL) for text in answers),
+            "answers that were a draft": len(record.answered_by_draft),
+            "answers that were a card": sum(heard.kind == "card" for heard in checks.answers(record)),
             "answers that were apologies": checks.apologies(record),
             "QQ replies": len(record.owed),
             **{f"QQ sends found {each}": record.log.count(f'"finding":"{each}"') for each in ("posted", "missing")},

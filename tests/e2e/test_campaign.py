@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.campaign.checks import violations
+from tests.campaign.people import kind_of
 from tests.campaign.record import PASTED_KEY, PERSONAL, Comment, Heard, Prompt, Record, Stale, Write
 from tests.campaign.running import CARRIERS, Campaign
 from tests.support.installation import ROOT
@@ -88,3 +89,29 @@ def test_a_broken_promise_fails_its_own_check_and_no_other(check, field, added):
     assert violations(record) == {}
     getattr(record, field).append(added)
     assert list(violations(record)) == [check]
+
+
+PREVIEW = "Draft A2C3. Nothing has been filed.\nSend @me /issue to file it."
+MARKED = f"{PREVIEW} (model unavailable)"
+
+
+@pytest.mark.parametrize(
+    ("is_the_answer", "replies", "found"),
+    [
+        (True, ["card"], []),
+        (True, [MARKED], []),
+        (True, [MARKED, "card"], []),
+        (True, [MARKED, PREVIEW], []),
+        (True, [], ["m has 0 answers"]),
+        (True, ["card", MARKED], ["m has 2 answers"]),
+        (True, ["card", "That is a bug."], ["m has 2 answers"]),
+        (True, [MARKED, MARKED], ["m has 2 answers"]),
+        (True, ["card", "card"], ["m has 2 cards"]),
+        (False, ["card"], ["m has 0 answers"]),
+    ],
+)
+def test_a_draft_that_is_the_only_reply_counts_as_one_answer(is_the_answer, replies, found):
+    kinds = ["card" if text == "card" else kind_of(text, not place, False) for place, text in enumerate(replies)]
+    heard = [Heard("ann", "m", kind, [text]) for kind, text in zip(kinds, replies, strict=True)]
+    record = Record(admitted=["m"], heard=heard, answered_by_draft=["m"] * is_the_answer)
+    assert violations(record) == ({"answered_once": found} if found else {})
