@@ -88,7 +88,9 @@ def test_help_then_the_draft_then_a_second_reporter_and_a_regression(world, grou
 def test_a_fix_ends_the_request(world, group):
     group.say(BLANK)
     [glad] = group.say("好了，重启就行了")
-    assert "解决了" in glad
+    reply, outcome = glad.splitlines()
+    assert (reply == "太好了。") if world.has_model else ("解决了" in reply)
+    assert "不提交了" in outcome
     assert world.service.rows("SELECT state FROM requests ORDER BY rowid DESC LIMIT 1") == [("cancelled",)]
 
 
@@ -99,6 +101,7 @@ def test_a_thin_report_is_asked_about_and_issue_shows_its_preview(world, group):
     assert world.github.issues == []
 
 
-def test_two_problems_get_two_previews(group):
-    _, first, second = group.say(f"{CRASH}，另外{WISH}")
+def test_two_problems_get_two_previews(world, group):
+    *replies, first, second = group.say(f"{CRASH}，另外{WISH}")
+    assert replies == (["好。"] if world.has_model else [])
     assert (CRASH in first, WISH in second) == (True, True)

@@ -5,10 +5,12 @@ import json
 import shutil
 import sqlite3
 import tarfile
+import time
 from contextlib import closing
 
 import pytest
 
+from tests.support.groups import groups_of
 from tests.support.installation import ROOT
 from tests.support.service import Service
 
@@ -75,3 +77,91 @@ def test_a_stored_file_is_whole_and_is_not_taken_for_its_senders_own(chaos):
     message, _ = chaos.app().messages.get(1)
     assert [file.content for file in message.attachments] == [log["content"], picture["content"]]
     assert ("Norvik" in message.material, "Norvik" in message.own.material) == (True, False)
+
+
+ISSUES = "https://github.com/acme/widget/issues"
+RELAYED = "json_extract(item, '$.text') GLOB 'A maintainer commented on #1 *'"
+"""Finds the one notice of a maintainer's comment that the sample holds."""
+
+
+def notices(chaos):
+    with closing(sqlite3.connect(chaos.home.database)) as connection:
+        stored = [json.loads(item) for (item,) in connection.execute("SELECT item FROM outbox ORDER BY position")]
+    return [item for item in stored if item["kind"] == "notice"]
+
+
+def add_notice(chaos, text):
+    """Format 2 wrote all that it told a subscriber in one shape, so the sample's notice is copied with a new text."""
+    change(
+        chaos,
+        "INSERT INTO outbox (id, channel, conversation, item, state, created_at, due_at, settled_at, revision)"
+        " SELECT 'added', channel, conversation, json_set(item, '$.text', ?, '$.id', 'added'), state, created_at + 1,"
+        f" due_at, settled_at, revision FROM outbox WHERE {RELAYED}",
+        text,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "issue", "is_comment"),
+    [
+        (f"#1 “Login is broken” was closed. I see no fix linked to it. {ISSUES}/1", "1", False),
+        (f"#12 “Like #3” was closed as not planned. A maintainer wrote: “See #4.” {ISSUES}/12", "12", False),
+        (f"#305「2 个窗口」已在 v2.1 中修复并发布，请升级。{ISSUES}/305", "305", False),
+        (
+            f"维护者在 #27「导出失败」下留言：\n“和 #3 一样吗？”\n{ISSUES}/27#issuecomment-9\n"
+            "要答复，可以回复这条消息，或 @ 我发送「补充 #27：…」。",
+            "27",
+            True,
+        ),
+    ],
+    ids=["closed", "other numbers", "released", "comment"],
+)
+def test_news_gains_its_issue_and_whether_it_is_a_comment(chaos, text, issue, is_comment):
+    old_home(chaos, 2)
+    add_notice(chaos, text)
+    [relayed] = [item for item in notices(chaos) if item["text"].startswith("A maintainer commented")]
+    news = sorted(chaos.app().outbox.news(relayed["to"]["conversation"], 0), key=lambda each: each.at)
+    assert [(each.issue_id, each.is_comment, each.text) for each in news] == [
+        ("1", True, relayed["text"]),
+        (issue, is_comment, text),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The report that you joined was not filed after all. Please report your problem to me again.",
+        "A maintainer has answered your question:\nUse the theme #2 in Settings.",
+        f"A maintainer has answered your question:\nTry step #2 of the guide, or else open one at {ISSUES}/new",
+        f"A maintainer has answered your question:\nThe fix is in {ISSUES}/8#issuecomment-3, as in {ISSUES}/9",
+    ],
+    ids=["not filed", "a number", "a number and a link", "a link to a comment"],
+)
+def test_notices_that_are_not_news_stay_as_they_are(chaos, text):
+    """The sample adds two views of a request, which link to its issue, and an alert for the maintainers."""
+    old_home(chaos, 2)
+    add_notice(chaos, text)
+    before = notices(chaos)
+    chaos.app().database.close()
+    changed = [old["text"] for old, new in zip(before, notices(chaos), strict=True) if old != new]
+    assert (len(before), [each[:28] for each in changed]) == (5, ["A maintainer commented on #1"])
+
+
+@pytest.mark.parametrize("is_quoted", [True, False])
+async def test_a_reply_to_a_comment_that_was_relayed_before_the_step_is_offered_as_a_comment(chaos, github, is_quoted):
+    old_home(chaos, 2)
+    # In the sample the reporter has answered already. Here the comment is the last thing that they heard.
+    for table in ("changes", "requests", "messages"):
+        change(chaos, f"DELETE FROM {table}")
+    change(chaos, f"DELETE FROM outbox WHERE NOT {RELAYED}")
+    change(chaos, "UPDATE outbox SET created_at = ?", time.time() - 60)
+    change(chaos, "UPDATE subscriptions SET created_at = ?", time.time() - 120)
+    [relayed] = notices(chaos)
+    github.add_issue("Login is broken, I get a blank page after entering my password")
+    log = "ERROR the session cookie was rejected"
+    async with groups_of(chaos) as groups:
+        quote = relayed["text"] if is_quoted else ""
+        shown = await groups.say(f"Here is the log:\n{log}", who="1", chat="100", quote=quote)
+        assert (all(part in shown for part in ("On #1", log, "/send")), github.comments) == (True, [])
+        assert "Posted on #1" in await groups.say("/send", who="1", chat="100")
+    assert [log in comment["body"] for comment in github.comments] == [True]

@@ -35,6 +35,10 @@ class World(ExitStack):
         limits = {"PERSON_HOURLY_MESSAGES": "1000", "PERSON_DAILY_ISSUES": "1000"}
         self.service = kind(self.chaos, PLATFORMS="feishu,qq", **limits, **settings)
 
+    @property
+    def has_model(self):
+        return bool((self.chaos.settings | self.service.settings)["LLM_MODEL"])
+
     def start(self, connected=True):
         before = self.service.log.count(CONNECTED)
         self.enter_context(self.service)
