@@ -16,6 +16,8 @@ LATEST_SECONDS = 15
 """The longest that a real client works on a send."""
 _PREVIEW = re.compile(r"Draft \w{4}|Report \w{4} may")
 """Unless it says that no model was used, it follows an answer, and must not be taken for one that was lost."""
+_HANDED_BACK = "The issue was not created", "I haven't filed it yet"
+"""A confirmed draft is its reporter's again, and needs a new confirmation."""
 
 
 class OneBot(Chats):
@@ -113,7 +115,7 @@ class OneBot(Chats):
         shown.add(key)
         if item["kind"] == "answer":  # An amendment, or a choice on a draft in doubt, brings the draft again.
             shown -= {each for each in shown if each[0] == "request"}
-        elif item["text"].startswith("The issue was not created"):  # The next confirmation may have to wait too.
+        elif item["text"].startswith(_HANDED_BACK):  # The next confirmation may have to wait too.
             shown -= {each for each in shown if "GitHub is down" in each[2]}
 
     def _quote_left_off(self, group, words):
