@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +14,8 @@ from chaos.domain.evidence import PLAUSIBLE, Evidence, IssueHit
 from chaos.domain.issue_status import PENDING, IssueStatus
 from chaos.domain.messages import Message
 from chaos.domain.reading import Reading
-from chaos.domain.requests import Request
+from chaos.domain.requests import Event, Request
+from chaos.domain.text import language_of
 from chaos.knowledge.tracker.mirror import Mirror
 from chaos.sandbox.pipe import SandboxError
 from chaos.services.github.errors import GitHubError
@@ -24,6 +27,7 @@ log = logging.getLogger(__name__)
 
 CATCH_UP_SECONDS = 10
 JUDGING_SECONDS = 30
+OUTAGE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,30 @@ class Matching:
                     return IssueStatus.of(issue) if issue and issue.id not in considered else twin
         if best := next((hit for hit in fresh if hit.strength >= PLAUSIBLE), None):
             return IssueStatus.of(best.issue)
-        return twin
+        return twin or (None if found.by_meaning else self._outage(request, fresh))
 
     def _considered(self, request: Request) -> set[str]:
         """A request that was turned down is not proposed again as the issue that it became."""
         pending = [topic.removeprefix(PENDING) for topic in request.considered if topic.startswith(PENDING)]
         return {*request.considered, *(other.issue_id for other in self.ledger.sound(pending))}
+
+    def _outage(self, request: Request, hits: list[IssueHit]) -> IssueStatus | None:
+        """Reports of one outage may share no word. So with words alone, a bug's reporter is asked about it, once."""
+        ledger = self.ledger
+        if request.report.intent != "bug" or any(row.event == Event.DIFFERENT for row in ledger.history(request.id)):
+            return None
+        reporters = Counter(
+            each.topic
+            for each in self.subscriptions.since(time.time() - OUTAGE_SECONDS)
+            if each.reporter != request.reporter
+            for other in ledger.of(each.origin.chat.key, each.reporter)
+            if other.issue_id == each.topic and other.report.intent == "bug"
+        )
+        # One report in the same language that shares no word with this one is simply another bug.
+        issues = [
+            hit.issue
+            for hit in hits
+            if hit.issue.id in reporters and hit.issue.state == "open"
+            if reporters[hit.issue.id] > 1 or hit.strength > 0 or language_of(hit.issue.title) != request.language
+        ]
+        return IssueStatus.of(max(issues, key=lambda issue: reporters[issue.id])) if issues else None

@@ -24,13 +24,20 @@ async def known(github, groups):
     await groups.sync()
 
 
-async def test_by_words_alone_reports_that_share_words_are_one_issue_and_a_lookalike_is_not(words_only, github, groups):
-    await groups.say(EIGHT[0], "p0", "a")
-    await groups.say("/issue", "p0", "a")
-    for number in 5, 6:
-        assert "/same" in await groups.say(EIGHT[number], f"p{number}", "b")
-        assert "issues/1" in await groups.say("/相同", f"p{number}", "b")
-    assert (github.posts, groups.subscribers) == (1, [("1", who) for who in ("p0", "p5", "p6")])
+async def test_by_words_alone_eight_reports_are_one_issue_and_a_lookalike_is_another(words_only, github, groups):
+    people = [(f"p{n}", "abc"[n % 3]) for n in range(8)]
+    for text, person in zip(EIGHT[:4], people, strict=False):
+        assert "/same" not in await groups.say(text, *person)
+    for person in people[:4]:
+        await groups.send("/issue", *person)
+    assert (await groups.hear()).count("/same") == 3
+    for person in people[1:4]:
+        await groups.say("/same", *person)
+    for text, person in zip(EIGHT[4:], people[4:], strict=True):
+        if "/same" not in await groups.say(text, *person):
+            await groups.say("/issue", *person)
+        assert "issues/1" in await groups.say("/相同", *person)
+    assert (github.posts, groups.subscribers) == (1, [("1", who) for who, _ in people])
 
     assert "/different" in await groups.say(LOOKALIKE)
     assert LOOKALIKE in await groups.say("/different")
@@ -51,10 +58,15 @@ async def test_by_meaning_eight_reports_in_two_languages_are_one_issue(chaos, gi
         assert "issues/1" not in await groups.say("导出的表格里日期少了一天")
 
 
-async def test_an_unrelated_bug_is_filed_without_a_question(github, groups):
-    await groups.say(REPORT, "bo")
+@pytest.mark.parametrize("why", ["a feature", "an hour ago", "closed", "comparable"])
+async def test_an_unrelated_bug_is_asked_only_about_a_present_outage(github, groups, why):
+    await groups.say("Please add a dark mode" if why == "a feature" else REPORT, "bo")
     await groups.say("/issue", "bo")
-    await groups.say("导出时崩溃")
+    if why == "closed":
+        github.close(1)
+    if why == "an hour ago":
+        groups.app.database.execute("UPDATE subscriptions SET created_at = created_at - 4000")
+    await groups.say("Printing crashes" if why == "comparable" else "导出时崩溃")
     assert "#2" in await groups.say("/issue")
 
 
