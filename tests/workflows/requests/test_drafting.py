@@ -173,12 +173,12 @@ def test_the_largest_report_still_fits(drafter, piece):
 @pytest.mark.parametrize(
     ("intent", "words", "missing"),
     [
-        ("bug", "it crashes at 127.0.0.1", ("steps", "version", "system")),
-        ("bug", "v2.1 on Ubuntu crashes when I export", ("steps",)),
-        ("bug", "win11上闪退：1. 打开表格 2. 点击导出", ("version",)),
-        ("bug", "macOS 14.2.1, unexpected token", ("steps", "version")),
-        ("bug", "1.4.2 crashes, and so did 1.2.", ("steps", "system")),
+        ("bug", "it crashes at 127.0.0.1", ("steps", "expected", "version", "system")),
+        ("bug", "v2.1 on Ubuntu crashes when I export", ("expected",)),
+        ("bug", "win11上点击导出后闪退，应该生成文件的", ("version",)),
+        ("bug", "macOS 14.2.1, unexpected token", ("steps", "expected", "version")),
         ("feature", "希望支持导出 PDF", ()),
+        ("feature", "dark mode?", ("expected",)),
     ],
 )
 def test_only_what_was_not_said_is_missing(intent, words, missing):

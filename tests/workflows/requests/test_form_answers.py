@@ -35,9 +35,6 @@ def read(folder, name, text):
         ("bot", "不是 docker，是源码跑的", {"部署方式": "源码部署"}),
         ("bot", "宝塔，Ubuntu 22.04，4.2.1", {"部署方式": "宝塔面板", "操作系统": "Linux", "软件版本": "4.2.1"}),
         ("bot", "docker，OneBot v11", {"部署方式": "Docker", ADAPTER: "OneBot v11"}),
-        ("bot", "OneBot v11", {ADAPTER: "OneBot v11"}),
-        ("client", "4.8.1", {"NapCat 版本": "4.8.1"}),
-        ("client", "复现步骤是：发一张图", {"如何复现": "发一张图"}),
         ("bot", "部署方式：其他", {"部署方式": "其他"}),
         ("bot", "部署方式：k8s", {}),
         ("bot", "没有日志", {}),
@@ -51,6 +48,7 @@ def read(folder, name, text):
             {"如何复现": "1. 发图 2. 等一会", "期望的结果": "正常发出"},
         ),
         ("client", f"OneBot 客户端运行日志：{LOG}", {"OneBot 客户端运行日志": LOG}),
+        ("crowded", "v3.5.1 docker 部署的", {"Starbot 版本": "v3.5.1", "部署方式": "docker"}),
         ("crowded", "提供商用的 DeepSeek", {"使用的提供商": "DeepSeek"}),
         (
             "english",
@@ -86,11 +84,6 @@ def test_other_talk_answers_nothing(tmp_path, form, text):
 @pytest.mark.parametrize("text", ["docker 里登录页面白屏", "docker 怎么部署？", "点击导出后就闪退"])
 def test_a_new_subject_is_no_reply_though_it_names_an_answer(tmp_path, text):
     assert not read(tmp_path, "client" if "导出" in text else "bot", text)[1]
-
-
-def test_a_sentence_is_placed_by_no_rule_but_a_numbered_list_is_the_steps(tmp_path):
-    assert read(tmp_path / "a", "client", "点击导出后就闪退，应该生成文件的")[0] == {}
-    assert read(tmp_path / "b", "client", "1. 发图\n2. 等一会")[0] == {"如何复现": "1. 发图\n2. 等一会"}
 
 
 def test_a_log_that_was_not_asked_for_is_a_reply_only_without_a_new_story(tmp_path):
@@ -146,11 +139,6 @@ async def test_a_correction_replaces_an_answer_and_another_programs_version_does
     filled = await filed(chaos, github, CLIENT_FORM, REPORT, *replies)
     assert (filled["QQNT 版本"], filled["NapCat 版本"]) == ("9.9.16", "4.8.1")
     assert "9.9.15" not in str(filled)
-
-
-async def test_a_version_and_docker_answer_a_field_that_asks_for_several_things(chaos, github):
-    filled = await filed(chaos, github, CROWDED_FORM, REPORT, "v3.5.1 docker 部署的")
-    assert "**Starbot 版本**\n3.5.1\n\n**部署方式**\ndocker" in filled.values()
 
 
 async def test_a_long_attached_log_fills_its_field_and_leaves_room_for_the_report(chaos, github):

@@ -1,17 +1,17 @@
-"""Find the answers to an issue form's questions that a person gave in so many words. No I/O.
+"""Find the answers to an issue form's questions in what a person wrote, by rule. No I/O.
 
-An answer is the person's own words, or one of a dropdown's options. What a sentence means is for a model to say, and
-what no rule places stays in the report's quotes.
+An answer is the person's own words, or one of a dropdown's options. What no rule places stays in the report's quotes.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from chaos.agent.phrases import is_asking, lists_steps, system_in
+from chaos.agent.phrases import is_asking, system_in
 from chaos.domain.logs import log_in
 from chaos.domain.verdict import Answer
 from chaos.knowledge.tracker.fields import Question, parts_of, squeezed
 from chaos.knowledge.tracker.forms import Form
+from chaos.workflows.requests.forms.missing import gives
 from chaos.workflows.requests.forms.options import chosen, is_common, loosely, mentioned, named_by
 
 PROSE_CHARACTERS = 2_000
@@ -26,14 +26,18 @@ _ALSO_CALLED = {
     "log": ("日志", "报错", "logs", "log"),
 }
 _VERSIONS = ("version", "other_version")
-_IN_SENTENCES = ("steps", "expected", "log", "problem", "context", "environment", "aside", "subject", "description")
+_IN_SENTENCES = ("steps", "expected", "log", "problem", "context", "environment")
 _NUMBER = r"[vV]?\d+(?:\.\d+)+(?:[-+]?[A-Za-z0-9]+(?:\.\d+)*)*"
 _NAMED_VERSION = re.compile(
     rf"(?i)(?<![a-z])([a-z][a-z.-]{{0,30}}?)[ 的]{{0,2}}(?:版本号?|version)?(?: is|[ :：=是为用的]){{0,5}}({_NUMBER})"
 )
-_LINK = r"[ ?？]*(?:(?P<colon>[是为]?[:：=]|如下[:：]?)|(?P<verb>使?用的是?|是(?!不是|否)|为|(?:is|are)\b))?\s*"
+_LINK = r"[ ?？]*(?:(?P<colon>[:：=]|如下[:：]?)|(?P<verb>使?用的是?|是(?!不是|否)|为|(?:is|are)\b))?\s*"
 _CLAUSE_END = re.compile(r"[，,。；;！!\n]|\.(?: |$)| and ")
 _A_NAME = r"[A-Za-z][A-Za-z0-9_.+-]*(?: [A-Za-z0-9_.+-]+){0,2}"
+_DEPLOYED = re.compile(
+    rf"(?:{_NUMBER} )?(?:我们?)?(?:是|使?用的?|通过|在)* ?([\w .+-]{{2,20}}?) ?上?(?:部署|安装)的?"
+    rf"|(?i:.*(?:deployed|installed) (?:it )?(?:with|via|from|using) )({_A_NAME})"
+)
 _FILLER = re.compile(
     r"(?i)\b(?:i|m|am|we|us(?:e|ing)|it|s|is|are|my|the|a|on|in|with|via|and|run(?:ning)?|deployed|installed|version"
     r"|here|sorry|actually)\b|版本号?|如下|通过|说错了|其实|改成|[的了是使用在我们这边上和也就为啊呢吧哦嗯装跑]",
@@ -50,10 +54,10 @@ def answers_in(text: str, form: Form, asked: Sequence[Question] = ()) -> list[An
     found = {question: value for question, value in labelled.items() if value}
     if log and (question := log_question(form, asked, [each for each in labelled if each not in found])):
         found[question] = log
-    for question, value in _unlabelled(prose, form):
+    for question, value in _unlabelled(prose, form, asked):
         if value and question not in labelled:
             found.setdefault(question, value)
-    found |= _bare(prose, found, [each for each in asked if each not in (*found, *labelled)])
+    found |= _by_elimination(prose, found, [each for each in asked if each not in (*found, *labelled)], form)
     return [Answer(question.name, value) for question, value in found.items()]
 
 
@@ -94,7 +98,7 @@ def is_reply(text: str, answers: Sequence[Answer], asked: Sequence[Question]) ->
     known = [*short, *versions, *(Answer(" ".join(_names(each)), system_in(text[:PROSE_CHARACTERS])) for each in asked)]
     clauses = [_UNKNOWN.sub(" ", each) for each in _clauses(text[:PROSE_CHARACTERS]) if not is_asking(each)]
     spent = [says_no_more(clause, known) for clause in clauses if not says_no_more(clause, ())]
-    is_labelled = any(re.match(rf"\W*{loosely(name)} ?[是为]?[:：]", text) for each in asked for name in _names(each))
+    is_labelled = any(re.match(rf"\W*{loosely(name)} ?[:：]", text) for each in asked for name in _names(each))
     return is_labelled or (any(spent) if given else bool(spent) and all(spent))
 
 
@@ -116,7 +120,7 @@ def _labelled(text: str, form: Form, asked: Sequence[Question]) -> Iterator[tupl
 
 
 def _is_label(match: re.Match[str], question: Question, asked: Sequence[Question]) -> bool:
-    """In "适配器是不是坏了" a field's name is only a word."""
+    """In "适配器是不是坏了" and "the adapter is broken" a field's name is only a word."""
     value = _CLAUSE_END.split(match.string[match.end() :])[0]
     before = _CLAUSE_END.split(match.string[: match.start()])[-1]
     is_any_version = question.topic == "version" and match["name"].casefold() in _ALSO_CALLED["version"]
@@ -124,21 +128,37 @@ def _is_label(match: re.Match[str], question: Question, asked: Sequence[Question
         return False
     if match["colon"] or (question.options and chosen(question, value)):
         return True
-    if question.topic in _VERSIONS and re.match(r"[vV]?\d", value):
-        return True
-    return bool(match["verb"]) and question in asked and not (_takes_sentences(question) or is_asking(value))
+    if question.topic in _VERSIONS:
+        return bool(re.match(r"[vV]?\d", value) or (match["verb"] and question in asked and not is_asking(value)))
+    if _takes_sentences(question):
+        return question in asked and bool(match["verb"]) and not _words(_FILLER.sub("", before))
+    is_a_name = re.fullmatch(f"{_A_NAME} ?的?", value) and (not match[0].isascii() or not value.islower())
+    return bool(is_a_name or (match["verb"] and question in asked and not is_asking(value)))
 
 
-def _unlabelled(text: str, form: Form) -> Iterator[tuple[Question, str]]:
-    """A version after its program's name, a dropdown's option, and an operating system."""
+def _unlabelled(text: str, form: Form, asked: Sequence[Question]) -> Iterator[tuple[Question, str]]:
     for word, number in _NAMED_VERSION.findall(text):
         if question := _version_of(squeezed(word), form):
             yield question, chosen(question, number) if question.options else number
+    clauses = _clauses(text)
     for question in form.questions:
         if question.options:
             yield question, mentioned(question, text)
+            bare = {named_by(question, _FILLER.sub(" ", each).strip()) for each in clauses if question in asked} - {""}
+            yield from (
+                (question, each) for each in bare if len(bare) == 1 and (len(asked) == 1 or not is_common(each))
+            )
+        elif question.topic == "version":
+            leading = (re.match(f"(?=[vV])({_NUMBER}) ", clause) for clause in clauses)
+            yield from ((question, match[1]) for match in leading if match)
         elif question.topic == "system":
             yield question, system_in(re.sub("(?i)docker", "", text))
+        elif question.topic == "deployment":
+            yield question, _deployment(clauses)
+        elif question.topic == "steps" and question in asked:
+            yield question, _steps(text)
+        elif question.topic == "expected" and question in asked:
+            yield question, next((clause for clause in clauses if gives("expected", clause)), "")
 
 
 def _version_of(word: str, form: Form) -> Question | None:
@@ -148,32 +168,35 @@ def _version_of(word: str, form: Form) -> Question | None:
     return named[0] if len(named) == 1 else form.about("version") if word == squeezed(form.product) else None
 
 
-def _bare(text: str, found: dict[Question, str], asked: Sequence[Question]) -> dict[Question, str]:
-    """The answers in a message of nothing but values. Each must fit just one of the questions that were asked."""
-    if lists_steps(text):
-        return {each: text.strip() for each in asked if each.topic == "steps" and not found}
-    answers, bare = [Answer(question.name, value) for question, value in found.items()], {}
-    for clause in _clauses(text):
-        value = _FILLER.sub(" ", clause).strip()
-        if says_no_more(clause, answers) or value == system_in(value) or any(each in clause for each in found.values()):
-            continue
-        if len(fitting := _fitting(value, asked)) != 1 or fitting[0] in bare:
-            return {}
-        bare[fitting[0]] = named_by(fitting[0], value) or value
-    return bare
+def _steps(text: str) -> str:
+    """A numbered list, or else a sentence that tells what was done, without what was expected of it."""
+    listed = re.search(r"(?ms)(?:^|(?<=[，。；：,;] )|(?<=[，。；：]))1[.)、](?!\d).*?(?=\n(?!\d)|\Z)", text)
+    steps = listed[0] if listed else next((each for each in re.split("[。\n]", text) if gives("steps", each)), "")
+    wish = next((clause for clause in _clauses(steps)[1:] if gives("expected", clause)), None)
+    return steps.partition(wish)[0].rstrip(" ，,。；;\n") if wish else steps
 
 
-def _fitting(value: str, asked: Sequence[Question]) -> list[Question]:
-    """The questions that take a value of this shape: one of their options, a version or a name."""
-    if dropdowns := [each for each in asked if named_by(each, value)]:
-        return [] if is_common(value) and asked[1:] else dropdowns
-    free = [each for each in asked if not each.options]
-    if re.fullmatch(_NUMBER, value):
-        return [each for each in free if each.topic == "version"] or [each for each in free if each.topic in _VERSIONS]
-    # A few English words are as likely a remark, and so is one word where the form is in English.
-    is_remark = value[1:].islower() and (" " in value or all(each.name.isascii() for each in asked))
-    is_name = re.fullmatch(_A_NAME, value) and not is_remark
-    return [each for each in free if is_name and each.topic in ("", "component", "deployment")]
+def _deployment(clauses: Sequence[str]) -> str:
+    found = (_DEPLOYED.fullmatch(clause) for clause in clauses if not re.search("[不没]|怎么|如何|重新|无法", clause))
+    return next((match[1] or match[2] for match in found if match), "")
+
+
+def _by_elimination(text: str, found: dict[Question, str], left: Sequence[Question], form: Form) -> dict[Question, str]:
+    """In a message that says nothing else, a bare number or name answers the one question that is left for it."""
+    answers = [Answer(question.name, value) for question, value in found.items()]
+    unused = (each for each in _clauses(text) if not any(value in each for value in found.values()))
+    rest = [_FILLER.sub(" ", clause).strip() for clause in unused if not says_no_more(clause, answers)]
+    rest = [each for each in rest if each != system_in(each)]
+    numbers = [each for each in rest if re.fullmatch(_NUMBER, each)]
+    names = [each for each in rest if re.fullmatch(_A_NAME, each) and each not in numbers]
+    # A few English words alone are as likely a remark.
+    is_remark = not found and any((" " in each or form.language == "en") and each[1:].islower() for each in names)
+    if is_remark or len(numbers) + len(names) < len(rest):
+        return {}
+    versions = [each for each in left if each.topic == "version"] or [q for q in left if q.topic in _VERSIONS]
+    named = [each for each in left if each.topic in ("", "component", "deployment") and not each.options]
+    pairs = [(versions, numbers), (named, names)]
+    return {ones[0]: values[0] for ones, values in pairs if len(ones) == len(values) == 1 and not ones[0].options}
 
 
 def _names(question: Question) -> list[str]:
@@ -184,7 +207,7 @@ def _names(question: Question) -> list[str]:
 
 
 def _takes_sentences(question: Question) -> bool:
-    return question.is_long and question.topic in _IN_SENTENCES
+    return question.is_long and question.topic in (*_IN_SENTENCES, "aside", "subject", "description")
 
 
 def _clauses(text: str) -> list[str]:
