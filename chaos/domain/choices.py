@@ -37,8 +37,8 @@ def _answers(before: str, words: str) -> frozenset[str]:
 _YES, _NO = "yes|yeah|yep|是|是的|对|对的|没错|嗯", "no|nope|不是|不是的|不对"
 _AGREEING = f"{_YES}|ok|okay|sure|please|yes please|just|好|好的|可以|行|确认|那|那就|直接|帮我"
 _SAME = (
-    "same|the same|same problem|it's the same|that's it|that's the one"
-    "|一样|一样的|同一个|是同一个|是同一个问题|就是这个|是这个"
+    "same|the same|same problem|it's the same|that's it|that's the one|it's the same one|the same one"
+    "|一样|一样的|同一个|是同一个|是同一个问题|就是这个|是这个|就是这个问题|是这个问题"
 )
 _DIFFERENT = "different|it's different|mine is different|not the same|that's not it|不一样|不是这个|不是同一个"
 _FILE = "file it|submit|submit it|report it|file an issue|提交|提交一下|提|提个issue|反馈|反馈一下"
@@ -48,7 +48,7 @@ _ANSWERS = {
     Event.SEND: _answers(_AGREEING, "send|send it|post it|submit|submit it|发送|发|提交"),
     Event.SAME: _answers("", _YES) | _answers(_YES, _SAME),
     Event.DIFFERENT: _answers("", _NO) | _answers(_NO, _DIFFERENT),
-    Event.CANCEL: _answers("no|ok|算了|那", _DROP),
+    Event.CANCEL: _answers("no|ok|never mind|算了|那", _DROP),
 }
 _YES_OR_NO = _answers("", f"{_YES}|{_NO}|same|the same|一样|一样的|不一样")
 _BUTTONS = ("submit", "send", "cancel", "提交", "发送", "取消", "反馈")

@@ -145,8 +145,9 @@ def addition_in(text: str) -> tuple[str, str]:
 
 
 def new_title_in(text: str) -> str:
+    """Empty if another sentence follows the title, since that needs a reasoner."""
     given = _NEW_TITLE.fullmatch(text[:200])
-    return given[1] if given else ""
+    return given[1] if given and not re.search(r"[。！？；].|[.!?;] .", given[1]) else ""
 
 
 def address_in(text: str) -> str | None:

@@ -219,12 +219,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 AND json_extract(message, '$.quote_is_own') IS NOT 1""",
         "ALTER TABLE messages ADD COLUMN turn TEXT",
         # Format 2 named the issue of a notice in its text alone, where it is the first number.
+        # A maintainer's answer to a question is free text, and no news.
         """UPDATE outbox SET item = json_set(item,
                 '$.issue_id', '' || CAST(
                     substr(json_extract(item, '$.text'), instr(json_extract(item, '$.text'), '#') + 1) AS INTEGER
                 ),
                 '$.is_comment', json(iif(instr(item, '#issuecomment-'), 'true', 'false'))
             ) WHERE request IS NULL AND json_extract(item, '$.kind') = 'notice'
-                AND json_extract(item, '$.to.message_id') != '' AND item GLOB '*#[1-9]*/issues/*'""",
+                AND json_extract(item, '$.to.message_id') != '' AND item GLOB '*#[1-9]*/issues/*'
+                AND json_extract(item, '$.text') NOT GLOB 'A maintainer has answered your question:*'
+                AND json_extract(item, '$.text') NOT GLOB '维护者回答了你的问题：*'""",
     ),
 )

@@ -120,7 +120,7 @@ def test_a_reply_offers_only_what_a_caller_can_do(service, texts, expected):
     [
         ({"stage": "try"}, "Said."),
         ({"stage": "file"}, "Said.\n\nTo reach the maintainers, please open an issue in the project's tracker."),
-        ({"stage": "file", "duplicate_of": "412"}, f"Said.  \nThis may already be known:*{ISSUE}*something else*"),
+        ({"stage": "file", "duplicate_of": "412"}, f"Said.  \nRelated issue:*{ISSUE}*something else*"),
         ({"security": True}, "This may be a security vulnerability*policy describes."),
     ],
 )

@@ -28,6 +28,7 @@ UNPROMPTED = ",".join(["feishu:oc_open", *(f"qq:{number}" for number in range(20
 def running(tmp_path_factory):
     settings = {"WATCHED_CHATS": f"feishu:oc_watched,qq:100,{UNPROMPTED}", "UNPROMPTED_CHATS": UNPROMPTED}
     settings |= {"UNPROMPTED_WAIT_SECONDS": str(WAIT), "UNPROMPTED_HOURLY_ANSWERS": "2", "LOG_LEVEL": "debug"}
+    settings["EMBEDDING_MODEL"] = "off"  # These are about what is kept and sent, and not about the classifier's rates.
     with World(tmp_path_factory.mktemp("watching"), InProcess, **settings) as world:
         memory = world.chaos.app().memory
         port = f"## How do I change the server port in the config?\n{ANSWER}"
@@ -65,7 +66,7 @@ def said_in(world, chat):
     return [item for item in world.service.items if item["chat_id"] == str(chat)]
 
 
-def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(words_only, world):
+def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(world):
     feishu, calls = world.feishu, len(world.feishu.calls)
     feishu.say(REPORT_ZH, chat="oc_watched", sender="ou_li")
     for _ in range(2):
@@ -128,7 +129,7 @@ def test_a_question_is_answered_unasked_on_both_platforms_up_to_the_cap(world):
         (206, [("grump", "bot, shut up"), ("grump", QUESTION)]),
     ],
 )
-def test_no_model_is_asked_when_the_answer_is_not_wanted_or_not_trusted(words_only, world, chat, lines):
+def test_no_model_is_asked_when_the_answer_is_not_wanted_or_not_trusted(world, chat, lines):
     for sender, words in lines:
         overhear(world, words, chat, sender)
     assert said_in(world, chat) == []

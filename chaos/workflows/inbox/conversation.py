@@ -117,7 +117,8 @@ class Conversations:
             elif new := late_draft(context):
                 offered = [self._draft_late(context, new)]
             elif edit := edit_in(context):
-                self.requests.amend(edit[0], message, self.builder.revise(*edit))
+                self.outbox.add(Outgoing(Origin.of(message), "answer", self.views.say(edit[0], "noted")))
+                self.requests.amend(edit[0], message, self.builder.revise(*edit, edit[0].match))
                 offered = edit[:1]
             else:
                 offered = self.choosing.settles(context, self.messages.received_at(seq))

@@ -47,9 +47,9 @@ class RequestBuilder:
             **self._drafted(new, message.chat, message.sender_id),
         )
 
-    def revise(self, request: Request, report: Report, match: IssueStatus | None = None) -> dict[str, Any]:
-        """The fields that change in a request's next revision. Without a new `match` it keeps its own."""
-        new = NewRequest(report, match=match or request.match, is_addition=request.is_addition)
+    def revise(self, request: Request, report: Report, match: IssueStatus | None) -> dict[str, Any]:
+        """The fields that change in a request's next revision."""
+        new = NewRequest(report, match=match, is_addition=request.is_addition)
         return {**self._drafted(new, request.origin.chat, request.reporter), "revision": request.revision + 1}
 
     def _drafted(self, new: NewRequest, chat: Chat, reporter: str) -> dict[str, Any]:

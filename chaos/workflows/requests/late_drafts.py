@@ -1,7 +1,7 @@
 """`/issue` after a message that Chaos took for a question, or for solved. No I/O."""
 
 from chaos.agent.titles import title_of
-from chaos.domain.choices import asks_for_draft
+from chaos.domain.choices import asks_for_draft, is_bare_answer
 from chaos.domain.context import Context
 from chaos.domain.evidence import QUERY_CHARACTERS, Intent
 from chaos.domain.requests import NewRequest, State
@@ -28,13 +28,16 @@ def late_draft(context: Context) -> NewRequest | None:
     if latest and (latest.attempted_at or latest.created_at) >= turn.at:
         return NewRequest(latest.report.hiding(private), match=latest.match) if latest.reason == "solved" else None
     odds = classify(shorten(turn.own, QUERY_CHARACTERS)).intents
-    report = report_of(turn, "bug" if odds["bug"] >= odds["feature"] else "feature")
+    report = report_of(context, turn, "bug" if odds["bug"] >= odds["feature"] else "feature")
     return NewRequest(report.hiding(private), State.OFFERED if may_be_published(turn, context) else State.WITHHELD)
 
 
-def report_of(turn: Turn, intent: Intent) -> Report:
-    text = shorten(turn.own, QUERY_CHARACTERS)
-    return Report(intent, turn.language, title_of(text), (text,))
+def report_of(context: Context, turn: Turn, intent: Intent) -> Report:
+    """All that the sender has said of a subject that made no request."""
+    later = [each for each in context.turns if each.seq > turn.seq and each.sender_id == turn.sender_id]
+    told = [each for each in later if each.intent == "follow_up" and each.own and not is_bare_answer(each.own)]
+    words = tuple(shorten(each.own, QUERY_CHARACTERS) for each in (turn, *told))
+    return Report(intent, turn.language, title_of(words[0]), words)
 
 
 def may_be_published(question: Turn, context: Context) -> bool:

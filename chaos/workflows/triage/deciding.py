@@ -69,7 +69,7 @@ TABLE: dict[Place, dict[Act, Effect]] = {
     Place.SHOWN: {
         "question": drafts.waits,
         "detail": drafts.amend,
-        "failed": drafts.waits,
+        "failed": drafts.amend,
         "worked": drafts.solved,
         "me_too": drafts.waits,
     },
@@ -144,7 +144,7 @@ def _hiding_private_words(now: Situation, decision: Decision) -> Decision:
     words, subject, new, change = now.reading.report.removed, now.state.subject, decision.new, decision.amendment
     is_open = subject and subject.state == State.OFFERED and not decision.solved
     if words and subject and is_open and not (new or change) and shows(subject.report, words):
-        change = Amendment(subject, subject.report, held=subject.held)
+        change = Amendment(subject, subject.report, subject.match, subject.held)
     return replace(
         decision,
         new=new and replace(new, report=new.report.hiding(words)),

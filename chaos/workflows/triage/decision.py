@@ -28,11 +28,11 @@ class Situation:
 
 @dataclass(frozen=True)
 class Amendment:
-    """An open request, and its report with the message's additions."""
+    """An open request, and its report and known issue after the message."""
 
     request: Request
     report: Report
-    match: IssueStatus | None = None
+    match: IssueStatus | None
     held: Hold = ""
 
 

@@ -26,20 +26,17 @@ def start(now: Situation) -> Decision:
 
 def go_on(now: Situation) -> Decision:
     """From a request that is held, to the next thing to try or to its draft."""
-    request, reading, held = _request(now), now.reading, _hold(now)
-    report = amended(request.report, reading.report, reading.title, adds_words=_adds_words(now))
-    match = match_of(now) if reading.is_sure else request.match or match_of(now)
-    said = now.say("to_draft", has_match=bool(match), was_asked=request.held == "ask")
-    decision = Decision(said, amendment=Amendment(request, report, match, held))
-    return linked(now, decision) if held and match != request.match else decision
+    request, change = _request(now), replace(_revised(now), held=_hold(now))
+    said = now.say("to_draft", has_match=bool(change.match), was_asked=request.held == "ask")
+    decision = Decision(said, amendment=change)
+    return linked(now, decision) if change.held and change.match not in (None, request.match) else decision
 
 
 def amend(now: Situation) -> Decision:
-    request, reading = _request(now), now.reading
-    report = amended(request.report, reading.report, reading.title, adds_words=_adds_words(now))
-    if report == request.report:
+    request, change = _request(now), _revised(now)
+    if (change.report, change.match) == (request.report, request.match):
         return waits(now)
-    return Decision(now.say("noted"), amendment=Amendment(request, report))
+    return Decision(now.say("noted"), amendment=change)
 
 
 def waits(now: Situation) -> Decision:
@@ -47,9 +44,10 @@ def waits(now: Situation) -> Decision:
 
 
 def solved(now: Situation) -> Decision:
-    decision = Decision(now.say("solved"), (now.say("not_filing"),), solved=_request(now))
-    decision = replace(decision, helped=now.context.subject_turn)
-    return decision if _request(now).match or not now.reading.is_sure else linked(now, decision)
+    request = _request(now)
+    lines = () if request.held else (now.say("not_filing"),)  # Nobody has heard of a draft that is held.
+    decision = Decision(now.say("solved"), lines, solved=request, helped=now.context.subject_turn)
+    return decision if request.match or not now.reading.is_sure else linked(now, decision)
 
 
 def helped(now: Situation) -> Decision:
@@ -81,9 +79,11 @@ def next_answer(now: Situation) -> Decision:
     if now.reading.stage != "file" or turn is None:
         return linked(now, Decision(now.say("noted")))
     can_draft = state.can_offer and turn.sender_id == context.message.sender_id and turn.record.is_described
-    is_known = now.reading.issue is not None and now.reading.is_sure
-    if can_draft and (is_known or not state.has_maintainers) and may_be_published(turn, context):
-        report = amended(report_of(turn, "bug"), now.reading.report, now.reading.title, not now.reading.is_bare_answer)
+    is_a_report = now.reading.title or now.reading.is_sure
+    if can_draft and (is_a_report or not state.has_maintainers) and may_be_published(turn, context):
+        report = amended(
+            report_of(context, turn, "bug"), now.reading.report, now.reading.title, not now.reading.is_bare_answer
+        )
         new = offered(now, report)
         return Decision(now.say("to_draft", has_match=bool(new.match), was_asked=False), new=new, unanswered=turn)
     question = turn if turn.intent == "question" else None
@@ -116,6 +116,19 @@ def warn(now: Situation) -> Decision:
 
 def remind(now: Situation) -> Decision:
     return Decision(warn(now).instead)
+
+
+def _revised(now: Situation) -> Amendment:
+    """Someone who has seen a draft has been asked about its known issue, so only a regression changes that then."""
+    request, reading = _request(now), now.reading
+    is_added = reading.act == "detail" or request.held
+    report = amended(request.report, reading.report, reading.title, _adds_words(now)) if is_added else request.report
+    if reading.is_regression:
+        new = offered(now, report)
+        return Amendment(request, new.report, new.match)
+    if not request.held:
+        return Amendment(request, report, request.match)
+    return Amendment(request, report, match_of(now) if reading.is_sure else request.match or match_of(now))
 
 
 def _hold(now: Situation) -> Hold:

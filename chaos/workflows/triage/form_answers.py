@@ -125,6 +125,8 @@ def _checked_option(question: Question, answer: Answer, said: str) -> str:
 
 
 def _is_in(text: str, said: str) -> bool:
-    return bool(text) and (
-        text in said if text[80:] or not squeezed(text).isascii() else bool(re.search(loosely(text), said))
-    )
+    """A short Latin answer may be respelled, but must not be a part of a longer word or number."""
+    if text[80:] or not squeezed(text).isascii():
+        return text in said
+    exactly = rf"(?a:(?<![\w.]){re.escape(text)}(?!\.?\w))"
+    return bool(text and re.search(f"{exactly}|{loosely(text)}", said))

@@ -41,7 +41,9 @@ def linked(now: Situation, decision: Decision) -> Decision:
     status = IssueStatus.of(issue)
     has_it = reading.is_sure and (reading.act != "question" or reading.stage == "try")
     follows = has_it and now.state.can_follow and status.stage != "released" and not now.context.is_following(issue.id)
-    line = now.say("may_be_known", news=now.status_of(status), is_followed=follows)
+    others = [each for each in reading.candidates.issues if each.id in reading.report.related and each != issue]
+    others = [] if reading.is_sure else others
+    line = now.say("related_issue", news=now.status_of(status), is_followed=follows, others=others)
     counted = issue.id if has_it else ""
     return replace(decision, lines=(line, *decision.lines), counted_under=counted, followed=status if follows else None)
 
@@ -107,7 +109,7 @@ def comment(now: Situation) -> Decision:
         return Decision(lines=(now.say("addition_impossible", issue=issue),))
     decision = Decision(now.say("noted"), (now.say("addition_text_only"),) if has_unread else ())
     if waiting := _waiting_comment(now):
-        return replace(decision, amendment=Amendment(waiting, with_words(waiting.report, words)))
+        return replace(decision, amendment=Amendment(waiting, with_words(waiting.report, words), waiting.match))
     report = Report("follow_up", now.reading.report.language, issue.title, words)
     return replace(decision, new=NewRequest(report, match=IssueStatus.of(issue), is_addition=True))
 

@@ -88,15 +88,15 @@ class ModelRun:
     def _sourced(self, proposal: Proposal, finish: Finish, shown: Sequence[MemoryHit], has_results: bool) -> Proposal:
         """With the page that its help rests on, or with a warning if it answers a question from nothing."""
         is_question = proposal.intent == "question" and proposal.stage != "ask"
-        if not finish.supported:
-            return replace(proposal, unanswered=is_question)
-        if is_question and not (has_results or self.case.evidence.has_support or self.case.context.turns):
+        has_source = has_results or self.case.evidence.has_support or self.case.context.turns
+        if is_question and finish.supported and not has_source:
             warning = self.wording.say(self.case.language, "unsupported")
             return replace(proposal, unanswered=True, notes=() if says_it_does_not_know(finish.reply) else (warning,))
-        may_help = proposal.stage not in ("ask", "file") and proposal.act not in ("small_talk", "worked")
-        is_help = finish.page or proposal.stage == "try" or (may_help and proposal.act not in ("report", "wish"))
-        source = source_of(finish.reply, finish.page, shown) if is_help else None
-        return replace(proposal, page=missing_link(finish.reply, source), passages=(source.title,) if source else ())
+        is_help = proposal.stage == "try" or (proposal.stage is None and proposal.intent in ("question", "follow_up"))
+        may_guess = finish.page is None and is_help and finish.supported and not proposal.issue
+        source = source_of(finish.reply, finish.page, shown) if finish.page or may_guess else None
+        page, passages = missing_link(finish.reply, source), (source.title,) if source else ()
+        return replace(proposal, page=page, passages=passages, unanswered=is_question and not finish.supported)
 
     def _each_subject(self, checker: Checker, proposal: Proposal, finish: Finish) -> list[Reading]:
         """A vulnerability is withheld whole, and an addition to a draft or an issue takes the whole message."""

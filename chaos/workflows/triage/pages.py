@@ -10,11 +10,14 @@ RESTS_ON = 0.25
 """The share of a reply's words that a passage must hold, where the model has named no page."""
 
 
-def source_of(reply: str, named: str, shown: Sequence[MemoryHit]) -> MemoryHit | None:
+def source_of(reply: str, named: str | None, shown: Sequence[MemoryHit]) -> MemoryHit | None:
     """The passage that the reply links, that the model named, or else that has most of the reply's words."""
-    published = [hit for hit in shown if hit.url]
-    linked = [hit for hit in published if links(reply, hit)]
-    candidates = linked or [hit for hit in published if _page(hit.url) == _page(named.strip())]
+    published, named = [hit for hit in shown if hit.url], (named or "").strip()
+    candidates = (
+        [hit for hit in published if links(reply, hit)]
+        or [hit for hit in published if hit.url == named]
+        or [hit for hit in published if _page(hit.url) == _page(named)]
+    )
     best = max(candidates or shown, key=lambda hit: share_found(reply, hit.text), default=None)
     return best if best and (candidates or share_found(reply, best.text) >= RESTS_ON) else None
 

@@ -54,6 +54,7 @@ class Proposal:
 def proposed_by(finish: Finish, context: Context, evidence: Evidence) -> Proposal:
     intent = finish.intent or evidence.guesses.intent
     act, text = _act(finish, intent, context), context.message.text
+    match = context.subject.match if context.subject else None
     return Proposal(
         act,
         finish.reply,
@@ -61,7 +62,7 @@ def proposed_by(finish: Finish, context: Context, evidence: Evidence) -> Proposa
         points_back=evidence.subject is not None or not context.turns,
         intent=intent,
         stage=None if finish.stage == "solved" else finish.stage,
-        issue=finish.duplicate_of.strip("# "),
+        issue=finish.duplicate_of.strip("# ") or (match.topic if match and finish.regression else ""),
         is_sure=True,
         fields=finish.fields,
         **finish.model_dump(include=_FACTS),

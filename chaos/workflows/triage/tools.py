@@ -97,7 +97,7 @@ class Finish(BaseModel):
     stage: Annotated[Literal["try", "ask", "file", "solved"] | None, WrapValidator(_or_nothing)] = None
     second: Annotated[Second | None, WrapValidator(_or_nothing)] = None
     duplicate_of: Text = ""
-    page: Annotated[Text, WrapValidator(lambda value, validate: _or_nothing(value, validate) or "")] = ""
+    page: Annotated[Text | None, WrapValidator(_or_nothing)] = None
     related: Texts = ()
     code: Texts = ()
     title: Text = ""

@@ -244,7 +244,7 @@ def test_a_long_threads_first_and_latest_messages_are_read(world, feishu):
 def test_a_thread_is_one_conversation_from_its_first_message(world, feishu):
     first = feishu.mention("how do I export to the moon?")
     second = feishu.mention("and how do I get it back?", thread=feishu.answer(first), sender="ou_bo")
-    assert "Person: how do I export to the moon?" in world.prompt(second)
+    assert "Someone else: how do I export to the moon?" in world.prompt(second).partition("earlier turns")[2]
     assert "moon" not in world.prompt(feishu.mention("how do I sign in?", sender="ou_bo"))
 
 
@@ -422,4 +422,4 @@ def test_a_chain_of_quotes_is_one_conversation_where_there_are_no_threads(world,
     feishu.chats_without_threads.add(feishu.chat)
     first = feishu.mention("how do I export to the moon?", quote=feishu.write("exports are out", sender="ou_bo"))
     second = feishu.mention("and how do I get it back?", quote=feishu.answer(first), sender="ou_cy")
-    assert "Person: how do I export to the moon?" in world.prompt(second)
+    assert "Someone else: how do I export to the moon?" in world.prompt(second).partition("earlier turns")[2]

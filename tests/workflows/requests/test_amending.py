@@ -50,6 +50,11 @@ async def test_the_reporter_can_set_the_title(chaos, github):
     assert request.draft.title == "空表导出崩溃"
 
 
+async def test_a_sentence_after_a_new_title_is_no_part_of_it(chaos, github):
+    requests = await requests_after(chaos, REPORT, "标题改成：空表导出崩溃。另外版本是 2.1.0")
+    assert "另外" not in requests[-1].draft.title
+
+
 async def test_the_steps_of_a_withheld_report_are_withheld_too(chaos, github):
     requests = await requests_after(
         chaos, "登录接口有越权漏洞，可以看到别人的订单", "复现步骤：把 uid=1 改成 uid=2，返回不对"

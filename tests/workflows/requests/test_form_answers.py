@@ -153,6 +153,11 @@ async def test_a_detail_that_only_its_label_gives_away_is_hidden_in_an_answer_to
     assert (filled["部署方式"], "87654321" in str(filled)) == ("Docker", False)
 
 
+async def test_a_models_exact_copy_of_an_answer_is_kept_whatever_signs_it_holds(chaos, github, model):
+    model.will(finishes("bug", fields=[{"question": "启用的插件", "text": 'meme="on"'}]))
+    assert (await filed(chaos, github, BOT_FORM, f'{REPORT}，开了meme="on"'))["启用的插件"] == 'meme="on"'
+
+
 async def test_a_model_sees_the_form_and_fills_it_only_with_what_was_said(chaos, github, model):
     fields = [
         {"question": "部署方式", "text": "docker", "quote": "跑在容器里"},

@@ -73,6 +73,7 @@ ROWS = [
     (Place.HELD, "worked", {}, "solved helped"),
     (Place.SHOWN, "question", {}, ""),
     (Place.SHOWN, "failed", {}, ""),
+    (Place.SHOWN, "failed", {"issue": FIXED, "is_regression": True}, "shown"),
     (Place.SHOWN, "me_too", {}, ""),
     (Place.SHOWN, "detail", {"stage": "try"}, "shown added"),
     (Place.SHOWN, "worked", {}, "solved helped"),

@@ -87,3 +87,19 @@ async def test_without_a_model_same_here_gets_the_workaround_too(chaos, github):
             said = await groups.say(text, who)
             assert ("Clear the cookies." in said, "issues/1" in said, len(groups.items)) == (True, True, 1)
         assert groups.subscribers == [("1", "ann"), ("1", "bo")]
+
+
+@pytest.mark.parametrize(("stage", "named"), [("try", {"duplicate_of": "1"}), ("file", {})])
+async def test_someone_who_has_the_fix_already_gets_a_draft_and_is_not_told_to_upgrade(
+    github, groups, model, stage, named
+):
+    github.close(1)
+    github.add_release("v2.2.0", "Fixes #1")
+    await groups.sync()
+    is_back = finishes("follow_up", "Then it is back.", stage="file", regression=True, version="2.2.1", **named)
+    model.will(finishes("bug", "Which version?", stage=stage, duplicate_of="1"), is_back, finishes("bug"))
+    await groups.say(REPORT)
+    said = await groups.say("I run 2.2.1 already")
+    assert ("Regression: Login" in said, "please upgrade" in said, "/same" in said) == (True, False, False)
+    await groups.say("file it")
+    assert "#1" in github.issues[1]["body"]

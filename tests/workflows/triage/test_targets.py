@@ -84,3 +84,17 @@ async def test_anothers_words_in_the_same_thread_stay_out_of_a_draft(groups, mod
     model.will(finishes("bug", security=True), finishes("bug", "Sorry.", title=exploit, security=False))
     await groups.say(exploit, platform="feishu", thread="t")
     assert "admin" not in await groups.say("My own login page is odd too", "bo", platform="feishu", thread="t")
+
+
+async def test_a_question_that_turns_out_to_be_a_bug_keeps_all_that_was_said(chaos, github, model):
+    model.will(finishes(), finishes("follow_up", stage="ask"), finishes("follow_up", stage="file", title="No export"))
+    async with groups_of(chaos, MAINTAINERS_CHAT="qq:900") as groups:
+        for text in "How do I export?", "That button does nothing":
+            await groups.say(text)
+        assert "That button does nothing" in await groups.say("yes")
+
+
+async def test_nobody_is_told_that_a_draft_they_never_saw_is_dropped(groups, model):
+    model.will(finishes("bug", stage="try"), finishes("follow_up", "Good.", stage="solved"))
+    await groups.say(CRASH)
+    assert (await groups.say("that did it"), requests(groups)[0].state) == ("Good.", "cancelled")

@@ -122,6 +122,7 @@ async def test_a_false_citation_that_stays_costs_the_whole_reply(groups, model):
         ("Set `server.port`.", {"page": "https://docs.example/invented"}, f"\n{PORT}"),
         (f"Set `server.port`: {PORT}", {"page": PORT}, ""),
         ("The docs do not say whether server.port takes a range.", {"supported": False}, ""),
+        ("Any `server.port` will do; restart nginx.", {"page": ""}, ""),
         ("Ask your network's administrator.", {}, ""),
     ],
 )
