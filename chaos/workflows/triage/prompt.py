@@ -35,6 +35,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool, product
         follows=[each.topic for each in context.follows if not each.topic.startswith(PENDING)][:5],
         request=context.subject,
         draft=context.open_draft,
+        other_drafts=[each for each in context.open_requests if each != context.subject and not each.held][:3],
         forms=case.forms.for_model,
         context=shorten(message.context, QUOTE_CHARACTERS),
         quote=shorten(message.quote, QUOTE_CHARACTERS),

@@ -98,3 +98,15 @@ async def test_nobody_is_told_that_a_draft_they_never_saw_is_dropped(groups, mod
     model.will(finishes("bug", stage="try"), finishes("follow_up", "Good.", stage="solved"))
     await groups.say(CRASH)
     assert (await groups.say("that did it"), requests(groups)[0].state) == ("Good.", "cancelled")
+
+
+async def test_a_model_is_told_of_an_earlier_draft_and_quoting_it_makes_it_the_subject(groups, model):
+    model.will(finishes("bug", title="PDF export crashes"), finishes("feature", title="Dark mode", amends=False))
+    model.will(finishes("chatter"), finishes("follow_up", amends=True, title="Big sheets crash"))
+    await groups.say(CRASH)
+    preview = groups.items[-1].text
+    for text in "Please add a dark mode", "the first one's title is wrong":
+        await groups.say(text)
+    assert "PDF export crashes" in model.requests[-1]["messages"][1]["content"].partition("other open drafts")[2]
+    await groups.say("it is about big sheets", quote=preview)
+    assert [each.draft.title for each in requests(groups)] == ["Dark mode", "Big sheets crash"]
