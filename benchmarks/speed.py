@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.speed_peers import Client, Hear, InstantModel
-from benchmarks.speed_subjects import astrbot_alone, astrbot_with_plugin, chaos_alone, onebot_service
+from benchmarks.speed_subjects import NewService, astrbot_alone, astrbot_with_plugin, chaos_alone, onebot_service
 from benchmarks.speed_usage import adopt_orphans, usage, usage_at_rest
 from chaos.domain.text import estimate_tokens
 from tests.support.astrbot import PROGRAM
@@ -181,7 +181,7 @@ async def one_pass(place: Path, chaos: Installation, model: InstantModel) -> dic
         ASTRBOT: partial(astrbot_alone, place / "alone", model.url),
         WORDS: partial(chaos_alone, onebot_service(chaos, EMBEDDING_MODEL="off")),
         MEANING: partial(chaos_alone, onebot_service(chaos)),
-        PLUGIN: partial(astrbot_with_plugin, place / "plugin", Service(chaos)),
+        PLUGIN: partial(astrbot_with_plugin, place / "plugin", NewService(chaos)),
     }
     figures = {name: (await measure(subject, model))[0] for name, subject in subjects.items()}
     # Without its embedding model Chaos answers by words, which would pass for a fast result.
