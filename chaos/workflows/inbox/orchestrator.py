@@ -48,6 +48,7 @@ OVERDUE_SECONDS = 90.0
 """In the queue, or one model timeout if that is less. Then a plain answer now is better than a good one later."""
 RETRY_SECONDS = 0.5
 GRACE_SECONDS = 3.0
+SHORT_CHARACTERS = 500
 
 _TOLD_AS_IT_IS: dict[str, Admission] = {"duplicate": "duplicate", "stale": "stale", "full": "full"}
 
@@ -109,6 +110,9 @@ class Orchestrator:
         return await asyncio.shield(self._admit(message))
 
     async def _masked(self, message: Message) -> Message:
+        """A short message takes less time to mask than to hand to a thread."""
+        if not message.attachments and len(message.text + message.quote + message.context) < SHORT_CHARACTERS:
+            return message.masked(self._mask)
         return await asyncio.to_thread(message.masked, self._mask)
 
     async def _admit(self, message: Message) -> Admission:
