@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from . import phrases
 from .fixes import confirms, tells_fix
+from .halves import halves
 from .thresholds import NO_WORD, ONE_WORD, OTHER_PROBLEM, SAME_WORDS, SUBJECT
 
 _ACTS = {"bug": "report", "feature": "wish", "question": "question", "chatter": "small_talk"}
@@ -70,7 +71,7 @@ def _has_worked(heard: Heard) -> bool:
     text = heard.prose
     if heard.asked == "try" and phrases.is_only_yes(text):
         return True
-    if heard.earlier != "nothing" and tells_fix(text) and not phrases.says_it_recurs(text):
+    if heard.earlier != "nothing" and tells_fix(text) and not (phrases.says_it_recurs(text) or halves(text)):
         return True
     if heard.has_material or not confirms(text) or phrases.says_it_failed(text) or phrases.says_it_recurs(text):
         return False

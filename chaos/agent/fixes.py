@@ -17,7 +17,7 @@ _SOLVED_AFTER = re.compile(r"(?:就|之后|以后|后)(?:好|可以|正常|解�
 _DOUBT = re.compile(
     r"[?？]|\b(?:still|maybe|might|hope|hopefully|should|could|if|thought|but)\b"
     r"|(?:\bnot|n't|\bnever|\bnothing) (?:\w+ ){0,2}(?:solv|fix|resolv|work|help)"
-    r"|[吗么]\W*$|还是|仍然|依然|[没未]有?(?:解决|搞定|用)|不行|不管用|可能|也许|希望|如果|以为|但是",
+    r"|[吗么]\W*$|还是|仍然|依然|[没未]有?(?:解决|搞定|用)|不行|不管用|可能|也许|希望|如果|以为|但|不过|可是",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(r"thanks?( you)?( a lot| so much)?|(the|your) help|[谢感多]谢\w{0,3}|辛苦\w{0,3}|\W", re.I)

@@ -89,7 +89,7 @@ def marked(reply: str, mark: str) -> str:
     """The mark shares the last line only with a sentence, so that it is never copied with a link or a command."""
     if not (reply and mark):
         return reply or mark
-    return f"{reply}{' ' * reply[-1].isascii()}{mark}" if reply[-1] in ".?。？" else f"{reply}\n{mark}"
+    return f"{reply}{' ' * reply[-1].isascii()}{mark}" if reply[-1] in ".?!。？！" else f"{reply}\n{mark}"
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -20,6 +20,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool, product
     """Earlier turns are quoted as text: replayed as assistant messages, they would need their reasoning too."""
     message, context = case.message, case.context
     files = [file for file in message.attachments if file.kind == "text"]
+    shown = {request_id for turn in context.turns for request_id in turn.record.offered}
     text = wording.render(
         "prompts/message.md",
         product=product,
@@ -35,7 +36,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool, product
         follows=[each.topic for each in context.follows if not each.topic.startswith(PENDING)][:5],
         request=context.subject,
         draft=context.open_draft,
-        other_drafts=[each for each in context.open_requests if each != context.subject and not each.held][:3],
+        other_drafts=[each for each in context.open_requests if each != context.subject and each.id in shown][:3],
         forms=case.forms.for_model,
         context=shorten(message.context, QUOTE_CHARACTERS),
         quote=shorten(message.quote, QUOTE_CHARACTERS),

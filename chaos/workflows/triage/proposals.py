@@ -85,11 +85,14 @@ def _act(finish: Finish, intent: Intent, context: Context) -> Act:
         return "worked"
     if addition_in(text)[0]:
         return "detail"
+    earlier = own_subject(context).target
+    is_first = earlier == "nothing" and not (context.other or finish.duplicate_of or issue_numbers(text))
+    if is_first and finish.title and intent in ("bug", "follow_up"):
+        return "report"  # It names a problem, and there is nothing that it could follow up.
     if is_bare_me_too(text) if finish.me_too is None else finish.me_too:
         return "me_too"
     is_asking = text.rstrip().endswith(("?", "？"))
     is_follow_up = intent == "follow_up" or (is_bare_answer(text) and intent == "question" and bool(context.turns))
-    earlier = own_subject(context).target
     if intent in ("bug", "feature") and earlier in ("nothing", "turn") and not context.open_draft:
         return _ACTS[intent]  # There is nothing that it could add to.
     subject = context.subject if earlier == "request" else None

@@ -110,3 +110,19 @@ async def test_a_model_is_told_of_an_earlier_draft_and_quoting_it_makes_it_the_s
     assert "PDF export crashes" in model.requests[-1]["messages"][1]["content"].partition("other open drafts")[2]
     await groups.say("it is about big sheets", quote=preview)
     assert [each.draft.title for each in requests(groups)] == ["Dark mode", "Big sheets crash"]
+
+
+@pytest.mark.parametrize("fields", [{"intent": "follow_up"}, {"intent": "bug", "me_too": True}])
+async def test_a_first_message_that_a_model_gives_a_title_is_a_report(groups, model, fields):
+    model.will(finishes(title="Export crashes", **fields))
+    assert "/issue" in await groups.say(f"{CRASH}, for my colleague too")
+
+
+@pytest.mark.parametrize(
+    ("words", "state"),
+    [("Solved it by turning off the cache", "cancelled"), ("解决了，另外打印的时候会闪退", "offered")],
+)
+async def test_word_of_a_fix_ends_the_draft_unless_it_brings_another_problem(groups, words, state):
+    await groups.say(CRASH)
+    await groups.say(words)
+    assert requests(groups)[0].state == state
