@@ -78,7 +78,7 @@ class Commands:
 
     def _status(self, context: Context, language: Language) -> Reply:
         message = context.message
-        own = [each for each in context.requests if not each.is_addition or each.state == State.OFFERED]
+        own = [each for each in context.requests if not (each.is_addition or each.held) or each.state == State.OFFERED]
         own = [each for each in own if each.state != State.RELEASED]  # Its new draft is listed.
         followed = self.subscriptions.in_chat(message.chat.key, message.sender_id)
         topics = dict.fromkeys(each.topic for each in followed)

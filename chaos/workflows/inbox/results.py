@@ -61,5 +61,6 @@ def record_of(outcomes: Sequence[Outcome]) -> TurnRecord:
 
 def _offered(outcome: Outcome) -> list[str]:
     request, change = outcome.request, outcome.decision.amendment
-    shown = [request.id] if request and request.state == State.OFFERED and not request.held else []
-    return [*shown, *([change.request.id] if change and not change.held else [])]
+    new = request if request and request.state == State.OFFERED and not request.held else None
+    changed = change.request if change and not change.held else None
+    return [each.id for each in (new, changed, outcome.decision.reminded) if each]

@@ -50,6 +50,8 @@ class Decision:
     """Where to turn in a chat, now that Chaos has nothing more to try."""
     new: NewRequest | None = None
     amendment: Amendment | None = None
+    reminded: Request | None = None
+    """An open draft whose choice the lines put to its reporter again."""
     withdrawn: Request | None = None
     """An open draft that must not be published after all."""
     solved: Request | None = None

@@ -35,7 +35,8 @@ def go_on(now: Situation) -> Decision:
 def amend(now: Situation) -> Decision:
     request, change = _request(now), _revised(now)
     if (change.report, change.match) == (request.report, request.match):
-        return waits(now)
+        # They may have asked for it to be filed in their own words, and must not believe that it was.
+        return Decision(lines=(now.views.say(request, "draft_waits"),), reminded=request)
     return Decision(now.say("noted"), amendment=change)
 
 

@@ -49,7 +49,10 @@ def linked(now: Situation, decision: Decision) -> Decision:
 
 
 def answer(now: Situation) -> Decision:
-    return linked(now, Decision())
+    reading = now.reading
+    is_passed_on = reading.unanswered and not reading.passages and now.state.has_maintainers
+    way_out = now.say("way_out", has_maintainers=True, can_offer=False) if is_passed_on else ""
+    return linked(now, Decision(way_out=way_out))
 
 
 def status(now: Situation) -> Decision:
@@ -92,7 +95,8 @@ def follow_other(now: Situation) -> Decision:
         return Decision(now.say("which_problem"))
     is_open = theirs is not None and theirs.state in (State.OFFERED, *FILING)
     title = theirs.report.title if theirs and is_open else clip(one_line(turn.text), 60)
-    line = now.say("echo", title=title, is_open=is_open, can_offer=now.state.can_offer)
+    can_offer = now.state.can_offer and now.reading.stage != "try"
+    line = now.say("echo", title=title, is_open=is_open, can_offer=can_offer)
     followed = IssueStatus(PENDING + theirs.id, "pending") if theirs and is_open and now.state.can_follow else None
     return Decision(lines=(line,), followed=followed)
 

@@ -91,7 +91,7 @@ def _act(finish: Finish, intent: Intent, context: Context) -> Act:
         return "report"  # It names a problem, and there is nothing that it could follow up.
     if is_bare_me_too(text) if finish.me_too is None else finish.me_too:
         return "me_too"
-    is_asking = text.rstrip().endswith(("?", "？"))
+    is_asking = text.rstrip().endswith(("?", "？", "吗", "呢"))
     is_follow_up = intent == "follow_up" or (is_bare_answer(text) and intent == "question" and bool(context.turns))
     if intent in ("bug", "feature") and earlier in ("nothing", "turn") and not context.open_draft:
         return _ACTS[intent]  # There is nothing that it could add to.
@@ -103,5 +103,6 @@ def _act(finish: Finish, intent: Intent, context: Context) -> Act:
         return "detail"
     if not is_follow_up:
         return _ACTS[intent]
-    is_still_there = finish.regression or not is_asking or (finish.stage and context.subject and context.subject.held)
-    return "failed" if is_still_there else "question"
+    # "Still broken, what now?" goes on to the draft, and "when will it be fixed?" is about the issue that they follow.
+    goes_on = finish.stage and subject and subject.held and not context.is_following(finish.duplicate_of.strip("# "))
+    return "failed" if finish.regression or goes_on or not is_asking else "question"

@@ -111,3 +111,11 @@ async def test_an_answer_to_the_models_question_beside_a_preview_is_no_choice(
 async def test_file_it_on_a_proposed_match_names_the_choices(github, groups):
     await groups.say(REPORT)
     assert ("/same" in await groups.say("file it"), len(groups.items), github.posts) == (True, 1, 0)
+
+
+async def test_other_words_for_it_file_nothing_and_are_told_so(chaos, github, model):
+    model.will(finishes("bug", "抱歉。"), finishes("follow_up", "好的。", stage="file", amends=False))
+    async with groups_of(chaos) as groups:
+        await groups.say(CRASH)
+        assert ("还没有提交" in await groups.say("先不填了，就这样提交吧"), github.posts) == (True, 0)
+        assert "#1" in await groups.say("提交吧")

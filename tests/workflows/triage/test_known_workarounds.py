@@ -103,3 +103,18 @@ async def test_someone_who_has_the_fix_already_gets_a_draft_and_is_not_told_to_u
     assert ("Regression: Login" in said, "please upgrade" in said, "/same" in said) == (True, False, False)
     await groups.say("file it")
     assert "#1" in github.issues[1]["body"]
+
+
+async def test_asking_for_news_gets_the_status_and_no_question_about_the_match(groups, model):
+    model.will(workaround(), finishes("follow_up", "还没有。", stage="file", duplicate_of="1"))
+    await groups.say(REPORT)
+    said = await groups.say("这个啥时候修啊 有进展吗")
+    assert ("尚未解决" in said, "/same" in said) == (True, False)
+
+
+async def test_a_draft_that_was_never_shown_is_not_listed_as_cancelled(groups, model):
+    model.will(workaround(), finishes("follow_up", "Good.", stage="solved"))
+    for text in REPORT, "that did it":
+        await groups.say(text)
+    said = await groups.say("/status")
+    assert ("#1" in said, "ancelled" in said) == (True, False)

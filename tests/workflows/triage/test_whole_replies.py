@@ -182,3 +182,11 @@ async def test_an_accepted_reply_arrives_unchanged(chaos, github, model):
                 continue
             [answer] = [item.text for item in groups.items if item.kind == "answer"]
             assert f"{answer}\n".startswith(f"{reply}\n"), fields
+
+
+async def test_someone_whose_question_goes_to_the_maintainers_is_told(chaos, github, model):
+    model.will(finishes(reply="I don't know.", supported=False))
+    async with groups_of(chaos, MAINTAINERS_CHAT="qq:900") as groups:
+        assert (
+            await groups.say("Is there paid support?") == "I don't know.\nI've passed your question to the maintainers."
+        )
