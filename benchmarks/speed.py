@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.speed_peers import Client, Hear, InstantModel
-from benchmarks.speed_subjects import NewService, astrbot_alone, astrbot_with_plugin, chaos_alone, onebot_service
+from benchmarks.speed_subjects import astrbot_alone, astrbot_with_plugin, chaos_alone, onebot_service
 from benchmarks.speed_usage import adopt_orphans, usage, usage_at_rest
 from chaos.domain.text import estimate_tokens
 from tests.support.astrbot import PROGRAM
@@ -118,7 +118,10 @@ class Crowd:
 
 async def measure(subject: Subject, model: InstantModel, rounds: int = 1) -> tuple[Figures, Figures]:
     """The figures of the start and the first round, and those of the last round."""
-    crowd, before, started = Crowd(), usage(), time.perf_counter()
+    before = await asyncio.to_thread(usage_at_rest)
+    crowd, started = Crowd(), time.perf_counter()
+    if before.processes:
+        sys.exit("A process of an earlier subject is still running, and would be counted with the next.")
     model.requests.clear()
     async with subject(crowd.hear) as client:
         figures = {READY: time.perf_counter() - started}
@@ -156,7 +159,7 @@ def start_up(service: Service, sign: str) -> Figures:
 
 def install(folder: Path, model: InstantModel) -> Installation:
     """The product is AstrBot's own source: real code, with Chinese and English in it."""
-    chaos = Installation(folder)
+    chaos = Installation(folder, forks=False)  # A fork skips the imports, and its parent would be counted too.
     source = next(PROGRAM.parent.parent.glob("lib/*/site-packages/astrbot"))
     shutil.copytree(source, chaos.repo / "astrbot", ignore=shutil.ignore_patterns("__pycache__", "dist"))
     chaos.commit()
@@ -181,7 +184,7 @@ async def one_pass(place: Path, chaos: Installation, model: InstantModel) -> dic
         ASTRBOT: partial(astrbot_alone, place / "alone", model.url),
         WORDS: partial(chaos_alone, onebot_service(chaos, EMBEDDING_MODEL="off")),
         MEANING: partial(chaos_alone, onebot_service(chaos)),
-        PLUGIN: partial(astrbot_with_plugin, place / "plugin", NewService(chaos)),
+        PLUGIN: partial(astrbot_with_plugin, place / "plugin", Service(chaos)),
     }
     figures = {name: (await measure(subject, model))[0] for name, subject in subjects.items()}
     # Without its embedding model Chaos answers by words, which would pass for a fast result.

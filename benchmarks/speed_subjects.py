@@ -11,7 +11,6 @@ from typing import Any
 
 from benchmarks.speed_peers import Client, Hear, connected
 from tests.support.astrbot import PROGRAM, AstrBot
-from tests.support.fork_server import ROOT
 from tests.support.installation import Installation
 from tests.support.service import Service, free_port
 from tests.support.standins.onebot import TOKEN
@@ -20,15 +19,9 @@ from tests.support.standins.onebot import TOKEN
 NO_PAUSE = 0.0
 
 
-class NewService(Service):
-    """In a new interpreter. The tests' forked processes would skip the imports, and count their parent's memory."""
-
-    program = ROOT / "bot.py"
-
-
 def onebot_service(chaos: Installation, **settings: str) -> Service:
     onebot = {"ONEBOT_PORT": str(free_port()), "ONEBOT_TOKEN": TOKEN, "ONEBOT_PAUSE_SECONDS": str(NO_PAUSE)}
-    return NewService(chaos, **{"PLATFORMS": "onebot", **onebot, **settings})
+    return Service(chaos, **{"PLATFORMS": "onebot", **onebot, **settings})
 
 
 @asynccontextmanager

@@ -64,7 +64,8 @@ class Installation:
     process has none, since each would load its own.
     """
 
-    def __init__(self, folder):
+    def __init__(self, folder, forks=True):
+        self.forks = forks
         self.home = Home(folder / "home")
         self.repo = folder / "product"
         shutil.copytree(_product().name, self.repo)
@@ -83,7 +84,7 @@ class Installation:
     def start(self, arguments, stdin, stdout, stderr, **extra):
         """`bot.py` as a process. It is a new interpreter where a test sets something that only a new one reads."""
         environment = self.environment(**extra)
-        if any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in environment):
+        if not self.forks or any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in environment):
             command = [sys.executable, ROOT / "bot.py", *arguments]
             return subprocess.Popen(command, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
         return Forked(arguments, environment, (stdin, stdout, stderr), _inherited(COVERAGE) | QUICK_START)
