@@ -43,7 +43,7 @@ async def site(chaos):
                     hidden=hidden,
                 )
 
-        yield SimpleNamespace(call=call, memory=app.memory, curation=Curation(app.memory))
+        yield SimpleNamespace(call=call, memory=app.memory, search=app.search, curation=Curation(app.memory))
 
 
 def taught(site, name="learned-a", chat=CHAT, is_shared=True, source="qq group chat"):
@@ -83,9 +83,11 @@ async def test_search_and_the_list_agree_on_who_is_served(site, chat, is_shared,
         assert (page.links, scope in page.text) == ([path], True)
 
 
-async def test_search_pages_through_every_hit_once(words_only, site):
+async def test_search_pages_through_every_hit_once(site):
     site.memory.path("faq").write_text("".join(f"# Printer model {n}\nIt takes tray {n}.\n\n" for n in range(130)))
     seen, link = [], "/memory?q=printer"
+    await site.call(link)
+    await asyncio.to_thread(site.search.index_all)  # The order changes for as long as passages gain their vectors.
     while link:
         page = await site.call(link)
         seen, link = seen + page.links, page.next
