@@ -106,7 +106,7 @@ class Checker:
             return Aim("withheld")
         if act in ("report", "wish", "small_talk") or (act == "question" and not proposal.continues):
             return Aim("nothing")
-        return aim(context, act, picked.id if picked else "", proposal.points_back)
+        return aim(context, act, picked.id if picked else "", proposal.points_back, proposal.about_draft)
 
     def _is_regression(self, proposal: Proposal, issue: Issue, report: Report) -> bool:
         is_report = proposal.act in ("report", "wish", "me_too")

@@ -45,9 +45,10 @@ def waits(now: Situation) -> Decision:
 
 
 def solved(now: Situation) -> Decision:
-    request = _request(now)
+    request, turn = _request(now), now.context.subject_turn
     lines = () if request.held else (now.say("not_filing"),)  # Nobody has heard of a draft that is held.
-    decision = Decision(now.say("solved"), lines, solved=request, helped=now.context.subject_turn)
+    is_another_subject = turn and turn.intent == "question" and turn.at > request.created_at
+    decision = Decision(now.say("solved"), lines, solved=request, helped=None if is_another_subject else turn)
     return decision if request.match or not now.reading.is_sure else linked(now, decision)
 
 

@@ -80,6 +80,9 @@ def join(now: Situation) -> Decision:
         return linked(now, Decision())
     if now.context.is_following(issue.id) or not now.state.can_offer:
         return replace(status(now), counted_under=issue.id)
+    own = now.state.subject
+    if own and own.state == State.OFFERED and not (own.held or own.is_addition) and issue.id in own.topics:
+        return Decision(lines=(now.views.say(own, "draft_waits"),), reminded=own, counted_under=issue.id)
     new = offered(now, report if now.reading.is_described else replace(report, title=""))
     return Decision(new=new, counted_under=issue.id)
 

@@ -26,6 +26,8 @@ class Proposal:
     """A question is about something earlier. The other acts say by themselves whether they are."""
     points_back: bool = True
     """That is the last subject, and not one that the question names."""
+    about_draft: bool = False
+    """It is about the sender's open draft, which need not be the last subject."""
     intent: Intent | None = None
     """Of the report, where a detail changes it."""
     stage: Stage | None = None
@@ -60,6 +62,7 @@ def proposed_by(finish: Finish, context: Context, evidence: Evidence) -> Proposa
         finish.reply,
         continues=intent == "follow_up" or is_bare_answer(text) or bool(issue_numbers(text)),
         points_back=evidence.subject is not None or not context.turns,
+        about_draft=bool(finish.about_draft),
         intent=intent,
         stage=None if finish.stage == "solved" else finish.stage,
         issue=finish.duplicate_of.strip("# ") or (match.topic if match and finish.regression else ""),
@@ -85,7 +88,7 @@ def _act(finish: Finish, intent: Intent, context: Context) -> Act:
         return "worked"
     if addition_in(text)[0]:
         return "detail"
-    earlier = own_subject(context).target
+    earlier = own_subject(context, bool(finish.about_draft)).target
     is_first = earlier == "nothing" and not (context.other or finish.duplicate_of or issue_numbers(text))
     if is_first and finish.title and intent in ("bug", "follow_up"):
         return "report"  # It names a problem, and there is nothing that it could follow up.
@@ -103,6 +106,11 @@ def _act(finish: Finish, intent: Intent, context: Context) -> Act:
         return "detail"
     if not is_follow_up:
         return _ACTS[intent]
+    tells_something = finish.stage or finish.regression or finish.version or is_bare_answer(text)
+    if finish.duplicate_of and finish.amends is False and not tells_something:
+        return "question"  # The prompt asks for a stage with every follow-up but a question about news.
+    if finish.about_draft and finish.stage == "file":
+        return "failed"
     # "Still broken, what now?" goes on to the draft, and "when will it be fixed?" is about the issue that they follow.
     goes_on = finish.stage and subject and subject.held and not context.is_following(finish.duplicate_of.strip("# "))
     return "failed" if finish.regression or goes_on or not is_asking else "question"

@@ -15,11 +15,11 @@ class Aim(NamedTuple):
     issue_id: str = ""
 
 
-def own_subject(context: Context) -> Aim:
+def own_subject(context: Context, about_draft: bool = False) -> Aim:
     """What the sender would mean by "it"."""
     if addressed := addition_in(context.message.text)[0]:
         return Aim("issue", addressed)
-    if context.subject and context.quoted:
+    if context.subject and (context.quoted or (about_draft and context.open_draft)):
         return _of_request(context.subject)
     if context.news and context.quotes_news:
         return Aim("issue", context.news.issue_id)
@@ -36,12 +36,12 @@ def own_subject(context: Context) -> Aim:
     return _first_issue([*context.quoted_issues, *(each.topic for each in follows)]) or Aim("nothing")
 
 
-def aim(context: Context, act: Act, picked: str, points_back: bool) -> Aim:
+def aim(context: Context, act: Act, picked: str, points_back: bool, about_draft: bool) -> Aim:
     """For a message that continues something. `picked` is the issue that the reasoner says it is about.
 
     Without `points_back` the message has a subject of its own, which need not be the last one.
     """
-    own, named = own_subject(context), _first_issue(issue_numbers(context.message.text))
+    own, named = own_subject(context, about_draft), _first_issue(issue_numbers(context.message.text))
     quoted, chosen = _first_issue(context.quoted_issues), _first_issue([picked])
     if addition_in(context.message.text)[0]:
         return own

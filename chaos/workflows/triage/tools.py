@@ -92,6 +92,7 @@ class Finish(BaseModel):
     supported: bool = True
     security: bool | None = None
     amends: bool | None = None
+    about_draft: Annotated[bool | None, WrapValidator(_or_nothing)] = None
     me_too: Annotated[bool | None, WrapValidator(_or_nothing)] = None
     regression: Annotated[bool | None, WrapValidator(_or_nothing)] = None
     stage: Annotated[Literal["try", "ask", "file", "solved"] | None, WrapValidator(_or_nothing)] = None

@@ -119,3 +119,37 @@ async def test_other_words_for_it_file_nothing_and_are_told_so(chaos, github, mo
         await groups.say(CRASH)
         assert ("还没有提交" in await groups.say("先不填了，就这样提交吧"), github.posts) == (True, 0)
         assert "#1" in await groups.say("提交吧")
+
+
+async def back_to_the_draft(groups, model, words, stage):
+    back = finishes("follow_up", "好的。", stage=stage, amends=False, about_draft=True)
+    model.will(finishes("bug", "抱歉。"), finishes("question", "在设置里。"), back)
+    for text in CRASH, "怎么修改端口？":
+        await groups.say(text)
+    return await groups.say(words)
+
+
+@pytest.mark.parametrize("words", ["ok 那刚才那个bug帮我提了吧", "刚才那个bug能帮我提一下吗？"])
+async def test_a_draft_can_be_taken_up_again_after_another_subject(chaos, github, model, words):
+    async with groups_of(chaos) as groups:
+        assert ("还没有提交" in await back_to_the_draft(groups, model, words, "file"), github.posts) == (True, 0)
+        await groups.say("提交吧")
+        assert [CRASH in issue["body"] for issue in github.issues] == [True]
+
+
+async def test_dropping_it_then_leaves_the_other_subject_as_it_was(chaos, github, model):
+    async with groups_of(chaos) as groups:
+        await back_to_the_draft(groups, model, "刚才那个崩溃是我自己弄错了", "solved")
+        assert states(groups) == ["cancelled"]
+        assert groups.app.database.rows("SELECT 1 FROM runs WHERE json_extract(run, '$.solved')") == []
+
+
+async def test_saying_it_again_in_other_words_brings_no_second_question_about_the_match(chaos, github, model):
+    github.add_issue(TITLE)
+    model.default = finishes("follow_up", "I see.", stage="file", me_too=True, duplicate_of="1")
+    async with groups_of(chaos) as groups:
+        for text in "I have the blank login page too", "yeah, just what I get as well":
+            assert "/same" in await groups.say(text)
+        assert states(groups) == ["offered"]
+        await groups.say("yes")
+        assert (states(groups), groups.subscribers) == (["joined"], [("1", "ann")])
