@@ -8,7 +8,7 @@ from chaos.domain.markdown import one_line
 from chaos.domain.requests import FILING, NewRequest, Request, State
 from chaos.domain.text import clip
 from chaos.domain.verdict import Report
-from chaos.workflows.requests.edits import with_words
+from chaos.workflows.requests.edits import amended, with_words
 from chaos.workflows.triage.decision import Amendment, Decision, Situation
 
 
@@ -82,6 +82,9 @@ def join(now: Situation) -> Decision:
         return replace(status(now), counted_under=issue.id)
     own = now.state.subject
     if own and own.state == State.OFFERED and not (own.held or own.is_addition) and issue.id in own.topics:
+        if now.reading.is_described:
+            fuller = amended(own.report, report, own.report.title or report.title, adds_words=True)
+            return Decision(amendment=Amendment(own, fuller, own.match), counted_under=issue.id)
         return Decision(lines=(now.views.say(own, "draft_waits"),), reminded=own, counted_under=issue.id)
     new = offered(now, report if now.reading.is_described else replace(report, title=""))
     return Decision(new=new, counted_under=issue.id)

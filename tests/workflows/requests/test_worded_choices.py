@@ -144,12 +144,14 @@ async def test_dropping_it_then_leaves_the_other_subject_as_it_was(chaos, github
         assert groups.app.database.rows("SELECT 1 FROM runs WHERE json_extract(run, '$.solved')") == []
 
 
-async def test_saying_it_again_in_other_words_brings_no_second_question_about_the_match(chaos, github, model):
+@pytest.mark.parametrize(("again", "is_posted"), [("yeah same thing", False), ("same, behind an nginx proxy", True)])
+async def test_saying_it_again_brings_no_second_request_and_loses_no_detail(chaos, github, model, again, is_posted):
     github.add_issue(TITLE)
     model.default = finishes("follow_up", "I see.", stage="file", me_too=True, duplicate_of="1")
     async with groups_of(chaos) as groups:
-        for text in "I have the blank login page too", "yeah, just what I get as well":
+        for text in "I have the blank login page too", again:
             assert "/same" in await groups.say(text)
         assert states(groups) == ["offered"]
         await groups.say("yes")
         assert (states(groups), groups.subscribers) == (["joined"], [("1", "ann")])
+        assert any(again in each["body"] for each in github.comments) == is_posted
