@@ -88,9 +88,8 @@ def test_help_then_the_draft_then_a_second_reporter_and_a_regression(world, grou
 def test_a_fix_ends_the_request(world, group):
     group.say(BLANK)
     [glad] = group.say("好了，重启就行了")
-    reply, outcome = glad.splitlines()
+    [reply] = glad.splitlines()  # They never saw a draft, so none is mentioned.
     assert (reply == "太好了。") if world.has_model else ("解决了" in reply)
-    assert "不提交了" in outcome
     assert world.service.rows("SELECT state FROM requests ORDER BY rowid DESC LIMIT 1") == [("cancelled",)]
 
 

@@ -139,7 +139,7 @@ async def test_a_draft_can_be_taken_up_again_after_another_subject(chaos, github
 
 async def test_dropping_it_then_leaves_the_other_subject_as_it_was(chaos, github, model):
     async with groups_of(chaos) as groups:
-        await back_to_the_draft(groups, model, "刚才那个崩溃是我自己弄错了", "solved")
+        assert "不提交了" in await back_to_the_draft(groups, model, "刚才那个崩溃是我自己弄错了", "solved")
         assert states(groups) == ["cancelled"]
         assert groups.app.database.rows("SELECT 1 FROM runs WHERE json_extract(run, '$.solved')") == []
 
