@@ -18,10 +18,11 @@ _given_ports = set()
 
 
 def free_port():
-    """The kernel may offer a port again before its first taker has bound it."""
+    """It is left in TIME_WAIT, so for a minute the kernel offers it to no other process, while a server can bind it."""
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
             port = listener.getsockname()[1]
+            listener.accept()[0].close()
         if port not in _given_ports:
             _given_ports.add(port)
             return port
