@@ -9,7 +9,7 @@ from chaos.domain.turns import Hold
 from chaos.workflows.requests.edits import amended
 from chaos.workflows.requests.late_drafts import may_be_published, report_of
 from chaos.workflows.triage.decision import Amendment, Decision, Situation
-from chaos.workflows.triage.issue_effects import linked, match_of, offered
+from chaos.workflows.triage.issue_effects import linked, match_of, offered, still_waiting
 
 
 def small_talk(now: Situation) -> Decision:
@@ -36,7 +36,7 @@ def amend(now: Situation) -> Decision:
     request, change = _request(now), _revised(now)
     if (change.report, change.match) == (request.report, request.match):
         # They may have asked for it to be filed in their own words, and must not believe that it was.
-        return Decision(lines=(now.views.say(request, "draft_waits"),), reminded=request)
+        return still_waiting(now, request)
     return Decision(now.say("noted"), amendment=change)
 
 

@@ -48,6 +48,10 @@ def linked(now: Situation, decision: Decision) -> Decision:
     return replace(decision, lines=(line, *decision.lines), counted_under=counted, followed=status if follows else None)
 
 
+def still_waiting(now: Situation, request: Request) -> Decision:
+    return Decision(lines=(now.views.say(request, "draft_waits"),), reminded=request)
+
+
 def answer(now: Situation) -> Decision:
     reading = now.reading
     is_passed_on = reading.unanswered and not reading.passages and now.state.has_maintainers
@@ -80,12 +84,11 @@ def join(now: Situation) -> Decision:
         return linked(now, Decision())
     if now.context.is_following(issue.id) or not now.state.can_offer:
         return replace(status(now), counted_under=issue.id)
-    own = now.state.subject
-    if own and own.state == State.OFFERED and not (own.held or own.is_addition) and issue.id in own.topics:
+    if (own := _open_request(now)) and not (own.held or own.is_addition):
         if now.reading.is_described:
             fuller = amended(own.report, report, own.report.title or report.title, adds_words=True)
             return Decision(amendment=Amendment(own, fuller, own.match), counted_under=issue.id)
-        return Decision(lines=(now.views.say(own, "draft_waits"),), reminded=own, counted_under=issue.id)
+        return replace(still_waiting(now, own), counted_under=issue.id)
     new = offered(now, report if now.reading.is_described else replace(report, title=""))
     return Decision(new=new, counted_under=issue.id)
 
@@ -129,8 +132,14 @@ def drop_comment(now: Situation) -> Decision:
 
 
 def _waiting_comment(now: Situation) -> Request | None:
+    own = _open_request(now)
+    return own if own and own.is_addition else None
+
+
+def _open_request(now: Situation) -> Request | None:
+    """The sender's request about this issue, while it waits for their choice."""
     own = now.state.subject
-    return own if own and own.is_addition and own.state == State.OFFERED and _issue(now).id in own.topics else None
+    return own if own and own.state == State.OFFERED and _issue(now).id in own.topics else None
 
 
 def _issue(now: Situation) -> Issue:

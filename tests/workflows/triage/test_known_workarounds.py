@@ -106,7 +106,7 @@ async def test_someone_who_has_the_fix_already_gets_a_draft_and_is_not_told_to_u
 
 
 @pytest.mark.parametrize(
-    ("words", "given"), [("有进展吗", {"stage": "file"}), ("那这个啥时候能修啊", {"amends": False})]
+    ("words", "given"), [("这个啥时候修啊 有进展吗", {"stage": "file"}), ("那这个啥时候能修啊", {"amends": False})]
 )
 async def test_asking_for_news_gets_the_status_and_no_question_about_the_match(groups, model, words, given):
     model.will(workaround(), finishes("follow_up", "还没有。", duplicate_of="1", **given))
