@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
+NO_MATCHES, NO_LINES = "No matches.", "The file has no such lines."
 MAX_LINES = 200
 MAX_MATCHES = 60
 MAX_LINE_CHARACTERS = 2000
@@ -33,7 +34,7 @@ class Files:
             raise ToolError(f"{path} is not a file. Use list_files.")
         start = max(start_line, 1)
         lines = islice(_numbered(real), start - 1, None if end_line is None else max(end_line, start))
-        return _listing((f"{number}: {line}" for number, line in lines), MAX_LINES, "The file has no such lines.")
+        return _listing((f"{number}: {line}" for number, line in lines), MAX_LINES, NO_LINES)
 
     def list_files(self, path: str = "") -> str:
         if not _clean(path).parts or _clean(path) == PurePosixPath("memory"):
@@ -62,7 +63,7 @@ class Files:
         previous = signal.signal(signal.SIGALRM, _too_slow)
         signal.alarm(GREP_SECONDS)
         try:
-            return _listing(matches, MAX_MATCHES, "No matches.")
+            return _listing(matches, MAX_MATCHES, NO_MATCHES)
         finally:
             signal.alarm(0)
             signal.signal(signal.SIGALRM, previous)

@@ -77,7 +77,8 @@ class Dialogue:
         self._host_calls_left = 0
         self._steps = 0
         self._told_to_finish = False
-        self.results: list[str] = []
+        self.results: list[tuple[str, str]] = []
+        """The name of each tool that did not fail, and what it returned."""
 
     async def handle(self, request: str, arguments: dict[str, Any]) -> Any:
         try:
@@ -121,7 +122,7 @@ class Dialogue:
             text = clip(self._mask(well_formed(result)), RESULT_CHARACTERS)
             failed = text.startswith("Error:")
             if not failed:
-                self.results.append(text)
+                self.results.append((call.name, text))
             content = self._wording.render("prompts/tool_result.md", text=text)
             self._transcript.append({"role": "tool", "tool_call_id": call.id, "content": content})
             given = clip(self._mask(json.dumps(call.arguments, ensure_ascii=False)), 500)

@@ -142,7 +142,7 @@ class MessageTable:
         )
         return [(_cached_turn if len(row["message"]) < _SHORT_MESSAGE else _turn)(*row) for row in reversed(rows)]
 
-    def mark(self, seq: int, outcome: Literal["unanswered", "solved"]) -> None:
+    def mark(self, seq: int, outcome: Literal["unanswered", "failed", "solved"]) -> None:
         """What the person said of an answer. An unanswered question is put to the maintainers."""
         self._db.execute("UPDATE runs SET run = json_set(run, ?, json('true')) WHERE seq = ?", f"$.{outcome}", seq)
 

@@ -19,13 +19,14 @@ def _became(*states: State) -> str:
 
 _SUBJECT = "intent IN ('bug', 'feature', 'question')"
 _UNANSWERED = "json_extract(run, '$.unanswered') IS 1"
+_FAILED = "json_extract(run, '$.failed') IS 1"
 _WRONG = f"EXISTS (SELECT 1 FROM bookmarks WHERE name = '{WRONG}' || messages.seq)"
 _FILED, _JOINED = _became(State.ISSUE_CREATED), _became(State.JOINED)
 # Format 1 did not record it, but marked each question that had no source as unanswered.
 _SOURCED = "coalesce(json_extract(run, '$.sourced'), intent = 'question')"
 
 TESTS = {
-    "sourced": f"{_SUBJECT} AND {_SOURCED} AND NOT ({_UNANSWERED} OR {_WRONG})",
+    "sourced": f"{_SUBJECT} AND {_SOURCED} AND NOT ({_UNANSWERED} OR {_WRONG} OR {_FAILED})",
     "solved": f"json_extract(run, '$.solved') IS 1 AND NOT ({_UNANSWERED} OR {_WRONG})",
     "filed": _FILED,
     "joined": _JOINED,

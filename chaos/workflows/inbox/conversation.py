@@ -175,6 +175,8 @@ class Conversations:
             self.subscriptions.add_unconfirmed(message, own.origin if own else Origin.of(message), decision.followed)
         if decision.unanswered:
             self.messages.mark(decision.unanswered.seq, "unanswered")
+        if decision.failed:
+            self.messages.mark(decision.failed.seq, "failed")
         if decision.helped:
             self.messages.mark(decision.helped.seq, "solved")
 

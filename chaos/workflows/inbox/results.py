@@ -53,6 +53,7 @@ def record_of(outcomes: Sequence[Outcome]) -> TurnRecord:
     return TurnRecord(
         asked=next(iter(asked), ""),
         offered=tuple(request_id for each in outcomes for request_id in _offered(each)),
+        amended=tuple(each.decision.amendment.request.id for each in outcomes if each.decision.amendment),
         issue=next(iter(issues), ""),
         passages=tuple(title for each in readings for title in each.passages),
         is_described=readings[0].is_described,

@@ -13,6 +13,7 @@ from enum import StrEnum, auto
 
 from chaos.domain.reading import Act
 from chaos.domain.requests import PRIVATE, State
+from chaos.domain.turns import Turn
 from chaos.workflows.requests.edits import shows
 from chaos.workflows.triage import draft_effects as drafts
 from chaos.workflows.triage import issue_effects as issues
@@ -105,7 +106,7 @@ def decide(now: Situation) -> Decision:
     if now.reading.is_vulnerability:
         return drafts.withhold_and_withdraw(now)
     effect = TABLE[place_of(now)].get(now.reading.act, drafts.small_talk)
-    return _hiding_private_words(now, _without_the_quote(now, effect(now)))
+    return _hiding_private_words(now, _without_the_quote(now, replace(effect(now), failed=_failed_advice(now))))
 
 
 def place_of(now: Situation) -> Place:
@@ -126,6 +127,19 @@ def place_of(now: Situation) -> Place:
         case "request" if request:
             return Place.SOLVED if request.reason == "solved" else Place.CONFIRMED
     return Place.UNKNOWN
+
+
+def _failed_advice(now: Situation) -> Turn | None:
+    """A detail that leaves nothing more to try or to ask shows as well that the advice was not enough."""
+    reading, request = now.reading, now.state.subject
+    if not (reading.act == "failed" or (reading.act == "detail" and reading.stage in (None, "file"))):
+        return None
+    for turn in reversed(now.context.turns):
+        is_its_request = reading.target == "request" and request and request.origin.message_id == turn.message_id
+        is_its_issue = reading.target == "issue" and reading.issue and reading.issue.id == turn.record.issue
+        if turn.opens_subject and (reading.target == "turn" or is_its_request or is_its_issue):
+            return turn if turn.intent == "question" or turn.record.asked == "try" else None
+    return None
 
 
 def _without_the_quote(now: Situation, decision: Decision) -> Decision:

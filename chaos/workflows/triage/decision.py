@@ -62,6 +62,8 @@ class Decision:
     """The issue, or someone else's open draft, of which the sender will be told."""
     helped: Turn | None = None
     """An earlier question or report that its sender says is solved."""
+    failed: Turn | None = None
+    """An earlier question or report whose advice did not solve it."""
     unanswered: Turn | None = None
     """An earlier question whose answer did not help."""
 

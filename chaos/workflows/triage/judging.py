@@ -83,8 +83,7 @@ class Triage:
             mounts = self.sources.mounts(message.chat.key, keep)
             by_model = [] if context.is_overdue else await self._ask_models(case, mounts, run)
             readings = by_model or [await self._ask_builtin(each, mounts, run) for each in await self._subjects(case)]
-            has_source = evidence.has_support or any(not tool["failed"] for tool in run.tools)
-            run.sourced = readings[0].gives_help and has_source
+            run.sourced = readings[0].gives_help and (evidence.has_support or run.sourced)
         run.seconds = time.monotonic() - started
         if not keep:
             await self.usage.record(run)

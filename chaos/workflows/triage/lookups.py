@@ -9,9 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from chaos.agent.files import NO_LINES, NO_MATCHES
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import MemoryHit
+from chaos.domain.evidence import Evidence
 from chaos.domain.issue_body import filled_fields
 from chaos.domain.issue_status import issue_numbers
 from chaos.domain.redaction.privacy import without_contact_details
@@ -21,7 +22,6 @@ from chaos.knowledge.memory.sources import cited_in
 from chaos.services.dialogue import Text
 from chaos.workflows.triage.evidence import Sources
 
-NO_MATCHES = "No matches."
 ISSUE_CHARACTERS = 8_000
 MAX_COMMENTS = 8
 MAX_RELEASES = 10
@@ -66,13 +66,18 @@ class Lookups:
     wording: Wording
     chat: str
     language: Language = "en"
-    passages: list[MemoryHit] = field(default_factory=list)
-    """Those that its searches have shown."""
+    searches: list[Evidence] = field(default_factory=list)
+    """What each search has shown."""
+
+    def has_found(self, results: list[tuple[str, str]]) -> bool:
+        """Whether a tool brought a source. A search by meaning always returns something, and names are no source."""
+        texts = {text for tool, text in results if tool not in ("search", "list_files")}
+        return bool(texts - {NO_MATCHES, NO_LINES}) or any(each.has_support for each in self.searches)
 
     def search(self, given: Search) -> str:
         evidence = self.sources.search(given.query, self.chat, given.source)
         evidence = replace(evidence, memory=cited_in(self.wording, self.language, evidence.memory))
-        self.passages.extend(evidence.memory)
+        self.searches.append(evidence)
         return self.wording.render("prompts/evidence.md", evidence=evidence) or NO_MATCHES
 
     def read_issue(self, given: ReadIssue) -> str:

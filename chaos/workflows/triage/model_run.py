@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
+from chaos.agent.files import NO_MATCHES
 from chaos.agent.phrases import says_it_does_not_know
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
@@ -21,7 +22,7 @@ from chaos.services.model import Model
 from chaos.workflows.triage.case import Case
 from chaos.workflows.triage.checking import Checker
 from chaos.workflows.triage.evidence import Sources
-from chaos.workflows.triage.lookups import NO_MATCHES, Lookups
+from chaos.workflows.triage.lookups import Lookups
 from chaos.workflows.triage.pages import missing_link, source_of
 from chaos.workflows.triage.pictures import attachment_notes
 from chaos.workflows.triage.prompt import opening
@@ -59,13 +60,15 @@ class ModelRun:
             if false:
                 dialogue.send_back(self.wording.render("prompts/false_citations.md", citations=false))
             finish = await self._finish(dialogue, deadline - time.monotonic())
-            results = [text for text in dialogue.results if text != NO_MATCHES]
+            results = [text for _, text in dialogue.results if text != NO_MATCHES]
             private = (*(words for turn in case.context.turns for words in turn.private), *self.run.private)
             checker = Checker(case, self.sources, self.wording, "\n".join([found, *results]).strip(), private)
             proposal = proposed_by(finish, case.context, case.evidence)
             if not (false := checker.false_citations(proposal)):
                 self.run.route, self.run.model = "model", model.label
-                proposal = self._sourced(proposal, finish, [*case.evidence.memory, *lookups.passages], bool(results))
+                self.run.sourced = lookups.has_found(dialogue.results)
+                shown = [hit for each in (case.evidence, *lookups.searches) for hit in each.memory]
+                proposal = self._sourced(proposal, finish, shown, bool(results))
                 notes = attachment_notes(case.message, self.wording, case.language, with_images)
                 return self._each_subject(checker, replace(proposal, notes=(*proposal.notes, *notes)), finish)
         self.run.was_rejected = True
