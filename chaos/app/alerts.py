@@ -11,6 +11,7 @@ from chaos.services.webhook import Receiver
 from chaos.store.activity import ALERTING, DIGEST, WEBHOOKS, Activity
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.deliveries import WEBHOOK, Deliveries
+from chaos.store.outages import Outages, Part
 from chaos.workflows.maintainers import alerting, digest, webhooks
 from chaos.workflows.maintainers.detecting import Detector
 from chaos.workflows.triage.judging import Triage
@@ -21,8 +22,26 @@ log = logging.getLogger(__name__)
 
 def alert_jobs(app: App, triage: Triage, platforms: Sequence[Platform]) -> Iterator[Job]:
     models = [model.label for model in triage.models]
+    # These were true of the last process's connections, and of no others.
+    Outages(app.database).forget("platform")
+    Outages(app.database).forget("embedding")
+    yield Job("noting outages", partial(note_outages, app, platforms), every=1)
     yield from _chat_jobs(app, platforms, models)
-    yield from _webhook_jobs(app, platforms, models)
+    yield from _webhook_jobs(app, models)
+
+
+async def note_outages(app: App, platforms: Sequence[Platform]) -> None:
+    """The platforms and the embedder know only how they are now. The record adds since when."""
+    outages = Outages(app.database)
+    faults: list[tuple[Part, str, str]]
+    faults = [("platform", each.name, "" if each.hearing == "up" else each.hearing) for each in platforms]
+    if app.embedder:
+        faults.append(("embedding", app.embedder.model, app.embedder.fault))
+    for part, name, fault in faults:
+        if not fault:
+            outages.recover(part, name)
+        elif not ((known := outages.get(part, name)) and known.detail == fault):
+            outages.fail(part, name, "down", fault)
 
 
 def _chat_jobs(app: App, platforms: Sequence[Platform], models: Sequence[str]) -> Iterator[Job]:
@@ -36,19 +55,19 @@ def _chat_jobs(app: App, platforms: Sequence[Platform], models: Sequence[str]) -
         log.warning(f"MAINTAINERS_CHAT needs {channel} in PLATFORMS, so nothing reaches it")
     language = app.settings.maintainers_language
     chat = alerting.MaintainersChat(address, language, Activity(app.database), app.outbox, app.wording)
-    yield Job("alerting", alerting.Alerting(app.database, chat, platforms, models).alert, every=1)
+    yield Job("alerting", alerting.Alerting(app.database, chat, models).alert, every=1)
     if interval:
         yield Job("sending the digest", digest.Schedule(app.database, chat, interval).send_due, every=1)
 
 
-def _webhook_jobs(app: App, platforms: Sequence[Platform], models: Sequence[str]) -> Iterator[Job]:
+def _webhook_jobs(app: App, models: Sequence[str]) -> Iterator[Job]:
     url, secret, progress = app.settings.webhook_url, app.settings.webhook_secret, Bookmarks(app.database, WEBHOOKS)
     if not (url and secret):
         progress.clear()
         Deliveries(app.database).give_up(WEBHOOK)
         return
     receiver = Receiver(url.get_secret_value(), secret.get_secret_value())
-    events = webhooks.Events(app.database, Detector(app.database, progress, platforms, models), app.outbox, app.mask)
+    events = webhooks.Events(app.database, Detector(app.database, progress, models), app.outbox, app.mask)
     app.outbox.release(WEBHOOK)
     yield Job("queueing webhooks", events.queue_new, every=1)
     yield Job("sending webhooks", partial(webhooks.send_due, app.outbox, receiver.post), every=0.5)

@@ -12,10 +12,9 @@ from chaos.app.watching import watching
 from chaos.app.wiring import App
 from chaos.config.loading import mistakes
 from chaos.config.tokens import own_token
-from chaos.domain.github import NotCreated
 from chaos.platforms.protocol import Inbox, Platform, Summoner
 from chaos.services.github.errors import GitHubError
-from chaos.store.github_status import GitHubStatus
+from chaos.store.outages import Outages
 from chaos.workflows.inbox.gates import Gates
 from chaos.workflows.inbox.orchestrator import Orchestrator
 from chaos.workflows.inbox.watching import Watching
@@ -143,19 +142,18 @@ def _knowledge(app: App, triage: Triage) -> Iterator[Job]:
     if app.settings.target_repo:
         yield Job("mirroring issues", partial(_sync, app), every=interval)
     else:
-        GitHubStatus(app.database).clear()
+        Outages(app.database).forget("github")
     yield Job("refreshing imports", partial(refresh_due, app), every=600)
     if sources.palace.enabled:
         yield Job("mining memory", sources.palace.refresh, every=60)
 
 
 def _sync(app: App) -> None:
-    status = GitHubStatus(app.database)
     try:
         warning = app.mirror.sync().warning
     except GitHubError as error:
-        status.record_read(NotCreated(error.cause, app.mask(str(error))))
+        Outages(app.database).fail("github", "read", error.cause, app.mask(str(error)))
         raise
-    status.record_read(None)
+    Outages(app.database).recover("github", "read")
     if warning:
         log.warning("the issue mirror is incomplete", extra={"reason": warning})

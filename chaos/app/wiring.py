@@ -48,6 +48,7 @@ from chaos.store.fresh_starts import FreshStarts
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.messages import MessageTable
+from chaos.store.outages import Outages
 from chaos.store.outbox import Outbox
 from chaos.store.problems import ProblemTable
 from chaos.store.quiet_people import QuietPeople
@@ -264,7 +265,7 @@ class App:
 
     def _proposer(self, triage: Triage) -> Proposer:
         runners = triage.models, triage.sandboxes, triage.sources.mounts
-        return Proposer(self.settings, *runners, self.wording, self.mask, triage.usage)
+        return Proposer(self.settings, *runners, self.wording, self.mask, triage.usage, triage.outages)
 
     @cached_property
     def repo_path(self) -> Path | None:
@@ -317,8 +318,8 @@ class App:
                 product,
                 partial(is_public, self.database),
             )
-            usage = TokenUsage(self.database)
-            yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask, usage)
+            records = TokenUsage(self.database), Outages(self.database)
+            yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask, *records)
 
     @asynccontextmanager
     async def conversations(self) -> AsyncIterator[Conversations]:

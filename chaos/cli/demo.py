@@ -50,7 +50,7 @@ def _open(home: "Home") -> "App":
     os.environ.update(_OWN, CHAOS_HOME=str(home.root), EMBEDDING_MODEL=embedding)
     shutil.copytree(SHIPPED / "demo/source", home.root / "repo", copy_function=shutil.copyfile)
     app = App.load()
-    logging.getLogger("chaos.services.embedding.outage").disabled = True  # The demo says it in its own line.
+    logging.getLogger("chaos.services.embedding.embedder").disabled = True  # The demo says it in its own line.
     return app
 
 

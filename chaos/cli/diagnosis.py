@@ -23,6 +23,7 @@ from chaos.services.mcp_config import configured_servers
 from chaos.services.recognition import recogniser
 from chaos.store.database import inspect
 from chaos.store.deliveries import WEBHOOK, Deliveries
+from chaos.store.outages import Outages
 
 
 def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:
@@ -84,7 +85,7 @@ def _webhooks(app: App) -> Finding:
     from chaos.services.webhook import signing_key
 
     signing_key(app.settings.secrets["WEBHOOK_SECRET"])
-    if inspect(app.home.database) and Deliveries(app.database).has_last_failed(WEBHOOK):
+    if inspect(app.home.database) and Outages(app.database).get("delivery", WEBHOOK):
         return Finding("webhooks", "warn", "the latest event was not delivered", 'See "a webhook failed" in the log.')
     return Finding("webhooks", "ok", "configured; not called")
 

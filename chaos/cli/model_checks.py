@@ -10,14 +10,14 @@ from chaos.domain.markdown import one_line, visible
 from chaos.domain.verdict import Run
 from chaos.services.completions import ModelError
 from chaos.services.cut_prompts import CUT_FIX
-from chaos.services.model import Model, configured_models
+from chaos.services.model import TOO_SLOW, Model, configured_models
 from chaos.store.activity import Activity
 from chaos.store.database import inspect
+from chaos.store.outages import Outages
 from chaos.workflows.triage.round_trip import NO_CALL, round_trip
 
 RECENT_SECONDS = 7 * 24 * 3600
 """A fallback is seldom called, so its last fault must not stand for ever."""
-TOO_SLOW = "no answer before the deadline"
 
 _FIXES = {
     r"^HTTP 402|balance|insufficient_quota|arrearage|余额": "Add credit to the provider's account.",
@@ -47,11 +47,11 @@ def check_models(app: App, should_call: bool) -> list[Finding]:
 
 def _recorded(app: App, model: Model) -> Finding:
     if inspect(app.home.database):
-        activity, since = Activity(app.database), time.time() - RECENT_SECONDS
-        if fault := next(iter(activity.model_outcomes(model.label, 1, since)), None):
-            detail = _about(app, model, f"failed when it was last called: {fault}")
-            return Finding("model", "warn", detail, f"{_fix(app, model, fault)} Then run `chaos doctor --model`.")
-        if activity.has_cut_prompts(model.label, since):
+        since = time.time() - RECENT_SECONDS
+        if outage := Outages(app.database).get("model", model.label, since):
+            fix = f"{_fix(app, model, outage.detail)} Then run `chaos doctor --model`."
+            return Finding("model", "warn", _about(app, model, f"failed when it was last called: {outage.detail}"), fix)
+        if Activity(app.database).has_cut_prompts(model.label, since):
             return Finding("model", "warn", _about(app, model, "has cut recent prompts"), CUT_FIX)
     return Finding("model", "ok", _about(app, model, "(configured; `doctor --model` calls it)"))
 

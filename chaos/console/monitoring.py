@@ -38,10 +38,9 @@ class Monitoring(Collector):
 
     async def _healthz(self, request: web.Request) -> web.Response:
         health = self._deps.health
-        platforms = health.platforms().values()
-        if {"down", "offline"} & set(platforms) or not await asyncio.to_thread(health.can_write):
+        if await asyncio.to_thread(health.is_failing):
             return web.Response(status=503, text="failing\n")
-        return web.Response(text="console only\n" if "unknown" in platforms else "ok\n")
+        return web.Response(text="console only\n" if "unknown" in health.platforms().values() else "ok\n")
 
     async def _metrics(self, request: web.Request) -> web.Response:
         body = await asyncio.to_thread(self._scrape)

@@ -19,9 +19,9 @@ from chaos.knowledge.importers.keeping.records import Records
 from chaos.store.activity import Activity
 from chaos.store.chats import Chats
 from chaos.store.deliveries import Deliveries
-from chaos.store.github_status import GitHubStatus
 from chaos.store.ledger import Ledger
 from chaos.store.needs import Need, Needs
+from chaos.store.outages import Outages
 from chaos.store.problems import ProblemTable
 from chaos.store.runs import PAGE, Runs
 
@@ -54,8 +54,9 @@ class Worklist:
     def all(self) -> list[Need | Line]:
         """A stored need is only a key until `line` reads its words, which one page needs and a count does not."""
         items: list[Need | Line] = [*Needs(self._db).all()]
-        for fault in GitHubStatus(self._db).faults():
-            items.append(Line(Need("github", fault.call, fault.since), fault.cause, "", detail=fault.detail))
+        for call, outage in Outages(self._db).of("github").items():
+            if outage:
+                items.append(Line(Need("github", call, outage.since), outage.cause, "", detail=outage.detail))
         items += [Line(Need("chat", chat.address, chat.since), chat.address, "") for chat in self._access.waiting()]
         for path in map(well_formed, self._imports.waiting()):
             command = f"chaos import --allow-contacts {shlex.quote(path)}"
@@ -129,7 +130,7 @@ class NeedPages:
         database = self._deps.database
         for kind, _, key in (item.partition(":") for item in items):
             if kind == "github":
-                await asyncio.to_thread(GitHubStatus(database).forget, key)
+                await asyncio.to_thread(Outages(database).forget, "github", key)
             elif kind == "sends":
                 await asyncio.to_thread(Needs(database).close_sends, number(key))
             elif kind in CLOSABLE:

@@ -11,7 +11,10 @@ from chaos.console.dependencies import Dependencies
 from chaos.console.needs import Worklist, counted
 from chaos.console.pages import Pages
 from chaos.domain.evidence import Intent
+from chaos.domain.platforms import capabilities
 from chaos.store.activity import Activity
+from chaos.store.deliveries import Deliveries
+from chaos.store.outages import Outages, Part
 from chaos.store.outcomes import shares
 from chaos.store.runs import Runs
 from chaos.store.token_usage import Tokens, TokenUsage
@@ -38,12 +41,12 @@ class Overview:
 
     def _health(self) -> dict[str, object]:
         deps, (waiting, oldest) = self._deps, self._runs.waiting()
-        platforms = deps.health.platforms()
+        platforms, retrying = deps.health.platforms(), Deliveries(deps.database).retrying
         return {
             "platforms": platforms,
-            "sending": {name: deps.health.sending(name) for name in platforms},
-            "models": deps.health.models(),
-            "github": deps.health.github(),
+            "sending": {name: (deps.health.sending(name), retrying(capabilities(name).channel)) for name in platforms},
+            "models": deps.health.models,
+            "outages": {part: Outages(deps.database).of(part) for part in get_args(Part)},
             "can_write": deps.health.can_write(),
             "sandbox": deps.sandbox,
             "fault": deps.fault,

@@ -9,6 +9,9 @@ from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin
 
 Admission = Literal["queued", "duplicate", "stale", "refused", "full", "overheard"]
+Hearing = Literal["up", "awaited", "down", "offline"]
+"""`awaited`: the program that connects to Chaos has not yet done so, and is often started later. `offline`: it is
+connected, but the bot's account is signed out."""
 
 
 @dataclass(frozen=True)
@@ -38,18 +41,12 @@ class Platform(Protocol):
     """As `PLATFORMS` has it."""
     channel: str
     """The queue of the outbox that it sends from. Two platforms may share one."""
-    calls_in: bool
-    """Whether another program connects to Chaos. That one is often started later, so it is awaited for a while."""
     shows_progress: bool
     """Whether it marks a message that is being worked on, so that Chaos need not say so."""
 
     @property
-    def is_signed_out(self) -> bool:
-        """Whether the bot's account is known to be offline, though what carries its messages is connected."""
-
-    @property
-    def healthy(self) -> bool:
-        """Whether a message sent to the bot would be heard now."""
+    def hearing(self) -> Hearing:
+        """`up` if a message sent to the bot would be heard now."""
 
     def running(self) -> AbstractAsyncContextManager[None]:
         """Receive messages, and deliver this channel's outbox, while inside."""

@@ -3,7 +3,10 @@
 import asyncio
 import logging
 import re
-from collections.abc import Sequence
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +15,13 @@ from pydantic import SecretStr
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
 from chaos.config.settings import Settings
+from chaos.domain.errors import ChaosError
 from chaos.domain.text import clip_between_words, estimate_tokens
 from chaos.domain.verdict import Run
 from chaos.services.completions import MODERATED, Completion, ModelError, Response, Usage
 from chaos.services.cut_prompts import CUT_FIX, was_cut
-from chaos.services.model_health import Health
 from chaos.services.streams import is_stream, joined
+from chaos.store.outages import Outages
 
 if TYPE_CHECKING:
     import openai
@@ -28,6 +32,7 @@ DEEPSEEK_URL = "https://api.deepseek.com"
 DEEPSEEK_MODEL = "deepseek-flash"
 ATTEMPTS = 3
 LONGEST_WAIT_SECONDS = 20
+TOO_SLOW = "no answer before the deadline"
 
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, jitter=0.25)
 _STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
@@ -49,7 +54,8 @@ class Model:
         self.label = label or name
         """What runs and alerts call it. Two servers may offer a model of the same name."""
         self.is_fallback = is_fallback
-        self.health = Health()
+        self._started = time.time()
+        self._is_probed = False
         self._key = key
         self._extra_body = extra_body or {}
         self._defaults = _STREAMING if self._extra_body.get("stream") else {}
@@ -61,6 +67,31 @@ class Model:
         # Without an explicit key the SDK would send OPENAI_API_KEY to whichever server this is.
         key = self._key.get_secret_value() if self._key else "none"
         return openai.AsyncOpenAI(base_url=self.base_url, api_key=key, max_retries=0)
+
+    @contextmanager
+    def attempt(self, outages: Outages, mask: Callable[[str], str], with_images: bool = False) -> Iterator[None]:
+        """Record how the work inside ends. While the model is down, one caller at a time may try it.
+
+        The others get `ModelError` at once, so that a queue does not wait out one timeout after another. An outage
+        from before the start holds nobody back, and a record that cannot be written costs no answer.
+        """
+        outage = outages.get("model", self.label, self._started)
+        is_probe = outage is not None and outage.cause == "unreachable"
+        if is_probe and self._is_probed:
+            raise ModelError("not asked, since it is down and another message is trying it")
+        self._is_probed |= is_probe
+        try:
+            yield
+        except Exception as error:
+            is_down = error.passing if isinstance(error, ModelError) else isinstance(error, TimeoutError)
+            if not (with_images and isinstance(error, ModelError) and error.blames_input):  # It is asked again without.
+                with suppress(sqlite3.Error):
+                    outages.fail("model", self.label, "unreachable" if is_down else "refused", mask(describe(error)))
+            raise
+        finally:
+            self._is_probed &= not is_probe
+        with suppress(sqlite3.Error):
+            outages.recover("model", self.label)
 
     async def complete(self, messages: Sequence[Any], tools: Sequence[Any], seconds: float, run: Run) -> Completion:
         """The model's next turn. The deadline is overall: the SDK's is per read, and a queue drips blank lines."""
@@ -126,6 +157,12 @@ class Model:
     async def close(self) -> None:
         if "client" in vars(self):
             await self.client.close()
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return TOO_SLOW
+    return str(error) if isinstance(error, ModelError | ChaosError | ImportError) else type(error).__name__
 
 
 def _texts(messages: Sequence[Any]) -> list[Any]:

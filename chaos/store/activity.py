@@ -208,18 +208,6 @@ class Activity:
         )
         return [row[0] for row in self._db.rows(sql, State.ISSUE_CREATED, since, kind)]
 
-    def model_outcomes(self, model: str, most: int, since: float = 0) -> list[str | None]:
-        """A model's faults since it last answered, newest first, and then None for that answer."""
-        sql = "SELECT max(finished_at) FROM runs WHERE json_extract(run, '$.model') = ? AND finished_at >= ?"
-        answered_at, prefix = self._db.value(sql, model, since), f"{model}: "
-        faults = self._db.rows(
-            "SELECT substr(value, length(?1) + 1), max(key) FROM runs, json_each(run, '$.faults')"
-            " WHERE json_array_length(run, '$.faults') AND finished_at > ?2 AND instr(value, ?1) = 1"
-            " GROUP BY finished_at ORDER BY finished_at DESC LIMIT ?3",
-            *(prefix, answered_at or since, most),
-        )
-        return [*(row[0] for row in faults), *([None] if answered_at else [])][:most]
-
     def has_cut_prompts(self, model: str, since: float) -> bool:
         """Among a model's latest answers. Only the longer prompts are cut, so the very last one proves nothing."""
         sql = (

@@ -10,7 +10,6 @@ from chaos.domain.messages import Message
 from chaos.domain.outgoing import Outgoing
 from chaos.domain.platforms import WEBHOOKS, capabilities
 from chaos.store.database import Database
-from chaos.store.outbox import GIVE_UP_SECONDS
 
 WEBHOOK = capabilities(WEBHOOKS).channel
 """The channel of events. They share the outbox, but are nobody's replies.
@@ -52,11 +51,6 @@ class Deliveries:
     def retrying(self, channel: str) -> int:
         sql = "SELECT count(*) FROM outbox WHERE channel = ? AND state IN ('waiting', 'leased') AND failures"
         return int(self._db.value(sql, channel))
-
-    def has_last_failed(self, channel: str) -> bool:
-        """Whether the latest attempt of the last day was not confirmed."""
-        sql = "SELECT state FROM outbox WHERE created_at > ? AND channel = ? AND settled_at ORDER BY settled_at DESC"
-        return self._db.value(f"{sql} LIMIT 1", time.time() - GIVE_UP_SECONDS, channel) not in (None, "sent")
 
     def counts(self) -> dict[str, int]:
         """The last week's items for chats, by state."""

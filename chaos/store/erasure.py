@@ -13,6 +13,7 @@ from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.messages import COMMAND, pseudonym
 from chaos.store.notes import Notes
+from chaos.store.outages import Outages
 from chaos.store.quiet_people import QuietPeople
 from chaos.store.reports import remove_empty_problems
 from chaos.store.retention import remove_message, spoke_in
@@ -76,6 +77,7 @@ class PersonRows:
         db.execute("DELETE FROM archive_queue WHERE instr(line, ?)", pseudonym(self._person))
         spoke_in(db, self._person).clear()
         QuietPeople(db).remove(self._person)
+        Outages(db).forget("model")  # A provider's error may quote them.
         db.execute("DELETE FROM counters WHERE instr(name, ?)", pseudonym(self._person))
 
     def _remove_from_outbox(self) -> None:

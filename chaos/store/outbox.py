@@ -18,6 +18,7 @@ from chaos.domain.outgoing import Delivery, Outgoing, Settlement
 from chaos.domain.requests import State
 from chaos.store.database import Database
 from chaos.store.locks import LockedError
+from chaos.store.outages import Outages
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,8 @@ class Outbox:
         self._db = database
         self._may_send = may_send
         self._latest = 0.0
+        self._outages = Outages(database)
+        self._confirmed_at: dict[str, float] = defaultdict(float)
         self._news: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
     def add(self, item: Outgoing) -> None:
@@ -114,8 +117,11 @@ class Outbox:
                 due, item = now + LEASE_SECONDS, _OUTGOING.validate_json(row["item"])
                 self._db.execute("UPDATE outbox SET state = 'leased', due_at = ? WHERE position = ?", due, row[0])
                 if self._is_stale(row, item, now) or (share.inverted and row["is_begun"]) or not self._may_send(item):
-                    self.settle(item.id, "abandoned")
+                    self.settle(item.id, "abandoned", was_tried=False)
                     continue
+                # A sender that has confirmed anything during the lease is only slow.
+                if row["state"] == "leased" and self._confirmed_at[channel] < row["due_at"] - LEASE_SECONDS:
+                    self._outages.fail("delivery", channel, "unconfirmed")
                 items.append(item)
                 if share.on_lease:
                     share.on_lease(item, row["state"] == "leased")
@@ -123,7 +129,8 @@ class Outbox:
 
     def _due(self, channel: str, conversation: str, share: Share, now: float) -> list[sqlite3.Row]:
         return self._db.rows(
-            f"SELECT position, item, state, created_at, {_BEGUN} AS is_begun FROM outbox AS this INDEXED BY outbox_due"
+            f"SELECT position, item, state, created_at, due_at, {_BEGUN} AS is_begun"
+            " FROM outbox AS this INDEXED BY outbox_due"
             " WHERE channel = ?1 AND state IN ('waiting', 'leased') AND due_at <= ?2 AND NOT EXISTS ("
             "  SELECT 1 FROM outbox WHERE conversation = this.conversation AND state = 'waiting'"
             "  AND position < this.position AND due_at > ?2"
@@ -144,16 +151,22 @@ class Outbox:
         """Make a channel's unsent items due now. For a sender that starts, and so knows that no other holds them."""
         self._db.execute("UPDATE outbox SET due_at = 0 WHERE channel = ? AND state IN ('waiting', 'leased')", channel)
 
-    def settle(self, item_id: str, delivery: Settlement) -> bool:
+    def settle(self, item_id: str, delivery: Settlement, was_tried: bool = True) -> bool:
         """Record how a send ended. A repeat changes nothing. False when there is no such item."""
         now = time.time()
         with self._db.transaction():
-            rows = self._db.rows("SELECT state, failures, created_at, item FROM outbox WHERE id = ?", item_id)
+            rows = self._db.rows("SELECT state, failures, created_at, item, channel FROM outbox WHERE id = ?", item_id)
             if not rows:
                 return False
-            state, failures, created_at, item = rows[0]
+            state, failures, created_at, item, channel = rows[0]
             if state != "leased" and (state != "waiting" or delivery == "failed"):
                 return True
+            if delivery == "sent":
+                self._confirmed_at[channel] = now
+                self._outages.recover("delivery", channel)
+            elif was_tried and not (failures and created_at < self._confirmed_at[channel]):
+                # An item that goes on failing after others got through says more of its chat than of the platform.
+                self._outages.fail("delivery", channel, "failed")
             if delivery == "failed":
                 state, failures = "waiting" if now - created_at < GIVE_UP_SECONDS else "abandoned", failures + 1
             else:

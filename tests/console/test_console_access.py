@@ -24,8 +24,8 @@ BEARER = {"Authorization": f"Bearer {TOKEN}"}
 async def site(chaos):
     port = free_port()
     app = chaos.app(CONSOLE_PORT=port, CONSOLE_TOKEN=TOKEN, PLATFORMS="feishu,qq")
-    feishu = SimpleNamespace(name="feishu", channel="feishu", calls_in=False, healthy=True, is_signed_out=False)
-    qq = SimpleNamespace(name="qq", channel="qq", calls_in=True, healthy=False, is_signed_out=False)
+    feishu = SimpleNamespace(name="feishu", channel="feishu", hearing="up")
+    qq = SimpleNamespace(name="qq", channel="qq", hearing="awaited")
     async with (
         serving(app, None, [feishu, qq]) as served,
         aiohttp.ClientSession(f"http://127.0.0.1:{port}", cookie_jar=aiohttp.CookieJar(unsafe=True)) as client,
@@ -110,8 +110,8 @@ async def test_health_waits_for_astrbot_only_at_first(site, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(health, "FIRST_POLL_SECONDS", 0)
         assert await status() == failing
-    for feishu, qq, expected in (True, True, well), (False, True, failing), (True, False, failing):
-        site.feishu.healthy, site.qq.healthy = feishu, qq
+    for feishu, qq, expected in ("up", "up", well), ("down", "up", failing), ("up", "down", failing):
+        site.feishu.hearing, site.qq.hearing = feishu, qq
         assert await status() == expected
 
 

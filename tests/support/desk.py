@@ -4,11 +4,13 @@ import time
 import uuid
 from types import SimpleNamespace
 
+from chaos.app.alerts import note_outages
 from chaos.domain.messages import Chat, Message
 from chaos.domain.requests import State
 from chaos.domain.verdict import Run
 from chaos.knowledge.memory.curation import Curation
 from chaos.store.activity import Activity
+from chaos.store.outages import Outages
 from chaos.store.reports import Reports
 from chaos.workflows.maintainers.alerting import Alerting, MaintainersChat
 from chaos.workflows.maintainers.detecting import HOUR
@@ -26,7 +28,8 @@ class Desk:
         github = {"TARGET_REPO": "o/r", "GITHUB_TOKEN": "unused", "GITHUB_API_URL": "http://127.0.0.1:9"}
         self.app = app = chaos.app(MAINTAINERS_CHAT="qq:900", **github)
         self.chat = MaintainersChat("qq:900", language, Activity(app.database), app.outbox, app.wording)
-        self.platform = SimpleNamespace(name="feishu", healthy=True)
+        self.platform = SimpleNamespace(name="feishu", hearing="up")
+        self.outages = Outages(app.database)
         self.curation = Curation(app.memory)
         self.questions = Questions(
             app.database, app.outbox, app.wording, self.curation, app.memory.journal, app.settings
@@ -35,7 +38,7 @@ class Desk:
 
     def start(self):
         self.now += 1
-        self.alerting = Alerting(self.app.database, self.chat, [self.platform], ["first", "second"])
+        self.alerting = Alerting(self.app.database, self.chat, ["first", "second"])
 
     def message(self, text, who="10001", chat="100", type="group", account="bot", platform="qq"):
         return Message(Chat(platform, account, type, chat), uuid.uuid4().hex, who, "Ann", text, self.now)
@@ -74,5 +77,6 @@ class Desk:
 
     async def alerts(self, after=1):
         self.now += after
+        await note_outages(self.app, [self.platform])
         await self.alerting.alert()
         return await self.sent()

@@ -35,6 +35,7 @@ class SharedEmbedder:
     """The real model's vectors, each made once. A query has no deadline, so a busy machine cannot change an answer."""
 
     model = BUILT_IN
+    fault = ""
 
     def start(self):
         pass

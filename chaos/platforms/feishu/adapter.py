@@ -20,7 +20,7 @@ from chaos.platforms.feishu.reading import Reading
 from chaos.platforms.feishu.reception import Reception
 from chaos.platforms.feishu.replies import Reactions, Replies
 from chaos.platforms.feishu.threads import Threads
-from chaos.platforms.protocol import Inbox
+from chaos.platforms.protocol import Hearing, Inbox
 from chaos.platforms.views import Views
 from chaos.store.database import Database
 from chaos.store.ledger import Ledger
@@ -34,9 +34,7 @@ DEVELOPMENT_BOT = "Synergy-dev"
 
 class Feishu:
     name = channel = CHANNEL
-    calls_in = False
     shows_progress = True
-    is_signed_out = False
 
     def __init__(
         self, settings: Settings, inbox: Inbox, outbox: Outbox, ledger: Ledger, database: Database, views: Views
@@ -55,9 +53,9 @@ class Feishu:
         self._connection = Connection(self._credentials, self._reception.receive)
 
     @property
-    def healthy(self) -> bool:
+    def hearing(self) -> Hearing:
         """Whether a mention in a group would be heard now."""
-        return self._connection.connected and bool(self._reception.bot)
+        return "up" if self._connection.connected and self._reception.bot else "down"
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

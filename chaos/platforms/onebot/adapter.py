@@ -20,7 +20,7 @@ from chaos.platforms.onebot.link import Json, Link
 from chaos.platforms.onebot.reading import Reading
 from chaos.platforms.onebot.reception import Reception
 from chaos.platforms.onebot.segments import MessageEvent
-from chaos.platforms.protocol import Inbox
+from chaos.platforms.protocol import Hearing, Inbox
 from chaos.platforms.refusals import Refusals
 from chaos.store.chats import Chats
 from chaos.store.database import Database
@@ -39,7 +39,6 @@ class OneBot:
     def __init__(
         self, settings: Settings, token: str, inbox: Inbox, database: Database, outbox: Outbox, wording: Wording
     ) -> None:
-        self.calls_in = settings.onebot_url is None
         self.accounts = Accounts()
         self._settings = settings
         self._token = token
@@ -53,12 +52,10 @@ class OneBot:
         """Each account's open sockets, also those that a newer one has replaced."""
 
     @property
-    def is_signed_out(self) -> bool:
-        return self.accounts.is_any_signed_out
-
-    @property
-    def healthy(self) -> bool:
-        return bool(self.accounts.online) and not self.is_signed_out
+    def hearing(self) -> Hearing:
+        if not (self._histories or self._settings.onebot_url):  # An account that has ever connected has a history.
+            return "awaited"
+        return "offline" if self.accounts.is_any_signed_out else "up" if self.accounts.online else "down"
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

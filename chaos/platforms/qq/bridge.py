@@ -13,7 +13,7 @@ from aiohttp.typedefs import Handler
 from chaos.domain.messages import Message
 from chaos.domain.platforms import OWN_PLATFORMS
 from chaos.platforms.ports import serving
-from chaos.platforms.protocol import Inbox
+from chaos.platforms.protocol import Hearing, Inbox
 from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message, render_item
 from chaos.platforms.token_guard import TokenGuard, bearer_token
 from chaos.store.locks import LockedError
@@ -34,7 +34,6 @@ def _refuse(status: int, reason: str) -> web.Response:
 
 class Bridge:
     name = channel = "qq"
-    calls_in = True
     shows_progress = False
 
     def __init__(
@@ -53,13 +52,14 @@ class Bridge:
         self._address = address
         self._token_guard = TokenGuard(token)
         self._next_poll_by = 0.0
-        self.is_signed_out = False
+        self._is_signed_out = False
         self._watched = [chat for chat in watched if chat.partition(":")[0] not in OWN_PLATFORMS]
 
     @property
-    def healthy(self) -> bool:
-        """Whether the plugin has polled lately, with its QQ accounts online."""
-        return time.monotonic() < self._next_poll_by and not self.is_signed_out
+    def hearing(self) -> Hearing:
+        if time.monotonic() < self._next_poll_by:
+            return "offline" if self._is_signed_out else "up"
+        return "down" if self._next_poll_by else "awaited"
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -111,9 +111,14 @@ class Bridge:
         if not wait.replace(".", "", 1).isdecimal():
             return _refuse(400, "wait: must be a number of seconds.")
         seconds = min(float(wait), LONGEST_WAIT_SECONDS)
-        self._next_poll_by = time.monotonic() + seconds + BETWEEN_POLLS_SECONDS
-        self.is_signed_out = request.query.get("offline") == "1"
-        items = await self._outbox.lease(self.channel, seconds, share=self._share)
+        self._next_poll_by = due = time.monotonic() + seconds + BETWEEN_POLLS_SECONDS
+        self._is_signed_out = request.query.get("offline") == "1"
+        try:
+            items = await self._outbox.lease(self.channel, seconds, share=self._share)
+        except asyncio.CancelledError:
+            if self._next_poll_by == due:  # The plugin has hung up, and no later poll has taken over.
+                self._next_poll_by = time.monotonic() + BETWEEN_POLLS_SECONDS
+            raise
         watched = {"watched": self._watched} if self._watched else {}
         return web.json_response({"items": [render_item(item) for item in items], **watched})
 

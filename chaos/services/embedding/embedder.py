@@ -1,5 +1,6 @@
 """What the rest of Chaos knows about embedding: one interface, and the choice that the settings make."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
+
+log = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float32]
 """One row of length 1 for each text. No texts give an array of shape (0, 0)."""
@@ -24,6 +27,9 @@ class EmbeddingError(ChaosError):
 
 class Embedder(Protocol):
     """Turns texts into vectors. Its methods block, and any thread may call them."""
+
+    fault: str
+    """Why it is unavailable, or nothing."""
 
     @property
     def model(self) -> str:
@@ -43,6 +49,15 @@ class Embedder(Protocol):
 
     def close(self) -> None:
         """Stop for good. Calls that are waiting end at once."""
+
+
+def set_fault(embedder: Embedder, fault: str) -> None:
+    """The log says once that the model is away, and once that it is back."""
+    before, embedder.fault = embedder.fault, fault
+    if fault and not before:
+        log.warning("the embedding model is unavailable; Chaos answers by words", extra={"reason": fault})
+    elif before and not fault:
+        log.info("the embedding model is back; Chaos answers by meaning too")
 
 
 def configured_embedder(

@@ -16,9 +16,8 @@ from typing import Literal
 import numpy as np
 
 from chaos.services.child_process import ChildError
-from chaos.services.embedding.embedder import EmbeddingError, Vectors
+from chaos.services.embedding.embedder import EmbeddingError, Vectors, set_fault
 from chaos.services.embedding.files import missing_files
-from chaos.services.embedding.outage import Outage
 from chaos.services.embedding.process import LOADING_SECONDS, MOST_TEXTS, ModelProcess
 
 QUERY_SECONDS = 3.0
@@ -52,7 +51,7 @@ class LocalEmbedder:
         self.folder = folder
         self.model = model
         self._threads = threads
-        self._outage = Outage()
+        self.fault = ""
         self._changed = threading.Condition()
         """Guards all that follows."""
         self._state: State = "new"
@@ -136,7 +135,7 @@ class LocalEmbedder:
     def _rest(self, reason: str, seconds: float) -> None:
         with self._changed:
             if self._enter("down", reason):
-                self._outage.begin(reason)
+                set_fault(self, reason)
                 self._changed.wait_for(lambda: self._state == "closed", seconds)
 
     def _run_process(self) -> None:
@@ -148,7 +147,7 @@ class LocalEmbedder:
             process.wait_until_loaded(LOADING_SECONDS)
             with self._changed:
                 if self._enter("ready"):
-                    self._outage.end()
+                    set_fault(self, "")
             while self._state != "closed":
                 process.check()
                 self._serve_next(process)

@@ -14,8 +14,7 @@ from pydantic import BaseModel, FiniteFloat, SecretStr, ValidationError
 
 from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import clip
-from chaos.services.embedding.embedder import EmbeddingError, Vectors
-from chaos.services.embedding.outage import Outage
+from chaos.services.embedding.embedder import EmbeddingError, Vectors, set_fault
 
 if TYPE_CHECKING:
     import openai
@@ -49,7 +48,7 @@ class ServerEmbedder:
         self._key = key
         self._name = name
         self._mask = mask
-        self._outage = Outage()
+        self.fault = ""
         self._skip_until = 0.0
         self._width = 0
         self._closed: Future[Any] = Future()
@@ -67,7 +66,7 @@ class ServerEmbedder:
 
     def wait_until_ready(self) -> bool:
         """The indexing job asks every few seconds, so a server whose last answer was good is not asked again."""
-        if self._width and not self._skip_until and not self._closed.done():
+        if self._width and not self.fault and not self._closed.done():
             return True
         try:
             self.embed(["hello"])
@@ -104,11 +103,11 @@ class ServerEmbedder:
             raise EmbeddingError("The embeddings server's client has been closed.")
         if answer.done() and not answer.exception():
             self._skip_until = 0
-            self._outage.end()
+            set_fault(self, "")
             return np.asarray(answer.result())
         reason = clip(self._mask(str(answer.exception())), 300) if answer.done() else f"no answer in {seconds:g} s"
         self._skip_until = time.monotonic() + SKIP_SECONDS
-        self._outage.begin(reason)
+        set_fault(self, reason)
         raise EmbeddingError(f"The embeddings server failed ({reason}).")
 
     def _ask(self, texts: Sequence[str], seconds: float, retries: int) -> Vectors:

@@ -14,7 +14,8 @@ from chaos.sandbox.pipe import refuse_calls
 from chaos.sandbox.pool import BUILTIN_SECONDS, Mounts, Sandboxes
 from chaos.services.completions import MODERATED, ModelError
 from chaos.services.dialogue import Dialogue, Limits, Tool
-from chaos.services.model import Model
+from chaos.services.model import Model, describe
+from chaos.store.outages import Outages
 from chaos.store.token_usage import TokenUsage
 
 STEPS = 3
@@ -38,6 +39,7 @@ class Proposer:
     wording: Wording
     mask: Callable[[str], str]
     usage: TokenUsage
+    outages: Outages
 
     @property
     def has_model(self) -> bool:
@@ -57,15 +59,15 @@ class Proposer:
             run = Run()
             dialogue = Dialogue(model, opening, tools, limits, wording, self.mask, run)
             try:
-                return shape.model_validate(
-                    await self.sandboxes.run(mounts, {"route": "memory"}, dialogue.handle, seconds)
-                )
+                with model.attempt(self.outages, self.mask):
+                    proposed = await self.sandboxes.run(mounts, {"route": "memory"}, dialogue.handle, seconds)
+                return shape.model_validate(proposed)
             except ValidationError:
                 continue
             except (ModelError, TimeoutError) as error:
                 # Text that a provider refuses would be refused on every later attempt too.
                 if not (isinstance(error, ModelError) and (error.blames_input or MODERATED in str(error))):
-                    faults.append(f"{model.name}: {str(error) or 'no answer before the deadline'}")
+                    faults.append(f"{model.name}: {describe(error)}")
             finally:
                 await self.usage.record(run)
         if faults:

@@ -16,7 +16,6 @@ from chaos.domain.messages import Chat
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.requests import State
 from chaos.domain.text import Language
-from chaos.platforms.protocol import Platform
 from chaos.store.activity import ALERTING, Activity, excerpt
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.counters import Counters
@@ -61,15 +60,13 @@ Step = Callable[[Origin], object]
 class Alerting:
     """Raises each alert once, within hourly caps."""
 
-    def __init__(
-        self, database: Database, chat: MaintainersChat, platforms: Sequence[Platform], models: Sequence[str]
-    ) -> None:
+    def __init__(self, database: Database, chat: MaintainersChat, models: Sequence[str]) -> None:
         self._db = database
         self._chat = chat
         self._activity = Activity(database)
         self._counters = Counters(database)
         self._progress = Bookmarks(database, ALERTING)
-        self._detector = Detector(database, self._progress, platforms, models)
+        self._detector = Detector(database, self._progress, models)
 
     async def alert(self) -> None:
         now = time.time()

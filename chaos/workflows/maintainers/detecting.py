@@ -2,45 +2,30 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from chaos.domain.requests import Request, State
-from chaos.platforms.protocol import Platform
 from chaos.store.activity import ALERTED, Activity, Problem
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
-from chaos.store.github_status import GitHubStatus
 from chaos.store.ledger import Ledger
+from chaos.store.outages import FAILURES_IN_A_ROW, Outages
 from chaos.store.problems import ProblemTable
 
 HOUR = 3600
 DOWN_SECONDS = 60
-FAULTS_IN_A_ROW = 3
 BURST_REPORTERS = 5
-
-
-class Health(NamedTuple):
-    part: str
-    """`platform`, `model` or `github`."""
-    name: str
-    fault: str | None
-    """None when it is up. A fault may quote a provider, and through it a person."""
 
 
 class Detector:
     """Sees nothing from before the first start with these `progress` bookmarks. A `kind` names a set of marks."""
 
-    def __init__(
-        self, database: Database, progress: Bookmarks, platforms: Sequence[Platform], models: Sequence[str]
-    ) -> None:
-        self._platforms = platforms
+    def __init__(self, database: Database, progress: Bookmarks, models: Sequence[str]) -> None:
         self._models = models
         self._activity = Activity(database)
         self._problems = ProblemTable(database)
-        self._github = GitHubStatus(database)
+        self._outages = Outages(database)
         self._ledger = Ledger(database)
         self._told = Bookmarks(database, ALERTED)
-        self._unwell_since: dict[str, float] = {}
         if progress.get("since") is None:
             progress.put("since", str(time.time()))
         self.since = float(progress.get("since") or 0)
@@ -70,28 +55,18 @@ class Detector:
             if not any(self._told.get(f"{kind}:{name}") for name in (f"P{number}", problem.issue)):
                 yield problem
 
-    def health(self, now: float) -> list[Health]:
-        """Each part that is surely up or surely down."""
-        return [*self._platform_health(now), *self._model_health(), *self._github_health()]
-
-    def _platform_health(self, now: float) -> Iterator[Health]:
-        for platform in self._platforms:
-            if platform.healthy:
-                self._unwell_since.pop(platform.name, None)
-                yield Health("platform", platform.name, None)
-            elif now - self._unwell_since.setdefault(platform.name, now) >= DOWN_SECONDS:
-                yield Health("platform", platform.name, "")
-
-    def _model_health(self) -> Iterator[Health]:
-        for name in self._models:
-            latest = self._activity.model_outcomes(name, FAULTS_IN_A_ROW, self.since)
-            if latest[:1] == [None] or (len(latest) == FAULTS_IN_A_ROW and None not in latest):
-                yield Health("model", name, latest[0])
-
-    def _github_health(self) -> Iterator[Health]:
-        """Only a refusal needs a person. An outage or a rate limit passes by itself."""
-        faults = self._github.faults()
-        if refusal := next((each for each in faults if each.cause not in ("unreachable", "rate_limit")), None):
-            yield Health("github", "GitHub", refusal.detail)
-        elif not faults:
-            yield Health("github", "GitHub", None)
+    def health(self, now: float) -> Iterator[tuple[str, str, str | None]]:
+        """Each part that is surely up or surely down, with its name and its fault, which is None when it is up."""
+        for name, outage in self._outages.of("platform").items():
+            if outage is None or now - outage.since >= DOWN_SECONDS:
+                yield "platform", name, outage.detail if outage else None
+        for name, outage in self._outages.of("model").items():
+            if outage is None:
+                yield "model", name, None
+            elif name in self._models and outage.failures >= FAILURES_IN_A_ROW and outage.latest >= self.since:
+                yield "model", name, outage.detail
+        # Only a refusal needs a person. An outage or a rate limit passes by itself.
+        faults = [each for each in self._outages.of("github").values() if each]
+        refusals = [each.detail for each in faults if each.cause not in ("unreachable", "rate_limit")]
+        if refusals or not faults:
+            yield "github", "GitHub", next(iter(refusals), None)

@@ -18,10 +18,10 @@ from chaos.domain.requests import MARKER_START, Event, RefusedError, Request, St
 from chaos.knowledge.importers.issues import read_issue
 from chaos.services.github.errors import GitHubError
 from chaos.store.database import Database
-from chaos.store.github_status import GitHubStatus
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.locks import LockedError, when_unlocked
+from chaos.store.outages import Outages
 from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.lifecycle import Requests
 from chaos.workflows.requests.write_lock import writing
@@ -103,13 +103,13 @@ class Filing:
                 await when_unlocked(partial(move, **revised))
                 return True
         except GitHubError as error:
-            GitHubStatus(self.database).record_read(NotCreated(error.cause, str(error)))
+            Outages(self.database).fail("github", "read", error.cause, str(error))
             return False
         if refusal := refusal or await asyncio.to_thread(github.prepare):
             if refusal.cause != "unreachable":
                 self._conclude(request, refusal)
             else:
-                GitHubStatus(self.database).record_read(refusal)
+                Outages(self.database).fail("github", "read", refusal.cause, refusal.detail)
             return refusal.cause != "unreachable"
         request, draft = await when_unlocked(partial(self.ledger.record_attempt, request)), request.draft
         body = request.public_body(draft.body)
@@ -176,7 +176,7 @@ class Filing:
         return issue
 
     def _conclude(self, request: Request, outcome: Outcome) -> None:
-        GitHubStatus(self.database).record_write(outcome)
+        Outages(self.database).note_write(outcome)
         match outcome:
             case Created():
                 self._link(request, Event.DONE, "chaos", outcome)

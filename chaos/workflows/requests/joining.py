@@ -13,10 +13,10 @@ from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
 from chaos.domain.issue_status import IssueStatus
 from chaos.domain.requests import Event, Request, State
 from chaos.store.database import Database
-from chaos.store.github_status import GitHubStatus
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.locks import when_unlocked
+from chaos.store.outages import Outages
 from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.filing import Writer
 from chaos.workflows.requests.lifecycle import Requests
@@ -56,7 +56,7 @@ class Joining:
             if request.comment and (self.github or request.is_addition):
                 outcome = await self._comment(request, int(request.match.topic))
                 reason = {Created: "commented", InDoubt: "comment_in_doubt"}.get(type(outcome), "not_commented")
-                await when_unlocked(partial(GitHubStatus(self.database).record_write, outcome))
+                await when_unlocked(partial(Outages(self.database).note_write, outcome))
                 if not isinstance(outcome, Created):
                     log.error("a comment was not confirmed", extra={"request": request.id, "error": outcome.detail})
             await when_unlocked(partial(self._conclude, self.ledger.named(request_id), request.match, reason))

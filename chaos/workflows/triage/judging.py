@@ -14,7 +14,6 @@ from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.context import Context
-from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
 from chaos.domain.reading import Reading
 from chaos.domain.verdict import Report, Run
@@ -25,7 +24,8 @@ from chaos.sandbox.pipe import refuse_calls
 from chaos.sandbox.pool import BUILTIN_SECONDS, Mounts, Sandboxes
 from chaos.services.completions import ModelError
 from chaos.services.mcp_servers import McpServers
-from chaos.services.model import Model
+from chaos.services.model import Model, describe
+from chaos.store.outages import Outages
 from chaos.store.token_usage import TokenUsage
 from chaos.workflows.triage.builtin_job import job_for, proposed_by_rules
 from chaos.workflows.triage.case import Case
@@ -54,6 +54,7 @@ class Triage:
     wording: Wording
     mask: Callable[[str], str]
     usage: TokenUsage
+    outages: Outages
     _gathering: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(THREADS), init=False)
 
     def warm_up(self) -> None:
@@ -125,10 +126,10 @@ class Triage:
                 # A model that hangs must leave time for the one after it.
                 seconds = (deadline - time.monotonic()) / (len(self.models) - index)
                 try:
-                    with model.health.attempt():
+                    with model.attempt(self.outages, self.mask, with_images):
                         return await asking.readings(model, with_images, seconds)
                 except Exception as error:  # Whatever went wrong with a model, the next reasoner can still answer.
-                    fault = self.mask(_describe(error))
+                    fault = self.mask(describe(error))
                     run.faults.append(f"{model.label}: {fault}")
                     log.warning("the model gave no verdict", extra={"model": model.label, "error": fault})
                     if not (isinstance(error, ModelError) and error.blames_input):
@@ -144,9 +145,3 @@ class Triage:
             proposal = replace(proposal, act="small_talk", reply="\n".join(notes), notes=())
         private = (*(words for turn in case.context.turns for words in turn.private), *run.private)
         return Checker(case, self.sources, self.wording, private=private).reading(proposal)
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, TimeoutError):
-        return "no answer before the deadline"
-    return str(error) if isinstance(error, ModelError | ChaosError | ImportError) else type(error).__name__

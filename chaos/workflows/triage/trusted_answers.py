@@ -65,7 +65,8 @@ class TrustedAnswers:
                 break
             run.route, run.steps = "model", run.steps + 1
             try:
-                completion = await model.complete(transcript, tools, triage.settings.llm_timeout_seconds, run)
+                with model.attempt(triage.outages, triage.mask):
+                    completion = await model.complete(transcript, tools, triage.settings.llm_timeout_seconds, run)
                 run.model = model.label
                 given = next((call.arguments for call in completion.calls if call.name == "finish"), None) or {}
                 return Finish.model_validate({name: value for name, value in given.items() if value is not None})

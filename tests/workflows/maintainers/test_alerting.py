@@ -19,7 +19,7 @@ from chaos.workflows.maintainers.detecting import HOUR
 from tests.support.desk import Desk
 from tests.support.feishu_world import World
 from tests.support.service import Service, free_port
-from tests.support.standins.model import fails
+from tests.support.standins.model import fails, finishes
 
 pytestmark = pytest.mark.slow
 
@@ -117,43 +117,44 @@ async def test_a_burst_needs_no_issue_and_is_not_told_again_when_it_gets_one(des
 
 async def test_a_platform_is_told_down_once_and_back_once(desk):
     desk.receive("hello")
-    desk.platform.healthy = False
+    desk.platform.hearing = "down"
     assert await desk.alerts() + await desk.alerts(after=30) == []
     assert [text[0] for text in await desk.alerts(after=30)] == ["🔴"]
     desk.start()
     assert await desk.alerts() + await desk.alerts(after=600) == []
-    desk.platform.healthy = True
+    desk.platform.hearing = "up"
     assert [text[0] for text in await desk.alerts() + await desk.alerts()] == ["🟢"]
 
 
 @pytest.mark.parametrize(("name", "word"), [("qq", "QQ"), ("onebot", "OneBot")])
 async def test_an_outage_names_its_platform(desk, name, word):
     desk.receive("hello")
-    desk.platform.name, desk.platform.healthy = name, False
+    desk.platform.name, desk.platform.hearing = name, "down"
     told = await desk.alerts() + await desk.alerts(after=60)
-    desk.platform.healthy = True
+    desk.platform.hearing = "up"
     assert [word in text[:12] for text in told + await desk.alerts()] == [True, True]
 
 
 async def test_a_flapping_platform_is_capped_and_its_last_state_is_told(desk):
     desk.receive("hello")
     told = []
-    for healthy in [False, True] * 7 + [False]:
-        desk.platform.healthy = healthy
+    for hearing in ["down", "up"] * 7 + ["down"]:
+        desk.platform.hearing = hearing
         told += await desk.alerts() + await desk.alerts(after=60)
     assert [text[0] for text in told] == ["🔴", "🟢"] * 5
     overflow, down = await desk.alerts(after=HOUR)
     assert (" 3 " in overflow, down[0]) == (True, "🔴")
 
 
-async def test_a_model_is_down_after_three_faults_even_when_its_fallback_answers(desk):
+async def test_a_model_is_down_after_three_faults_even_when_its_fallback_answers(chaos, model, desk):
     told = []
-    for model in ["second", "second", "first", "second", "second", "second", "second", "first"]:
-        desk.finish(desk.receive("hi"))
-        desk.finish(desk.receive("why?"), model=model, faults=["first: HTTP 402"] if model == "second" else [])
-        told.append("".join(await desk.alerts()))
+    for answering in ["second", "second", "first", "second", "second", "second", "second", "first"]:
+        model.will(*([fails(402)] if answering == "second" else []), finishes())
+        await chaos.ask("How do I export?", LLM_FALLBACK_MODEL="second")
+        desk.receive("hi")
+        told.append("".join(text for text in await desk.alerts() if "`first`" in text))
     assert [text[:1] for text in told] == ["", "", "", "", "", "🔴", "", "🟢"]
-    assert "`HTTP 402`" in told[5]
+    assert "`HTTP 402" in told[5]
 
 
 async def test_alerts_wait_for_an_account_and_prefer_the_chats_own(desk):
@@ -199,11 +200,11 @@ async def test_the_bridge_is_healthy_while_it_is_polled(chaos, monkeypatch):
     port = free_port()
     bridge = Bridge(None, chaos.app().outbox, ("127.0.0.1", port), "token")
     async with bridge.running(), aiohttp.ClientSession(headers={"Authorization": "Bearer token"}) as plugin:
-        assert not bridge.healthy
+        assert bridge.hearing == "awaited"
         await plugin.get(f"http://127.0.0.1:{port}/v1/outbox")
-        assert bridge.healthy
+        assert bridge.hearing == "up"
     monkeypatch.setattr("chaos.platforms.qq.bridge.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 20))
-    assert not bridge.healthy
+    assert bridge.hearing == "down"
 
 
 def test_listen_alerts_over_the_bridge_and_passes_the_answer_back(chaos):

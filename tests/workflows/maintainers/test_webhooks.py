@@ -8,13 +8,11 @@ import pytest
 
 from chaos.app.alerts import alert_jobs
 from chaos.domain.evidence import Issue
-from chaos.domain.github import NotCreated
 from chaos.domain.requests import Event, State
 from chaos.store.activity import ALERTED
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.deliveries import Deliveries
 from chaos.store.erasure import PersonRows
-from chaos.store.github_status import GitHubStatus
 from chaos.store.issues import IssueTable
 from chaos.store.needs import Needs
 from chaos.store.retention import remove_sent
@@ -75,7 +73,7 @@ def one_of_each(desk):
     filed(desk)
     for who in "abcde":
         desk.join("", PRIVATE, who=who)
-    GitHubStatus(desk.app.database).record_read(NotCreated("forbidden", PRIVATE))
+    desk.outages.fail("github", "read", "forbidden", PRIVATE)
 
 
 async def test_each_event_is_sent_once_as_documented_and_holds_nothing_of_a_person(desk, hooks):
@@ -83,7 +81,7 @@ async def test_each_event_is_sent_once_as_documented_and_holds_nothing_of_a_pers
     events = await hooks.events()
     hooks.start()
     assert await hooks.events() == []
-    GitHubStatus(desk.app.database).record_read(None)
+    desk.outages.recover("github", "read")
     events += await hooks.events() + await hooks.events()
     rows = re.findall(r"^\| `([\w.]+)` \|.*\| `(\{.*\})` \|$", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
     assert sorted((each["type"], list(each["data"])) for each in events) == sorted(
@@ -109,7 +107,7 @@ async def test_switching_on_sends_nothing_old(desk, hooks):
     await hooks.events()
     hooks.start(is_on=False)
     one_of_each(desk)
-    GitHubStatus(desk.app.database).record_read(None)
+    desk.outages.recover("github", "read")
     hooks.receiver.respond = lambda _: 204
     hooks.start()
     assert await hooks.events(after=30) == []
@@ -156,19 +154,19 @@ async def test_a_damaged_request_stops_no_other_event(desk, hooks):
 
 async def test_a_models_outage_leaves_out_what_the_provider_said(desk, hooks):
     for _ in range(3):
-        desk.finish(desk.receive("why?"), faults=[f"first: HTTP 400: {PRIVATE}"])
+        desk.outages.fail("model", "first", "refused", f"HTTP 400: {PRIVATE}")
     [down] = await hooks.events()
     assert down["data"] == {"part": "model", "name": "first", "since": down["timestamp"]}
-    desk.finish(desk.receive("why?"), model="first")
+    desk.outages.recover("model", "first")
     [back] = await hooks.events()
     assert (back["type"], back["data"]) == ("outage.ended", down["data"])
 
 
 async def test_an_outages_end_waits_for_its_start_and_other_events_do_not(desk, hooks):
     hooks.receiver.respond = lambda event: 500 if event["type"] == "outage.started" else 204
-    desk.platform.healthy = False
+    desk.platform.hearing = "down"
     assert await hooks.types() + await hooks.types(after=60) == []
-    desk.platform.healthy = True
+    desk.platform.hearing = "up"
     desk.report(state=State.WITHHELD)
     assert await hooks.types(after=5) == ["report.withheld"]
     hooks.receiver.respond = lambda _: 204
@@ -184,7 +182,7 @@ async def test_an_event_is_given_up_after_a_day_and_is_no_lost_reply(chaos, desk
     database = desk.app.database
     assert (len(hooks.receiver.posts), database.value("SELECT state FROM outbox")) == (3, "abandoned")
     assert (list(Needs(database).all()), Deliveries(database).counts()) == ([], {})
-    assert not Deliveries(database).has_last_failed("qq")
+    assert list(desk.outages.of("delivery")) == ["webhook"]
     assert remove_sent(database, desk.now, 100) == 1
     assert await hooks.events() == []
 
@@ -206,7 +204,7 @@ async def test_a_restore_sends_nothing_again_and_still_ends_an_outage(desk, hook
     stop_unfinished(desk.app.database)
     hooks.receiver.respond = lambda _: 204
     hooks.start()
-    GitHubStatus(desk.app.database).record_read(None)
+    desk.outages.recover("github", "read")
     assert await hooks.types(after=5) == ["outage.ended"]
     assert [need.kind for need in Needs(desk.app.database).all()] == ["withheld"]
 
