@@ -18,7 +18,8 @@ from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError, Refusal
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
 from chaos.store.activity import Activity
-from chaos.store.problems import Counted, ProblemTable
+from chaos.store.problems import ProblemTable
+from chaos.store.reports import Reports, StoredReport
 from chaos.workflows.inbox.consulting import CHAT, Consulting, Question
 from chaos.workflows.triage.lookups import Lookups, ReadIssue, Search
 
@@ -98,6 +99,7 @@ class ProblemTools:
 
     knowledge: KnowledgeTools
     problems: ProblemTable
+    reports: Reports
     activity: Activity
 
     @property
@@ -110,22 +112,22 @@ class ProblemTools:
         now = datetime.now(UTC).timestamp()
         digest = self.activity.digest(now - days * 24 * 3600, now + 1, limit)
         problems = [
-            {**asdict(each), "reports": self._latest(self.problems.reports(each.number), LISTED_REPORTS)}
+            {**asdict(each), "reports": self._latest(self.reports.of_problem(each.number), LISTED_REPORTS)}
             for each in digest.problems
         ]
-        gaps = [{"number": gap.number or None, "text": gap.text, "askers": gap.askers} for gap in digest.gaps]
+        gaps = [{"number": gap.number, "text": gap.text, "askers": gap.askers} for gap in digest.gaps]
         totals = {"problems_total": digest.problems_total, "gaps_total": digest.gaps_total}
         return {"problems": problems, "gaps": gaps, **totals}
 
     async def read_problem(self, number: Annotated[int, Field(ge=1, lt=10**18)]) -> dict[str, Any]:
-        if not (reports := self.problems.reports(number)):
+        if not (reports := self.reports.of_problem(number)):
             raise ToolError(f"There is no problem {number}.")
         problem = self.activity.problem(number, len({each.person for each in reports}))
         words = self.problems.first_words(number) or problem.title
         evidence = await self.knowledge.search(words) if words else ""
         return {**asdict(problem), "reports": self._latest(reports, SHOWN_REPORTS), "evidence": evidence}
 
-    def _latest(self, reports: list[Counted], most: int) -> list[dict[str, str]]:
+    def _latest(self, reports: list[StoredReport], most: int) -> list[dict[str, str]]:
         """Someone who said only "same here" is counted, and has no words to show."""
         return [
             {

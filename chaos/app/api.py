@@ -55,7 +55,7 @@ async def serve_stdio(app: App) -> None:
         app.embedder.start()  # It loads while the repository is read.
     async with app.triage(app.repo_path) as triage:
         knowledge = KnowledgeTools(Consulting(app.conversations_on(triage)), app.launcher.sandboxed, None)
-        problems = ProblemTools(knowledge, ProblemTable(app.database), Activity(app.database))
+        problems = ProblemTools(knowledge, ProblemTable(app.database), app.reports, Activity(app.database))
         server = mcp_server([*knowledge.tools, *problems.tools], app.wording, app.settings.product)
         refreshing = asyncio.create_task(_keep_current(triage))
         try:

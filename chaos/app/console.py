@@ -21,7 +21,6 @@ from chaos.platforms.protocol import Platform
 from chaos.services.embedding.files import cached_folder, missing_files
 from chaos.services.model import configured_models
 from chaos.store.database import WAIT_SECONDS, Database
-from chaos.workflows.requests.unlinking import Unlinking
 from chaos.workflows.triage.judging import Triage
 
 log = logging.getLogger(__name__)
@@ -64,7 +63,7 @@ async def serving(
             commit=partial(app.database.commit, seconds=WAIT_SECONDS),
             filing=filing,
             silent_filing=app.silent_filing,
-            unlinking=Unlinking(app.requests, app.database, app.ledger, app.subscriptions),
+            requests=app.requests,
             withheld=app.withheld,
             questions=app.maintainer_commands.questions,
             problems=app.problems,

@@ -123,8 +123,7 @@ def _requests(app: App, triage: Triage, summoning: Summoning) -> Iterator[Job]:
 
 
 def _maintainers(app: App, triage: Triage, platforms: Sequence[Platform]) -> Iterator[Job]:
-    yield Job("grouping reports", Grouping(app.database, app.search).group, every=2)
-    yield Job("linking problems", app.problems.follow_requests, every=1)
+    yield Job("grouping reports", Grouping(app.database, app.recent_reports).group, every=2)
     yield from alert_jobs(app, triage, platforms)
 
 

@@ -44,6 +44,7 @@ from chaos.store.approvals import Approvals
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.counters import Counters
 from chaos.store.database import Database
+from chaos.store.followers import Followers
 from chaos.store.fresh_starts import FreshStarts
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
@@ -54,7 +55,7 @@ from chaos.store.problems import ProblemTable
 from chaos.store.quiet_people import QuietPeople
 from chaos.store.releases import ReleaseTable
 from chaos.store.reports import Reports
-from chaos.store.subscriptions import Subscriptions
+from chaos.store.runs import Runs
 from chaos.store.token_usage import TokenUsage
 from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.commands import Commands
@@ -75,7 +76,7 @@ from chaos.workflows.requests.filing import Filing
 from chaos.workflows.requests.joining import Joining
 from chaos.workflows.requests.lifecycle import Requests, SilentRequests
 from chaos.workflows.requests.matching import Matching
-from chaos.workflows.requests.problem_filing import ProblemFiling, filed_twin
+from chaos.workflows.requests.problem_filing import ProblemFiling
 from chaos.workflows.requests.wakeups import Wakeups
 from chaos.workflows.requests.withheld import WithheldReports
 from chaos.workflows.triage.evidence import Sources
@@ -197,8 +198,16 @@ class App:
         return Views(self.wording, self.settings.target_repo or "", self.settings.repository_url)
 
     @cached_property
-    def subscriptions(self) -> Subscriptions:
-        return Subscriptions(self.database)
+    def followers(self) -> Followers:
+        return Followers(self.database)
+
+    @cached_property
+    def reports(self) -> Reports:
+        return Reports(self.database)
+
+    @cached_property
+    def recent_reports(self) -> RecentReports:
+        return RecentReports(self.database, self.ledger, self.search)
 
     @cached_property
     def requests(self) -> Requests:
@@ -220,7 +229,7 @@ class App:
             self.labels,
             self.settings.product,
         )
-        return RequestBuilder(self.settings, drafter, self.ledger, self.issues, self.subscriptions)
+        return RequestBuilder(self.settings, drafter, self.ledger, self.issues, self.recent_reports)
 
     @cached_property
     def choosing(self) -> Choosing:
@@ -233,13 +242,13 @@ class App:
 
     @cached_property
     def joining(self) -> Joining:
-        stores = self.database, self.ledger, self.issues, self.subscriptions
+        stores = self.database, self.ledger, self.issues
         return Joining(self.requests, self._writer, *stores, self.home.github_lock, self.mirror.refresh_issue)
 
     def filing(self, triage: Triage | None = None) -> Filing:
         """Without `triage` it cannot look for a new match, and is only for settling what is in doubt."""
         stores, pause = (
-            (self.database, self.ledger, self.issues, self.subscriptions),
+            (self.database, self.ledger, self.issues),
             self.settings.sync_interval_seconds,
         )
         rematch = self._matching(triage).rematch if triage else None
@@ -251,9 +260,8 @@ class App:
 
     def _matching(self, triage: Triage) -> Matching:
         search, ask_model = triage.sources.same_problem, triage.read_by_model if triage.models else None
-        twin = partial(filed_twin, table=ProblemTable(self.database), ledger=self.ledger, issues=self.issues)
-        stores = self.ledger, self.subscriptions, self.mirror
-        return Matching(self.request_builder(triage), *stores, search, ask_model, twin)
+        stores = self.ledger, self.recent_reports, self.mirror
+        return Matching(self.request_builder(triage), *stores, search, ask_model, self.problem_filing.twin)
 
     def distilling(self, triage: Triage) -> Distilling:
         return Distilling(
@@ -299,9 +307,8 @@ class App:
             stack.push_async_callback(servers.close)
             palace = Palace(self.settings, self.home, self.mask)
             stack.callback(palace.close)
-            reports = RecentReports(self.subscriptions, self.ledger, self.search)
             tracker, skills = (
-                (self.issues, self.known_issues, reports),
+                (self.issues, self.known_issues, self.recent_reports),
                 Skills(self.home.skills, self.mask, self.search),
             )
             releases = ReleaseTable(self.database)
@@ -336,16 +343,16 @@ class App:
 
     @cached_property
     def problems(self) -> Problems:
-        return Problems(self.database, self.outbox, self.wording)
+        return Problems(self.database, self.requests.cancel)
 
     @cached_property
     def problem_filing(self) -> ProblemFiling:
-        stores = self.ledger, ProblemTable(self.database)
+        stores = self.ledger, self.problems, ProblemTable(self.database), self.reports, self.issues
         return ProblemFiling(self.request_builder(), self.requests, *stores, self.wording)
 
     @cached_property
     def withheld(self) -> WithheldReports:
-        stores = self.database, self.ledger, Reports(self.database)
+        stores = self.database, self.ledger, self.reports
         return WithheldReports(self.request_builder(), self.requests, *stores)
 
     def look_up_issue(self, number: int) -> None:
@@ -355,7 +362,8 @@ class App:
     @cached_property
     def maintainer_commands(self) -> MaintainerCommands:
         curation, pauses = Curation(self.memory), Bookmarks(self.database, "paused:")
-        questions = Questions(self.database, self.outbox, self.wording, curation, self.memory.journal, self.settings)
+        stores = self.reports, Runs(self.database), self.messages, self.outbox
+        questions = Questions(*stores, self.wording, curation, self.memory.journal, self.settings)
         activity = Activity(self.database)
         problems = ProblemCommands(
             self.settings, self.problems, self.problem_filing, activity, self.wording, self.look_up_issue
@@ -366,13 +374,20 @@ class App:
 
     @cached_property
     def commands(self) -> Commands:
-        stores = self.messages, self.issues, self.subscriptions, FreshStarts(self.database)
+        stores = (
+            self.messages,
+            self.issues,
+            self.followers,
+            self.reports,
+            Runs(self.database),
+            FreshStarts(self.database),
+        )
         marks = Bookmarks(self.database, WRONG), QuietPeople(self.database)
         return Commands(self.maintainer_commands, *stores, *marks, self.views, self.wording)
 
     @cached_property
     def contexts(self) -> ContextReader:
-        stores = self.messages, self.ledger, self.outbox, self.subscriptions, FreshStarts(self.database)
+        stores = self.messages, self.ledger, self.outbox, self.followers, FreshStarts(self.database)
         return ContextReader(self.settings, *stores)
 
     @cached_property
@@ -381,6 +396,6 @@ class App:
 
     def conversations_on(self, triage: Triage) -> Conversations:
         steps = self.contexts, self.commands, self.choosing, triage, self.request_builder(triage), self.requests
-        stores = self.database, self.messages, self.outbox, self.subscriptions, self.archive
-        counting = Counting(Reports(self.database), Activity(self.database))
+        stores = self.database, self.messages, self.outbox, self.archive
+        counting = Counting(self.database)
         return Conversations(*steps, self.views, *stores, self.mask, self.pictures, counting)

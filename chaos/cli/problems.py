@@ -106,13 +106,22 @@ def reopen(name: Name) -> None:
 
 @commands.command()
 def link(name: Name, issue: Annotated[str, typer.Argument(metavar="ISSUE", help="The issue's number.")]) -> None:
-    """Link a problem to an issue. Its reporters are told and subscribed."""
+    """Link a problem to an issue. Its reporters are told, and hear what becomes of it."""
     number, issue = _number(name), issue.lstrip("#")
     with _app() as app:
         with suppress(ChaosError, ValueError):  # An imported issue may have any id.
             app.look_up_issue(int(issue))
         with app.database.transaction():
-            said = app.problems.link(number, issue)
+            said = app.problems.link(number, issue, ACTOR)
+        _print(app, said)
+
+
+@commands.command()
+def unlink(name: Name) -> None:
+    """Undo a wrong link. The problem's reporters no longer follow that issue."""
+    with _app() as app:
+        with app.database.transaction():
+            said = app.problems.unlink(_number(name))
         _print(app, said)
 
 
@@ -122,7 +131,7 @@ def file(
     title: Annotated[str, typer.Option(metavar="TEXT", help="The issue's title.")],
     summary: Annotated[str, typer.Option(metavar="TEXT", help="The problem, in your own words.")] = "",
 ) -> None:
-    """Preview an issue with your summary and the count, and file it. Its reporters are told and subscribed."""
+    """Preview an issue with your summary and the count, and file it. Its reporters are told."""
     from chaos.cli.output import console
     from chaos.domain.requests import State
     from chaos.platforms.terminal import typed
@@ -136,8 +145,10 @@ def file(
         with app.database.transaction():
             app.problem_filing.confirm(number, request, ACTOR)
         asyncio.run(app.silent_filing.file(request.id))
-        asyncio.run(app.problems.follow_requests())
         request = app.ledger.named(request.id)
         if request.state != State.ISSUE_CREATED:
-            raise ChaosError(f"Request {request.id} is {request.state}. {app.views.status(request)}")
+            is_waiting = request.state == State.CREATING_ISSUE
+            status = app.views.say(request, "github_down") if is_waiting else app.views.status(request)
+            values = {"number": number, "request": request, "status": status}
+            raise ChaosError(app.wording.render("maintainers/en/not_filed", **values))
         console().print(f"P{number} is filed: {request.issue_url}")

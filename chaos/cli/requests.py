@@ -92,6 +92,16 @@ def resolve(
 
 
 @commands.command()
+def cancel(name: Name) -> None:
+    """End an open request: a draft, or a confirmed one that still waits for GitHub. The reporter is told."""
+    from chaos.app import App
+    from chaos.cli.output import console
+
+    app = App.load_existing()
+    console().print(f"{app.requests.cancel(app.ledger.named(name), 'command line').id} is cancelled.")
+
+
+@commands.command()
 def release(name: Name) -> None:
     """Say that a withheld report is no vulnerability. Its reporter gets a draft, and decides whether to file it."""
     from chaos.app import App

@@ -14,8 +14,8 @@ from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.maintainers.problems import Problems
 from chaos.workflows.maintainers.questions import Questions
 from chaos.workflows.requests.filing import Filing
+from chaos.workflows.requests.lifecycle import Requests
 from chaos.workflows.requests.problem_filing import ProblemFiling
-from chaos.workflows.requests.unlinking import Unlinking
 from chaos.workflows.requests.withheld import WithheldReports
 
 
@@ -33,7 +33,7 @@ class Dependencies:
     """Tells the reporter."""
     silent_filing: Filing
     """For a maintainer's own request."""
-    unlinking: Unlinking
+    requests: Requests
     withheld: WithheldReports
     questions: Questions
     problems: Problems

@@ -22,7 +22,7 @@ from chaos.store.deliveries import Deliveries
 from chaos.store.ledger import Ledger
 from chaos.store.needs import Need, Needs
 from chaos.store.outages import Outages
-from chaos.store.problems import ProblemTable
+from chaos.store.reports import Reports
 from chaos.store.runs import PAGE, Runs
 
 KINDS = (
@@ -40,6 +40,7 @@ class Line:
     href: str
     chat: Chat | str = ""
     detail: str = ""
+    wordings: tuple[str, ...] = ()
 
 
 class Worklist:
@@ -80,9 +81,13 @@ class Worklist:
             href = f"/runs?chat={chat.key}&outcome=undelivered" if send.item.to.message_id else ""
             return Line(need, send.item.text, href, chat)
         href = f"/questions/{key}" if need.kind == "answers" else f"/runs/{key}"
+        # A tick closes every question of the line, so their other wordings are shown too.
+        asked = Reports(self._db).question(key)
+        others = Reports(self._db).of_problem(asked.problem) if asked and need.questions else []
+        wordings = tuple(dict.fromkeys(each.text for each in others if asked and each.text not in ("", asked.text)))
         if record := Runs(self._db).get(key):
-            return Line(need, record.message.material, href, record.message.chat)
-        return Line(need, next((each.text for each in ProblemTable(self._db).asked_with(key) if each.text), ""), href)
+            return Line(need, record.message.material, href, record.message.chat, wordings=wordings)
+        return Line(need, asked.text if asked else "", href, wordings=wordings)
 
 
 def counted(items: list[Need | Line]) -> Counter[str]:
@@ -133,6 +138,8 @@ class NeedPages:
                 await asyncio.to_thread(Outages(database).forget, "github", key)
             elif kind == "sends":
                 await asyncio.to_thread(Needs(database).close_sends, number(key))
+            elif kind == "set_aside":
+                await asyncio.to_thread(Needs(database).close_set_aside, number(key))
             elif kind in CLOSABLE:
-                await self._deps.commit(partial(self._deps.questions.dismiss, number(key)))
+                await self._deps.commit(partial(self._deps.questions.dismiss, list(map(number, key.split(",")))))
         return redirect(str(request.rel_url.update_query(done="closed", page=1)))

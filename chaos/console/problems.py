@@ -18,6 +18,7 @@ from chaos.store.activity import Activity
 from chaos.store.chats import Chats
 from chaos.store.issues import IssueTable
 from chaos.store.problems import ProblemTable
+from chaos.store.reports import Reports
 from chaos.store.runs import PAGE
 from chaos.workflows.maintainers.problems import ProblemError
 
@@ -71,9 +72,12 @@ class ProblemPages:
         def read() -> dict[str, object]:
             if (group := self._table.get(wanted)) is None:
                 raise web.HTTPNotFound
-            reports = self._table.reports(wanted)
+            reports, filing = Reports(self._deps.database).of_problem(wanted), self._deps.problems.filing(wanted)
             return {
                 "group": group,
+                "others": [each for each in self._table.of_issue(group.issue) if each != group],
+                "filing": filing,
+                "can_retry": filing and self._deps.problem_filing.may_retry(filing),
                 "problem": self._activity.problem(wanted, len({each.person for each in reports})),
                 "issue": self._issues.get(group.issue),
                 "trend": self._trend(wanted),
@@ -97,9 +101,12 @@ class ProblemPages:
                 reports = list(map(number, await ticked(request, "report")))
                 said = await deps.commit(partial(problems.split, problem, reports))
                 return redirect(f"/problems/{said.values['new']}?done=split")
-            if action not in ("dismissed", "reopened"):
+            if action == "problem_unlinked":
+                await deps.commit(partial(problems.unlink, problem))
+            elif action in ("dismissed", "reopened"):
+                await deps.commit(partial(problems.dismiss, problem, action == "dismissed"))
+            else:
                 raise web.HTTPBadRequest
-            await deps.commit(partial(problems.dismiss, problem, action == "dismissed"))
         except ChaosError as error:
             return await self._show(request, error=error, form=form)
         return redirect(f"/problems/{problem}?done={action}")
@@ -108,7 +115,7 @@ class ProblemPages:
         """Its reporters will be told, so the issue's title is shown first."""
         wanted = issue_number(form["issue"])
         if form["seen"]:
-            said = await self._deps.commit(partial(self._deps.problems.link, problem, str(wanted)))
+            said = await self._deps.commit(partial(self._deps.problems.link, problem, str(wanted), "console"))
             return redirect(f"/problems/{said.values['number']}?done=linked")
         with suppress(ChaosError):  # The mirror may know it all the same.
             await asyncio.to_thread(self._deps.look_up_issue, wanted)
@@ -126,5 +133,5 @@ class ProblemPages:
             return await self._show(request, draft=new.draft, form=form | {"seen": seen})
         await deps.commit(partial(deps.problem_filing.confirm, problem, new, "console"))
         await deps.silent_filing.file(new.id)
-        await deps.problems.follow_requests()
-        return redirect(f"/requests/{new.id}")
+        is_settled = await asyncio.to_thread(deps.problems.filing, problem) is None
+        return redirect(f"/requests/{new.id}" if is_settled else f"/problems/{problem}")

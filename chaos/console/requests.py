@@ -1,6 +1,7 @@
 """Requests, their histories, and a maintainer's word on one that is in doubt or withheld."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 
 from aiohttp import web
@@ -12,8 +13,8 @@ from chaos.domain.errors import ChaosError, Refusal
 from chaos.domain.requests import RefusedError, Request, State
 from chaos.store.chats import Chats
 from chaos.store.ledger import Ledger
+from chaos.store.reports import Reports
 from chaos.store.runs import NEWEST, Runs
-from chaos.workflows.requests.unlinking import is_linked_by_hand
 from chaos.workflows.requests.withheld import NothingToOfferError
 
 ACTOR = "console"
@@ -54,7 +55,9 @@ class RequestPages:
             history = self._ledger.history(found.id)
             return {
                 "history": history,
-                "can_unlink": is_linked_by_hand(history),
+                "can_unlink": self._deps.requests.is_linked_by_hand(found),
+                "report": Reports(self._deps.database).of_request(found.id),
+                "can_retry": self._deps.problem_filing.may_retry(found),
                 "labels": self._chats.labels([found.origin.chat]),
                 "seq": self._runs.that_began(found.origin),
             }
@@ -65,14 +68,19 @@ class RequestPages:
     async def _act(self, request: web.Request) -> web.Response:
         found, action, typed = await self._named(request), await field(request, "action"), await field(request, "issue")
         deps = self._deps
-        steps = {
-            "released": deps.withheld.release,
-            "handled": deps.withheld.mark_handled,
-            "unlinked": deps.unlinking.unlink,
+        steps: dict[str, Callable[[], object]] = {
+            "released": partial(deps.withheld.release, found.id, ACTOR),
+            "handled": partial(deps.withheld.mark_handled, found.id, ACTOR),
+            "unlinked": partial(deps.requests.unlink, found, ACTOR),
+            "cancelled": partial(deps.requests.cancel, found, ACTOR),
         }
         try:
             if action in steps:
-                await deps.commit(partial(steps[action], found.id, ACTOR))
+                await deps.commit(steps[action])
+            elif action == "retry":
+                await deps.commit(partial(deps.problem_filing.retry, found, ACTOR))
+                await deps.silent_filing.file(found.id)
+                return redirect(f"/requests/{found.id}")
             elif action == "check":
                 return await self._show(request, candidate=await deps.filing.candidate(found, issue_number(typed)))
             elif bool(typed.strip()) == bool(await field(request, "abandon")):

@@ -9,6 +9,7 @@ from aiohttp import web
 from chaos.console.dependencies import Dependencies
 from chaos.console.forms import field, position, query
 from chaos.console.pages import Pages, redirect
+from chaos.console.questions import answer_form
 from chaos.domain.evidence import Intent
 from chaos.knowledge.memory.ids import id_of
 from chaos.store.chats import Chats
@@ -64,7 +65,7 @@ class RunPages:
                 "sends": Deliveries(database).replying_to(record.message),
                 "issues": {number: IssueTable(database).get(number) for number in numbers},
                 "labels": self._chats.labels([record.message.chat]),
-                "askers": self._deps.questions.askers(seq),
+                "form": answer_form(self._deps, seq),
             }
 
         return self._pages.render(request, "run", 200, id_of=id_of, **await asyncio.to_thread(read))

@@ -35,6 +35,7 @@ _VERBS = {
     "dismiss": "忽略",
     "reopen": "恢复",
     "link": "关联",
+    "unlink": "取消关联",
     "file": "提交",
     "help": "帮助",
 }

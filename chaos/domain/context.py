@@ -22,15 +22,25 @@ class News:
 
 
 @dataclass(frozen=True)
-class Subscription:
-    """Someone who follows a problem. `told` is the stage that they last heard of."""
+class Follower:
+    """Someone whose report is in the problem of an issue, or who has joined another's request."""
 
     topic: str
-    reporter: str
+    person: str
     origin: Origin
     language: Language
     told: str
-    created_at: float
+    """The stage that they last heard of. Empty if they have not heard of this issue."""
+    since: float
+    """When they first heard of it."""
+    awaits: str
+    """The request that they joined, until they are told what became of it."""
+    linked_at: float
+    """When a maintainer last gave their problem this issue, or else 0."""
+
+    @property
+    def reporter(self) -> str:
+        return self.person.partition(":")[2]
 
 
 @dataclass(frozen=True)
@@ -62,8 +72,8 @@ class Context:
     quotes_news: bool = False
     quoted_issues: tuple[str, ...] = ()
     """The numbers in what the message quotes."""
-    follows: tuple[Subscription, ...] = ()
-    """The sender's subscriptions in this chat, newest first."""
+    follows: tuple[Follower, ...] = ()
+    """What the sender follows in this chat, newest first."""
     topical: tuple[str, ...] = ()
     """The topics that this chat has lately been told of or has joined, newest first."""
     is_overdue: bool = False

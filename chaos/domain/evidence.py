@@ -107,6 +107,31 @@ class Skill:
 
 
 @dataclass(frozen=True)
+class OpenProblem:
+    """A problem with no issue, or an unanswered question. It may come from any chat, so it has only a general title."""
+
+    number: int
+    title: str
+    is_question: bool
+    report: int
+    """One of its reports, by which it is found again even if it has been merged meanwhile."""
+
+
+@dataclass(frozen=True)
+class Placing:
+    """What a model said of a report's problem. The defaults are for a report that no model has read."""
+
+    title: str = ""
+    same_as: int | None = None
+    """A report of the open problem that the model named."""
+    looked_at: float = 0.0
+    """When the open problems that it was shown were read."""
+
+
+UNPLACED = Placing()
+
+
+@dataclass(frozen=True)
 class Guesses:
     """What the classifiers make of a message. They stand only where no model says otherwise."""
 
@@ -135,6 +160,9 @@ class Evidence:
     """The topics of all recent reports, matched or not."""
     being_filed: tuple[str, ...] = ()
     """The topics of requests that have no issue yet and may be the same problem."""
+    problems: tuple[OpenProblem, ...] = ()
+    """For a model, the nearest first."""
+    looked_at: float = 0.0
     by_meaning: bool = False
     """False when the search went by words alone."""
     subject: Turn | None = None

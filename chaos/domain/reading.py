@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from chaos.domain.evidence import CodeHit, Intent, Issue, MemoryHit
+from chaos.domain.evidence import UNPLACED, CodeHit, Intent, Issue, MemoryHit, Placing
 from chaos.domain.verdict import Report
 
 Act = Literal["question", "report", "wish", "detail", "worked", "failed", "me_too", "small_talk"]
@@ -56,6 +56,9 @@ class Reading:
     """The sender has the problem of `issue`, although they have its fix."""
     is_vulnerability: bool = False
     unanswered: bool = False
+    is_gap: bool = False
+    """It is unanswered although it was understood. The search alone cannot tell that the manual has no answer."""
+    placing: Placing = UNPLACED
     passages: tuple[str, ...] = ()
     """The titles of the passages and workarounds that the reply gives."""
     page: str = ""
@@ -71,6 +74,10 @@ class Reading:
         if self.act == "question" and self.target in ("nothing", "other"):
             return "question"
         return _INTENTS.get(self.act, "follow_up")
+
+    @property
+    def needs_a_maintainer(self) -> bool:
+        return self.is_gap or (self.unanswered and not self.passages)
 
     @property
     def gives_help(self) -> bool:

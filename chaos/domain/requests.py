@@ -12,11 +12,12 @@ Invariants, and their reasons:
 - No path leads from `issue_unknown` back to `creating_issue`: missing the marker proves nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.issue_status import IssueStatus
+from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
 from chaos.domain.text import Language
 from chaos.domain.turns import Hold
@@ -179,6 +180,13 @@ class Request:
         return self.report.language
 
     @property
+    def message(self) -> Message:
+        """Its report, as if it had been one message."""
+        origin, words = self.origin, "\n".join(self.report.words)
+        said = Message(origin.chat, origin.message_id, self.reporter, "", words, self.created_at)
+        return replace(said, conversation_language=self.language)
+
+    @property
     def choices(self) -> tuple[Event, ...]:
         """What the reporter may choose now."""
         if self.state == State.SUMMON_UNKNOWN:
@@ -191,6 +199,11 @@ class Request:
             return Event.SAME, Event.DIFFERENT, Event.CANCEL
         offered = {Event.SUMMON: self.can_summon, Event.CREATE_ISSUE: self.can_file, Event.CANCEL: True}
         return tuple(event for event, available in offered.items() if available)
+
+    @property
+    def can_be_cancelled(self) -> bool:
+        """By a maintainer. Once a write has been attempted, it may have succeeded."""
+        return self.state in OPEN or (self.state == State.CREATING_ISSUE and self.attempted_at is None)
 
     @property
     def is_worth_offering(self) -> bool:

@@ -13,27 +13,25 @@ from chaos.store.issues import IssueTable
 from chaos.store.ledger import NOT_A_TRIAL
 from chaos.store.messages import MESSAGE
 from chaos.store.problems import ProblemTable
-from chaos.store.reports import Reports
 from chaos.store.token_usage import Tokens, TokenUsage
 
 ALERTING, DIGEST, WEBHOOKS = "alerting:", "digest:", "webhooks:"
 """Bookmarks of how far each has come. Once they are cleared, it starts again from the present."""
 ANSWERED, ALERTED, FRESH, WRONG = "answered:", "alerted:", "fresh:", "wrong:"
-"""Prefixes of bookmarks. `ANSWERED` holds the time at which a maintainer answered a message, or let it rest."""
+"""Prefixes of bookmarks. `ANSWERED` marks a message that was set aside, and that a maintainer has let rest."""
 
 EXCERPT_CHARACTERS = 200
 LATEST_ANSWERS = 20
 
 AT_THE_TERMINAL = "chat GLOB 'terminal-*'"
-OPEN_QUESTIONS = (
-    f"FROM runs JOIN messages USING (seq) WHERE json_extract(run, '$.unanswered') AND NOT {AT_THE_TERMINAL}"
-    f" AND NOT EXISTS (SELECT 1 FROM bookmarks WHERE name = '{ANSWERED}' || seq)"
+_OPEN_QUESTIONS = (
+    "SELECT seq FROM reports JOIN messages USING (seq)"
+    " WHERE cause NOT IN ('', 'wrong') AND text != '' AND created_at >= ?"
 )
 _ARRIVALS = (
     "FROM requests JOIN changes ON request = id AND changes.step = requests.step"
     f" WHERE requests.state = ? AND {NOT_A_TRIAL}"
 )
-NOT_GROUPED = "NOT EXISTS (SELECT 1 FROM reports WHERE reports.seq = runs.seq AND problem IS NOT NULL)"
 LEADING_QUESTION = "ORDER BY text = '', chat NOT GLOB '*-group-*', id LIMIT 1"
 """A gap goes by a question from a group if it has one, since the answer to a direct message stays there."""
 _LAST_OF_EACH_CHAT = (
@@ -67,6 +65,7 @@ class Exchange:
     number: int
     text: str
     reply: str
+    is_gap: bool
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,13 @@ class Digest:
     gaps_total: int
 
     @property
+    def not_in_a_gap(self) -> list[Exchange]:
+        """The questions for which the search found nothing, and which no model has read."""
+        return [each for each in self.unanswered if not each.is_gap]
+
+    @property
     def is_empty(self) -> bool:
-        totals = self.problems_total, self.new_issues_total, self.gaps_total, self.wrong_total
+        totals = self.problems_total, self.new_issues_total, self.gaps_total, self.unanswered_total, self.wrong_total
         return not (any(totals) or self.tokens.prompt or self.tokens.completion)
 
 
@@ -105,7 +109,7 @@ class Activity:
         self._problems = ProblemTable(database)
 
     def answered_texts(self) -> list[str] | None:
-        """Of every message that a maintainer has answered or let rest. None unless all messages ever are still here."""
+        """Of every message that a maintainer answered before format 3. None unless all messages ever are still here."""
         ever = self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
         if ever != self._db.value("SELECT count(*) FROM messages"):
             return None
@@ -116,15 +120,13 @@ class Activity:
         def column(sql: str, *values: object) -> list[str]:
             return [row[0] for row in self._db.rows(sql, *values, since, until)]
 
-        reported, (gaps, gaps_total) = self._problems.ranked(since, until), self._gaps(since, until, most)
+        reported, gaps = self._problems.ranked(since, until), self._problems.ranked(since, until, is_gap=True)
         filed = column(
             f"SELECT json_extract(record, '$.issue_id') {_ARRIVALS} AND at >= ? AND at < ? AND json_valid(record)"
             " GROUP BY 1 ORDER BY max(at) DESC",
             State.ISSUE_CREATED,
         )
-        asked = column(
-            f"SELECT seq {OPEN_QUESTIONS} AND finished_at >= ? AND finished_at < ? ORDER BY finished_at DESC"
-        )
+        asked = column(f"{_OPEN_QUESTIONS} AND created_at < ? ORDER BY created_at DESC")
         wrong = column(
             "SELECT seq FROM bookmarks CROSS JOIN messages ON seq = CAST(substr(name, ?) AS INTEGER)"
             f" WHERE name GLOB '{WRONG}*' AND value + 0 >= ? AND value + 0 < ? ORDER BY value + 0 DESC",
@@ -142,8 +144,8 @@ class Activity:
             wrong=tuple(self.exchange(int(seq)) for seq in wrong[:most]),
             wrong_total=len(wrong),
             tokens=TokenUsage(self._db).between(since, until),
-            gaps=gaps,
-            gaps_total=gaps_total,
+            gaps=tuple(self._gap(number, gaps[number]) for number in list(gaps)[:most]),
+            gaps_total=len(gaps),
         )
 
     def problem(self, number: int, reporters: int) -> Problem:
@@ -153,45 +155,24 @@ class Activity:
         return Problem(group.issue if group else "", excerpt(self._problems.first_words(number)), "", reporters, number)
 
     def _new_issue(self, issue_id: str, reported: dict[int, int]) -> Problem:
-        group, issue = self._problems.of_issue(issue_id), self._issues.get(issue_id) or Issue(issue_id, "")
-        number = group.number if group else 0
+        issue = self._issues.get(issue_id) or Issue(issue_id, "")
+        number = next((each.number for each in self._problems.of_issue(issue_id)), 0)
         return Problem(issue_id, excerpt(issue.title), issue.url, reported.get(number, 0), number)
-
-    def _gaps(self, since: float, until: float, most: int) -> tuple[tuple[Gap, ...], int]:
-        """A question that is not grouped yet stands alone."""
-        ranked = self._problems.ranked(since, until, is_gap=True)
-        sql = f"SELECT seq {OPEN_QUESTIONS} AND finished_at >= ? AND finished_at < ? AND {NOT_GROUPED}"
-        alone = [row[0] for row in self._db.rows(sql, since, until)]
-        gaps = [self._gap(number, ranked[number]) for number in list(ranked)[:most]]
-        gaps += [Gap(0, seq, self.exchange(seq).text, 1) for seq in alone[: most - len(gaps)]]
-        return tuple(gaps), len(ranked) + len(alone)
 
     def _gap(self, number: int, askers: int) -> Gap:
         sql = f"SELECT seq, text FROM reports WHERE problem = ? {LEADING_QUESTION}"
         seq, text = next(iter(self._db.rows(sql, number)), (0, ""))  # It may have been answered meanwhile.
         return Gap(number, seq, excerpt(text), askers)
 
-    def count_questions(self) -> None:
-        """Give each open question its row among the reports, from which it is grouped."""
-        sql = (
-            f"SELECT seq, message, finished_at {OPEN_QUESTIONS}"
-            " AND NOT EXISTS (SELECT 1 FROM reports WHERE reports.seq = runs.seq)"
-        )
-        if not self._db.rows(f"{sql} LIMIT 1"):
-            return
-        with self._db.transaction():
-            for seq, stored, at in self._db.rows(sql):
-                message = MESSAGE.validate_json(stored)
-                Reports(self._db).add(message, "question", message.material, seq=seq, at=at)
-
     def exchange(self, seq: int) -> Exchange:
-        [row] = self._db.rows("SELECT message, reply FROM messages WHERE seq = ?", seq)
+        gap = "SELECT max(cause != 'search') FROM reports WHERE problem = (SELECT problem FROM reports WHERE seq = ?1)"
+        [row] = self._db.rows(f"SELECT message, reply, ({gap}) AS is_gap FROM messages WHERE seq = ?1", seq)
         message = MESSAGE.validate_json(row["message"])
         ids = message.sender_id, message.sender_name, message.chat.id
-        return Exchange(seq, excerpt(message.material, ids), excerpt(row["reply"] or "", ids))
+        return Exchange(seq, excerpt(message.material, ids), excerpt(row["reply"] or "", ids), bool(row["is_gap"]))
 
     def unalerted_questions(self, since: float) -> list[int]:
-        sql = f"SELECT seq {OPEN_QUESTIONS} AND finished_at >= ? AND {_unalerted('seq')} ORDER BY finished_at"
+        sql = f"{_OPEN_QUESTIONS} AND {_unalerted('seq')} ORDER BY created_at"
         return [row[0] for row in self._db.rows(sql, since, "question")]
 
     def unalerted_requests(self, kind: str, state: State, since: float, until: float) -> list[str]:

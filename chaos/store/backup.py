@@ -23,7 +23,6 @@ def drop_unfinished(database: Database) -> int:
     for table in "messages", "problems", "reports":
         if not database.execute("UPDATE sqlite_sequence SET seq = seq + ? WHERE name = ?", SKIPPED_NUMBERS, table):
             database.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", table, SKIPPED_NUMBERS)
-    database.execute("UPDATE problems SET is_restored = 1 WHERE request != ''")
     messages = database.execute("UPDATE messages SET state = 'set_aside' WHERE state = 'waiting'")
     sql = "UPDATE outbox SET state = 'unknown', settled_at = ? WHERE state IN ('waiting', 'leased')"
     return messages + database.execute(sql, time.time())

@@ -15,6 +15,7 @@ from filelock import FileLock
 from chaos.config.home import private_folder
 from chaos.domain.errors import ChaosError
 from chaos.store.locks import POLL_SECONDS, STANDSTILL_SECONDS, LockedError
+from chaos.store.report_migration import FUNCTIONS
 from chaos.store.schema import APPLICATION_ID, MIGRATIONS
 
 T = TypeVar("T")
@@ -59,6 +60,8 @@ class Database:
         self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
         # A message holds its pictures, unpainted, until it is answered. Only some builds of SQLite wipe free pages.
         self._connection.execute("PRAGMA secure_delete=ON")
+        for name, function in FUNCTIONS.items():
+            self._connection.create_function(name, 1, function)
         for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
             with self.transaction():
                 for statement in statements:

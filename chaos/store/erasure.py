@@ -15,7 +15,6 @@ from chaos.store.messages import COMMAND, pseudonym
 from chaos.store.notes import Notes
 from chaos.store.outages import Outages
 from chaos.store.quiet_people import QuietPeople
-from chaos.store.reports import remove_empty_problems
 from chaos.store.retention import remove_message, spoke_in
 
 ERASED = "erased"
@@ -37,9 +36,9 @@ class PersonRows:
         )
         self.messages: list[int] = [row[0] for row in messages]
         self.requests: list[str] = self._column(f"SELECT id FROM requests WHERE {_THEIRS}")
-        self.subscriptions: list[str] = self._column(f"SELECT topic FROM subscriptions WHERE {_THEIRS}")
         reports = database.rows("SELECT id, text FROM reports WHERE person = ?", person)
         self.reports: list[int] = [row[0] for row in reports]
+        self.followed: int = database.value("SELECT count(*) FROM heard WHERE person = ?", person)
         self.conversations: set[str] = {*(row[1] for row in messages), *spoke_in(database, person).all()}
         self.said: set[str] = {row[-1] for row in (*messages, *reports)}
         self._places = {(row[1], row[2]) for row in messages}
@@ -70,9 +69,8 @@ class PersonRows:
         # A damaged record stays damaged, and so blocked.
         db.execute(f"UPDATE requests SET reporter = '', record = '' WHERE {_THEIRS}", *self._key)
         db.execute("UPDATE changes SET actor = ? WHERE actor = ?", ERASED, self._person)
-        db.execute(f"DELETE FROM subscriptions WHERE {_THEIRS}", *self._key)
-        db.execute("DELETE FROM reports WHERE person = ?", self._person)
-        remove_empty_problems(db)
+        for table in "reports", "heard", "unsubscriptions":
+            db.execute(f"DELETE FROM {table} WHERE person = ?", self._person)
         db.execute("DELETE FROM counters WHERE name IN (?1, 'told ' || ?1)", self._person)
         db.execute("DELETE FROM archive_queue WHERE instr(line, ?)", pseudonym(self._person))
         spoke_in(db, self._person).clear()

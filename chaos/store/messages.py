@@ -77,6 +77,9 @@ class MessageTable:
     def record_turn(self, seq: int, record: TurnRecord) -> None:
         self._db.execute("UPDATE messages SET turn = ? WHERE seq = ?", _RECORD.dump_json(record).decode(), seq)
 
+    def turn_record(self, seq: int) -> TurnRecord:
+        return _RECORD.validate_json(self._db.value("SELECT turn FROM messages WHERE seq = ?", seq) or "{}")
+
     def latest_turn(self, message: Message) -> tuple[float, TurnRecord]:
         """When the sender's last answered message in this chat came, be it a command, and what Chaos did with it."""
         rows = self._db.rows(
@@ -143,7 +146,7 @@ class MessageTable:
         return [(_cached_turn if len(row["message"]) < _SHORT_MESSAGE else _turn)(*row) for row in reversed(rows)]
 
     def mark(self, seq: int, outcome: Literal["unanswered", "failed", "solved"]) -> None:
-        """What the person said of an answer. An unanswered question is put to the maintainers."""
+        """What the person said of an answer."""
         self._db.execute("UPDATE runs SET run = json_set(run, ?, json('true')) WHERE seq = ?", f"$.{outcome}", seq)
 
     def latest_of(self, message: Message) -> int | None:

@@ -1,19 +1,18 @@
-"""Problems: groups of reports that mean the same. A gap is such a group of unanswered questions."""
+"""Problems: groups of reports that mean the same. A gap is such a group of unanswered questions.
 
-import sqlite3
+A problem has at most one issue. Linking never merges, so that it can be undone. Two problems may therefore have the
+same issue, and lists count them as one.
+"""
+
+import time
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chaos.domain.evidence import Intent
-from chaos.domain.outgoing import Origin
-from chaos.domain.text import Language
 from chaos.store.database import Database
-from chaos.store.reports import ORIGIN, remove_empty_problems
+from chaos.store.reports import IS_COUNTED, Reports, StoredReport
 
-_REPORTS = (
-    "SELECT id, problem, intent, person, language, text, seq, echoes, request, issue, created_at, origin FROM reports"
-)
+_FIRST_OF_ITS_ISSUE = "(SELECT min(id) FROM problems AS same WHERE same.issue = problems.issue AND same.issue != '')"
 
 
 @dataclass(frozen=True)
@@ -23,120 +22,113 @@ class Group:
     number: int
     is_gap: bool
     issue: str
-    request: str
-    """A maintainer's request to file it, until that is settled."""
     is_dismissed: bool
-    is_restored: bool
-    """The request was open in a backup, so the reporters may have been told since."""
-
-
-@dataclass(frozen=True)
-class Counted:
-    """One report or question. "Same here" has no text."""
-
-    id: int
-    problem: int | None
-    intent: Intent
-    person: str
-    language: Language
-    text: str
-    seq: int | None
-    echoes: int | None
-    request: str
-    issue: str
-    created_at: float
-    origin: Origin | None
-    """None for someone who did not address the bot. They are counted, and never told anything."""
-
-    @property
-    def sender_id(self) -> str:
-        return self.person.partition(":")[2]
+    linked_at: float | None
+    """When a maintainer named its issue. None if a reporter filed or joined it."""
 
 
 class ProblemTable:
+    """Call each change inside a transaction."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
+        self._reports = Reports(database)
 
     def get(self, number: int) -> Group | None:
         return next(iter(self._groups("id = ?", number)), None)
 
-    def of_issue(self, issue: str) -> Group | None:
-        return next(iter(self._groups("issue = ? AND issue != ''", issue)), None)
+    def of(self, report: StoredReport) -> Group:
+        [group] = self._groups("id = (SELECT problem FROM reports WHERE id = ?)", report.id)
+        return group
 
-    def of_report(self, request_id: str) -> Group | None:
-        """The problem of a reporter's unsettled request."""
-        return next(iter(self._groups("id IN (SELECT problem FROM reports WHERE request = ?)", request_id)), None)
-
-    def being_filed(self) -> list[Group]:
-        return self._groups("request != ''")
+    def of_issue(self, issue: str) -> list[Group]:
+        return self._groups("issue = ? AND issue != '' ORDER BY id", issue)
 
     def create(self, is_gap: bool = False, issue: str = "") -> int:
         return int(self._db.value("INSERT INTO problems (is_gap, issue) VALUES (?, ?) RETURNING id", is_gap, issue))
 
-    def set_issue(self, number: int, issue: str) -> None:
-        self._db.execute("UPDATE problems SET issue = ? WHERE id = ?", issue, number)
+    def set_issue(self, number: int, issue: str, is_by_hand: bool = False) -> None:
+        linked_at = time.time() if is_by_hand and issue else None
+        self._db.execute("UPDATE problems SET issue = ?, linked_at = ? WHERE id = ?", issue, linked_at, number)
+        self._settle(number)
+
+    def link(self, group: Group, issue: str) -> None:
+        """A maintainer's word, which may correct an earlier one. Those who came for the earlier issue stay with it."""
+        if issue != group.issue:
+            late = self._reports.where("problem = ? AND claimed_at > ?", group.number, group.linked_at)
+            if late and self.has_others(*late):
+                others = [each.number for each in self.of_issue(group.issue) if each != group]
+                self.move(late, others[0] if others else self.create(issue=group.issue))
+            self.set_issue(group.number, issue, is_by_hand=True)
 
     def unlink_all(self) -> None:
-        self._db.execute("UPDATE problems SET issue = ''")
+        self._db.execute("UPDATE problems SET issue = '', linked_at = NULL")
 
-    def set_request(self, number: int, request_id: str) -> None:
-        self._db.execute("UPDATE problems SET request = ?, is_restored = 0 WHERE id = ?", request_id, number)
-
-    def set_dismissed(self, number: int, is_dismissed: bool) -> None:
-        self._db.execute("UPDATE problems SET is_dismissed = ? WHERE id = ?", is_dismissed, number)
+    def set_dismissed(self, group: Group, is_dismissed: bool) -> None:
+        sql = "UPDATE problems SET is_dismissed = ? WHERE id = ? OR (issue = ? AND issue != '')"
+        self._db.execute(sql, is_dismissed, group.number, group.issue)
+        self._settle(group.number)
 
     def merge(self, source: int, target: int) -> None:
         self._db.execute("UPDATE reports SET problem = ? WHERE problem = ?", target, source)
-        self._db.execute("DELETE FROM problems WHERE id = ?", source)
 
-    def place(self, report: int, number: int) -> None:
-        """Each "same here" goes where its report goes."""
-        self._db.execute("UPDATE reports SET problem = ?2 WHERE id = ?1 OR echoes = ?1", report, number)
+    def move(self, reports: Sequence[StoredReport], number: int) -> None:
+        """Those who said "same here" to a report, or joined its request, go where it goes."""
+        moving = self.with_followers(reports)
+        requests = {each.request for each in moving}
+        for each in moving:
+            echoes = each.echoes if any(other.id == each.echoes for other in moving) else None
+            awaits = each.awaits if each.awaits in requests else ""
+            self._reports.change(each, problem=number, echoes=echoes, awaits=awaits, unseen_since=None)
 
-    def follow(self, report: int, request_id: str) -> None:
-        self._db.execute("UPDATE reports SET request = ? WHERE id = ?", request_id, report)
+    def with_followers(self, reports: Sequence[StoredReport]) -> list[StoredReport]:
+        found = {each.id: each for each in reports}
+        test = "problem = (SELECT problem FROM reports WHERE id = ?1) AND (echoes = ?1 OR awaits = nullif(?2, ''))"
+        for report in (waiting := list(reports)):
+            for each in self._reports.where(test, report.id, report.request):
+                if found.setdefault(each.id, each) is each:
+                    waiting.append(each)
+        return list(found.values())
 
-    def remove(self, reports: Collection[Counted]) -> None:
-        for report in reports:
-            self._db.execute("DELETE FROM reports WHERE id = ?", report.id)
-        remove_empty_problems(self._db)
+    def has_others(self, *reports: StoredReport) -> bool:
+        """Whether their problem holds a report that would not go where these go."""
+        sql = "SELECT count(*) FROM reports WHERE problem = ?"
+        return bool(self._db.value(sql, self.of(reports[0]).number) > len(self.with_followers(reports)))
 
-    def report(self, report: int) -> Counted | None:
-        return next(iter(self._reports("id = ?", report)), None)
+    def separate(self, report: StoredReport) -> None:
+        """Give it a problem of its own, with no issue."""
+        if self.has_others(report):
+            self.move([report], self.create())
+        else:
+            self.set_issue(self.of(report).number, "")
 
-    def reports(self, number: int) -> list[Counted]:
-        """Oldest first."""
-        return self._reports("problem = ? ORDER BY id", number)
-
-    def ungrouped(self, most: int) -> list[Counted]:
-        return self._reports("problem IS NULL ORDER BY id LIMIT ?", most)
-
-    def latest(self, since: float, most: int) -> list[Counted]:
-        """Those that have words, oldest first."""
-        return self._reports("created_at >= ? AND text != '' ORDER BY created_at DESC LIMIT ?", since, most)[::-1]
-
-    def asked_with(self, seq: int) -> list[Counted]:
-        """A question, and the others of its gap."""
-        return self._reports("seq = ?1 OR problem = (SELECT problem FROM reports WHERE seq = ?1) ORDER BY id", seq)
-
-    def settled_reports(self, unsettled: Collection[str]) -> list[Counted]:
-        """Those whose own request has come to its end."""
-        state = "(SELECT state FROM requests WHERE requests.id = request)"
-        return self._reports(f"request > '' AND {state} NOT IN ({', '.join('?' * len(unsettled))})", *unsettled)
+    def put_under(self, report: StoredReport, issue: str) -> None:
+        """Into the problem of an issue. The rest of its own problem stays behind."""
+        if self.of(report).issue == issue:
+            return
+        if known := self.of_issue(issue):
+            self.move([report], known[0].number)
+        else:
+            self.separate(report)
+            self.set_issue(self.of(report).number, issue)
 
     def ranked(self, since: float, until: float, is_gap: bool = False, is_dismissed: bool = False) -> dict[int, int]:
         """How many people each problem had in a period, the most first."""
         sql = (
-            "SELECT problem, count(DISTINCT person) FROM reports JOIN problems ON problem = problems.id"
-            " WHERE created_at >= ? AND created_at < ? AND is_gap = ? AND is_dismissed = ?"
-            " GROUP BY problem ORDER BY 2 DESC, problem"
+            f"SELECT coalesce({_FIRST_OF_ITS_ISSUE}, problem), count(DISTINCT person)"
+            f" FROM reports JOIN problems ON problem = problems.id WHERE {IS_COUNTED}"
+            " AND created_at >= ? AND created_at < ? AND is_gap = ? AND is_dismissed = ?"
+            " GROUP BY 1 HAVING max(cause != 'search') ORDER BY 2 DESC, 1"
         )
         return {row[0]: row[1] for row in self._db.rows(sql, since, until, is_gap, is_dismissed)}
 
     def daily(self, number: int, starts: Sequence[float]) -> list[int]:
         """How many people reported it in each period. A period lasts until the next begins."""
         people: list[set[str]] = [set() for _ in starts]
-        sql = "SELECT created_at, person FROM reports WHERE problem = ? AND created_at >= ?"
+        sql = (
+            f"SELECT created_at, person FROM reports WHERE created_at >= ?2 AND {IS_COUNTED} AND problem IN (SELECT ?1"
+            " UNION SELECT id FROM problems WHERE issue != '' AND issue = (SELECT issue FROM problems WHERE id = ?1))"
+        )
         for at, person in self._db.rows(sql, number, starts[0]):
             people[bisect_right(starts, at) - 1].add(person)
         return list(map(len, people))
@@ -145,13 +137,10 @@ class ProblemTable:
         sql = "SELECT text FROM reports WHERE problem = ? AND text != '' ORDER BY id LIMIT 1"
         return str(self._db.value(sql, number) or "")
 
+    def _settle(self, number: int) -> None:
+        """Once someone has decided about a problem, no rule groups its reports again."""
+        self._db.execute("UPDATE reports SET unseen_since = NULL WHERE problem = ? AND unseen_since >= 0", number)
+
     def _groups(self, where: str, *values: object) -> list[Group]:
-        sql = f"SELECT id, is_gap, issue, request, is_dismissed, is_restored FROM problems WHERE {where}"
-        return [Group(r[0], bool(r[1]), r[2], r[3], bool(r[4]), bool(r[5])) for r in self._db.rows(sql, *values)]
-
-    def _reports(self, where: str, *values: object) -> list[Counted]:
-        return list(map(_counted, self._db.rows(f"{_REPORTS} WHERE {where}", *values)))
-
-
-def _counted(row: sqlite3.Row) -> Counted:
-    return Counted(**{**dict(row), "origin": row["origin"] and ORIGIN.validate_json(row["origin"])})
+        sql = f"SELECT id, is_gap, issue, is_dismissed, linked_at FROM problems WHERE {where}"
+        return [Group(r[0], bool(r[1]), r[2], bool(r[3]), r[4]) for r in self._db.rows(sql, *values)]

@@ -1,5 +1,7 @@
 """The database's format. Its version is the number of migrations applied; a released migration never changes."""
 
+from chaos.store import report_migration
+
 APPLICATION_ID = 0x43484F53  # "CHOS"
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -229,5 +231,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 AND json_extract(item, '$.to.message_id') != '' AND item GLOB '*#[1-9]*/issues/*'
                 AND json_extract(item, '$.text') NOT GLOB 'A maintainer has answered your question:*'
                 AND json_extract(item, '$.text') NOT GLOB '维护者回答了你的问题：*'""",
+        *report_migration.STATEMENTS,
     ),
 )

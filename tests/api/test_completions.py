@@ -105,7 +105,7 @@ def test_a_caller_sees_no_chat_and_no_other_caller_and_leaves_nothing(with_model
     ],
 )
 def test_a_reply_offers_only_what_a_caller_can_do(service, texts, expected):
-    tables = "requests", "subscriptions", "reports", "outbox"
+    tables = "requests", "heard", "reports", "outbox"
     before = [service.rows(f"SELECT count(*) FROM {table}") for table in tables]
     reply = talk(service, *texts)[-1]
     assert [part for part in expected if part not in reply] == []

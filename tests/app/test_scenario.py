@@ -92,7 +92,7 @@ def test_eight_reports_are_one_issue_and_each_reporter_hears_once_that_it_is_clo
 
 
 def subscribers(world, number):
-    return {who for (who,) in world.service.rows("SELECT reporter FROM subscriptions WHERE active AND topic=?", number)}
+    return {who.partition(":")[2] for (who,) in world.service.rows("SELECT person FROM heard WHERE issue=?", number)}
 
 
 def states(world):

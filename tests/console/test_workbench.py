@@ -135,7 +135,7 @@ def test_a_mistyped_link_is_shown_first_and_can_be_undone_for_all_who_follow(ser
     assert "#2 The logo is blurred" in console.post(path, data={"action": "check", "issue": "2"}).text
     assert service.rows("SELECT state FROM requests") == [("issue_unknown",)]
     console.post(path, data={"issue": "2"})
-    followers = "SELECT reporter, topic FROM subscriptions ORDER BY reporter"
+    followers = "SELECT substr(person, 4), issue FROM heard ORDER BY person"
     eventually(lambda: service.rows(followers) == [("1", "2"), ("2", "2")])
 
     assert "The link is undone" in console.post(path, data={"action": "unlinked"}).text
@@ -177,7 +177,7 @@ def test_problems_are_merged_split_dismissed_linked_and_filed(service, console, 
     github.add_issue("Spooler hangs")
     link = {"action": "link", "issue": "#1"}
     assert "#1 Spooler hangs" in console.post(f"/problems/{printer}", data=link).text
-    assert service.rows("SELECT 1 FROM subscriptions") == []
+    assert service.rows("SELECT 1 FROM heard") == []
     assert "find issue #9" in console.post(f"/problems/{printer}", data={**link, "issue": "9"}).text
     console.post(f"/problems/{printer}", data={**link, "seen": "1"})
     service.hears("tracking what you reported")

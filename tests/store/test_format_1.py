@@ -69,7 +69,7 @@ def test_requests_replay_and_keep_their_subscribers(app):
         "withheld",
     ]
     assert all(app.views.as_text(request, with_code=True) for request in requests)
-    assert [(each.topic, each.reporter) for each in app.subscriptions.active()] == [("2", "2"), ("2", "4")]
+    assert [(each.topic, each.reporter) for each in app.followers.of_issues()] == [("2", "2"), ("2", "4")]
 
 
 async def test_the_outbox_and_the_platforms_notes_are_read(app):

@@ -8,14 +8,12 @@ from chaos.app.alerts import note_outages
 from chaos.domain.messages import Chat, Message
 from chaos.domain.requests import State
 from chaos.domain.verdict import Run
-from chaos.knowledge.memory.curation import Curation
 from chaos.store.activity import Activity
 from chaos.store.outages import Outages
-from chaos.store.reports import Reports
+from chaos.store.problems import ProblemTable
 from chaos.workflows.maintainers.alerting import Alerting, MaintainersChat
 from chaos.workflows.maintainers.detecting import HOUR
 from chaos.workflows.maintainers.grouping import Grouping
-from chaos.workflows.maintainers.questions import Questions
 from tests.support.records import request_after
 
 
@@ -30,10 +28,7 @@ class Desk:
         self.chat = MaintainersChat("qq:900", language, Activity(app.database), app.outbox, app.wording)
         self.platform = SimpleNamespace(name="feishu", hearing="up")
         self.outages = Outages(app.database)
-        self.curation = Curation(app.memory)
-        self.questions = Questions(
-            app.database, app.outbox, app.wording, self.curation, app.memory.journal, app.settings
-        )
+        self.curation, self.questions = app.maintainer_commands.curation, app.maintainer_commands.questions
         self.start()
 
     def start(self):
@@ -53,7 +48,9 @@ class Desk:
         return seq
 
     def ask(self, text="How do I export?", **where):
-        return self.finish(self.receive(text, **where), unanswered=True)
+        seq = self.finish(self.receive(text, **where), unanswered=True)
+        self.app.reports.ask(self.app.messages.get(seq)[0], seq, "model")
+        return seq
 
     def report(self, text="Login fails", state=State.OFFERED, **where):
         self.finish(self.receive(text, **where))
@@ -66,8 +63,13 @@ class Desk:
 
     def join(self, topic, text="Login fails", **where):
         self.finish(self.receive(text, **where))
-        Reports(self.app.database).add(self.message(text, **where), "bug", text, issue=topic)
-        Grouping(self.app.database, self.app.search).group()
+        report = self.app.reports.add(self.message(text, **where), "bug", text)
+        if topic:
+            ProblemTable(self.app.database).put_under(report, topic)
+        self.group()
+
+    def group(self):
+        Grouping(self.app.database, self.app.recent_reports).group()
 
     async def sent(self):
         self.items = await self.app.outbox.lease("qq", 0)

@@ -59,7 +59,7 @@ class World(ExitStack):
         self.released.clear()
         # Else REPORT would be proposed as the same as an earlier test's.
         self.github.issues.clear()
-        for table in ("subscriptions", "issues"):
+        for table in ("reports", "heard", "issues"):
             self.service.rows(f"DELETE FROM {table}")
         yield self
         self.released.set()

@@ -42,7 +42,8 @@ class Groups:
 
     @property
     def subscribers(self):
-        return sorted((each.topic, each.reporter) for each in self.app.subscriptions.active())
+        followers = self.app.followers
+        return sorted((each.topic, each.reporter) for each in (*followers.of_issues(), *followers.of_requests()))
 
 
 @asynccontextmanager

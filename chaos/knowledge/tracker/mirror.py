@@ -26,10 +26,10 @@ from chaos.services.github.errors import GitHubError
 from chaos.services.github.shapes import Filed, Updated, read
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
+from chaos.store.followers import Followers
 from chaos.store.issues import IssueTable
 from chaos.store.problems import ProblemTable
 from chaos.store.releases import Release, ReleaseTable
-from chaos.store.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
 
@@ -141,7 +141,7 @@ class Mirror:
             if not self._is_adopted():
                 self._issues.remove(self._versions.all())
                 if self._marks.get("repository"):
-                    Subscriptions(self._db).clear()
+                    Followers(self._db).forget_issues()
                     ProblemTable(self._db).unlink_all()
                 self._releases.clear()
                 self._marks.clear()
@@ -164,7 +164,7 @@ class Mirror:
 
     def _fetch_details(self, records: list[dict[str, Any]]) -> dict[int, _Details]:
         """The threads of followed issues, and the commits behind new closings. A failure here loses no issue."""
-        followed = Subscriptions(self._db).topics()
+        followed = Followers(self._db).issues()
         details: dict[int, _Details] = {}
         try:
             for record in sorted(records, key=lambda each: str(each.get("number")) not in followed):

@@ -14,11 +14,13 @@ from chaos.domain.requests import Request, State
 from chaos.domain.text import Language
 from chaos.platforms.views import Views
 from chaos.store.bookmarks import Bookmarks
+from chaos.store.followers import Followers
 from chaos.store.fresh_starts import FreshStarts
 from chaos.store.issues import IssueTable
 from chaos.store.messages import MessageTable
 from chaos.store.quiet_people import QuietPeople
-from chaos.store.subscriptions import Subscriptions
+from chaos.store.reports import Reports
+from chaos.store.runs import Runs
 from chaos.workflows.inbox.maintainer_commands import MaintainerCommands, Reply, Step
 
 log = logging.getLogger(__name__)
@@ -35,7 +37,9 @@ class Commands:
     maintainers: MaintainerCommands
     messages: MessageTable
     issues: IssueTable
-    subscriptions: Subscriptions
+    followers: Followers
+    reports: Reports
+    runs: Runs
     fresh_starts: FreshStarts
     wrong_answers: Bookmarks
     quiet: QuietPeople
@@ -77,11 +81,9 @@ class Commands:
         }[command.name]
 
     def _status(self, context: Context, language: Language) -> Reply:
-        message = context.message
         own = [each for each in context.requests if not (each.is_addition or each.held) or each.state == State.OFFERED]
         own = [each for each in own if each.state != State.RELEASED]  # Its new draft is listed.
-        followed = self.subscriptions.in_chat(message.chat.key, message.sender_id)
-        topics = dict.fromkeys(each.topic for each in followed)
+        topics = dict.fromkeys(each.topic for each in context.follows)
         reports = [self._line(request, request.issue_id in topics, language) for request in own[:LISTED]]
         listed = {request.issue_id for request in own[:LISTED]}
         following = [self._issue_status(topic, language) for topic in topics if topic not in listed]
@@ -111,6 +113,9 @@ class Commands:
             return Reply("nothing_answered")
         if not self.wrong_answers.get(str(seq)):
             self.wrong_answers.put(str(seq), str(int(time.time())))
+            # What was withheld must not reach memory as the question.
+            if (record := self.runs.get(seq)) and "withheld" not in record.outcomes:
+                self.reports.ask(record.message, seq, "wrong")
         return Reply("wrong")
 
     def _keep_quiet(self, command: Command, message: Message) -> Reply:
@@ -119,5 +124,6 @@ class Commands:
 
     def _unsubscribe(self, command: Command, message: Message) -> Reply:
         topic = command.word.lstrip("# ") if command.word.lower() not in ("", "all", "全部", "所有") else None
-        ended = self.subscriptions.end(message.chat.key, message.sender_id, topic)
+        if ended := topic != "" and self.followers.may_hear(message.chat.key, message.sender, topic or ""):
+            self.followers.unsubscribe(message.chat.key, message.sender, topic or "")
         return Reply("unsubscribed" if ended else "not_subscribed", topic=topic)

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 
 from chaos.config.settings import Settings
 from chaos.domain.choices import CODE, asks_for_draft, is_bare_answer, worded_choices
-from chaos.domain.context import Context, News, Subscription, TrackerState
+from chaos.domain.context import Context, Follower, News, TrackerState
 from chaos.domain.issue_status import PENDING, issue_numbers
 from chaos.domain.messages import Message
 from chaos.domain.requests import FILING, Request, State, has_lapsed
 from chaos.domain.turns import Turn, TurnRecord
 from chaos.knowledge.search.substance import is_echo, points_back
+from chaos.store.followers import Followers
 from chaos.store.fresh_starts import FreshStarts
 from chaos.store.ledger import Ledger
 from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
-from chaos.store.subscriptions import Subscriptions
 
 RECALL_SECONDS = 7 * 24 * 3600
 RECALL_TURNS = 10
@@ -38,7 +38,7 @@ class ContextReader:
     messages: MessageTable
     ledger: Ledger
     outbox: Outbox
-    subscriptions: Subscriptions
+    followers: Followers
     fresh_starts: FreshStarts
 
     def read(self, message: Message) -> Context:
@@ -59,9 +59,9 @@ class ContextReader:
         group = [turn for turn in in_group if turn.sender_id != message.sender_id and turn.intent != "chatter"]
         other = _other(message, group, quoted, turns)
         others = [turn for turn in group if turn.conversation != message.conversation][-GROUP_TURNS:]
-        subscribers = self.subscriptions.in_chat(message.chat.key)
-        follows = self.subscriptions.in_chat(message.chat.key, message.sender_id) if subscribers else []
-        told = self._news(subscribers, now - RECALL_SECONDS if not message.quote else 0)
+        follows = self.followers.of(message.chat.key, message.sender)
+        followers = [*self.followers.lately_in(message.chat.key), *(each for each in follows if each.told)]
+        told = self._news(followers, now - RECALL_SECONDS if not message.quote else 0)
         quoted_news = None if quoted else _quoted_news(message, told)
         news = quoted_news or _unanswered_news(message, told, follows, own, since)
         is_chaos = bool(quoted or quoted_news)
@@ -81,7 +81,7 @@ class ContextReader:
             quotes_news=quoted_news is not None,
             quoted_issues=() if quoted else tuple(issue_numbers(message.quote[:2000])),
             follows=tuple(follows),
-            topical=_topical(told, subscribers, now),
+            topical=_topical(told, followers, now),
         )
 
     def tracker_state(self, context: Context) -> TrackerState:
@@ -121,9 +121,9 @@ class ContextReader:
         quote = message.quote
         return bool(quote) and not _is_quoted(quote, self.outbox.latest_texts(message.conversation)[:2], 4)
 
-    def _news(self, subscribers: Sequence[Subscription], since: float) -> list[News]:
+    def _news(self, followers: Sequence[Follower], since: float) -> list[News]:
         """Newest first. Where a group has no threads, one notice serves all who follow the issue."""
-        conversations = {each.origin.conversation for each in subscribers}
+        conversations = {each.origin.conversation for each in followers}
         return sorted((news for each in conversations for news in self.outbox.news(each, since)), key=lambda n: -n.at)
 
     def _in_group(self, message: Message, since: float) -> list[Turn]:
@@ -184,18 +184,18 @@ def _quoted_news(message: Message, told: Sequence[News]) -> News | None:
 
 
 def _unanswered_news(
-    message: Message, told: Sequence[News], follows: Sequence[Subscription], own: Sequence[Request], since: float
+    message: Message, told: Sequence[News], follows: Sequence[Follower], own: Sequence[Request], since: float
 ) -> News | None:
-    """News is new to the sender from when they subscribed, or last added to the issue."""
-    new_from = {each.topic: each.created_at for each in follows}
+    """News is new to the sender from when they first heard of the issue, or last added to the issue."""
+    new_from = {each.topic: each.since for each in follows}
     new_from |= {topic: each.created_at for each in reversed(own) if each.is_addition for topic in each.topics}
     new = [each for each in told if each.at > max(since, new_from.get(each.issue_id, each.at))]
     in_thread = [each for each in new if message.thread and each.conversation == message.conversation]
     return next(iter(in_thread or new), None)
 
 
-def _topical(told: Sequence[News], subscribers: Sequence[Subscription], now: float) -> tuple[str, ...]:
-    events = [*((each.at, each.issue_id) for each in told), *((each.created_at, each.topic) for each in subscribers)]
+def _topical(told: Sequence[News], followers: Sequence[Follower], now: float) -> tuple[str, ...]:
+    events = [*((each.at, each.issue_id) for each in told), *((each.since, each.topic) for each in followers)]
     return tuple(topic for at, topic in sorted(events, reverse=True) if now - at < TOPICAL_SECONDS)
 
 

@@ -21,7 +21,6 @@ from chaos.store.database import WAIT_SECONDS, Database
 from chaos.store.locks import when_unlocked
 from chaos.store.messages import COMMAND, MessageTable
 from chaos.store.outbox import Outbox
-from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.inbox.commands import Commands
 from chaos.workflows.inbox.context import ContextReader
 from chaos.workflows.inbox.counting import Counting
@@ -52,7 +51,6 @@ class Conversations:
     database: Database
     messages: MessageTable
     outbox: Outbox
-    subscriptions: Subscriptions
     archive: Archive
     mask: Callable[[str], str]
     pictures: PictureReader
@@ -132,7 +130,7 @@ class Conversations:
         key = "state_withheld" if request.state == State.WITHHELD else key
         self.outbox.add(Outgoing(Origin.of(context.message), "answer", self.views.say(request, key)))
         self.requests.start(request)
-        self.counting.count_request(context.message, request)
+        self.counting.count_request(request)
         return request
 
     def _decide(self, context: Context, readings: Sequence[Reading], state: TrackerState) -> list[Outcome]:
@@ -146,8 +144,6 @@ class Conversations:
         message, mark = context.message, self.mark(context, run)
         outcomes = self._decide(context, readings, self.contexts.tracker_state(context))
         verdict, requests = verdict_of(outcomes, run, mark), [each.request for each in outcomes if each.request]
-        for outcome in outcomes:
-            self.counting.count(seq, context, *outcome)
         if verdict.reply:
             self.outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
             self.requests.start(*requests)
@@ -158,6 +154,7 @@ class Conversations:
         self._keep(seq, message, verdict.intent, verdict.reply, record_of(outcomes), run)
         for outcome in outcomes:
             self._carry_out(message, outcome.decision)
+            self.counting.count(seq, context, *outcome)
         return verdict
 
     def _carry_out(self, message: Message, decision: Decision) -> None:
@@ -170,9 +167,6 @@ class Conversations:
             self.requests.withdraw(decision.withdrawn)
         if decision.solved:
             self.requests.close_as_solved(decision.solved, message)
-        if decision.followed:
-            own = decision.amendment.request if decision.amendment else None
-            self.subscriptions.add_unconfirmed(message, own.origin if own else Origin.of(message), decision.followed)
         if decision.unanswered:
             self.messages.mark(decision.unanswered.seq, "unanswered")
         if decision.failed:

@@ -1,53 +1,92 @@
-"""Count what a chat's message reports towards problems and gaps. It is part of the answer's commit."""
-
-from dataclasses import dataclass
+"""Record what a chat's message reports, or asks in vain. It is part of the answer's commit."""
 
 from chaos.domain.context import Context
+from chaos.domain.evidence import UNPLACED, Placing
+from chaos.domain.issue_status import IssueStatus
 from chaos.domain.messages import Message
 from chaos.domain.reading import Reading
+from chaos.domain.redaction.removals import without
 from chaos.domain.requests import Request, State
-from chaos.store.activity import Activity
-from chaos.store.reports import Reports
-from chaos.workflows.triage.decision import Decision
+from chaos.store.database import Database
+from chaos.store.followers import Followers
+from chaos.store.messages import MessageTable
+from chaos.store.problems import ProblemTable
+from chaos.store.reports import Reports, StoredReport, kept
+from chaos.workflows.triage.decision import Amendment, Decision
 
 WITHDRAWN_SECONDS = 3600
 
 
-@dataclass(frozen=True)
 class Counting:
-    """Other unanswered questions are read from their runs, since an answer may turn out later not to have helped."""
-
-    reports: Reports
-    activity: Activity
+    def __init__(self, database: Database) -> None:
+        self._reports = Reports(database)
+        self._problems = ProblemTable(database)
+        self._followers = Followers(database)
+        self._messages = MessageTable(database)
 
     def count(self, seq: int, context: Context, reading: Reading, decision: Decision, request: Request | None) -> None:
-        """Call it before the message's run is recorded."""
-        message, issue, change = context.message, decision.counted_under, decision.amendment
-        own = change.request if change else decision.solved
+        """Call it after the decision's changes to requests."""
         if reading.is_vulnerability:
             self._withdraw(context, decision)
-        elif own:
-            if change and own.held == "ask":
-                self.reports.describe(own.id, message, "\n".join(change.report.words))
-            if issue:
-                self.reports.count_under(own.id, issue)
-        elif reading.target == "other" and context.other:
-            self.activity.count_questions()
-            self.reports.echo(message, context.other.message_id, seq=seq)
-        elif request and reading.act != "me_too":
-            self.count_request(message, request, issue)
-        elif issue:
-            self.reports.add(message, "bug", message.material if reading.is_described else "", issue=issue)
+            return
+        report, known = self._report(seq, context, reading, decision, request), decision.counted_under
+        if report and known:
+            if known.stage != "pending":
+                self._problems.put_under(report, known.topic)
+            self._followers.claim(report, known)
+        if reading.needs_a_maintainer and not (report and report.seq):
+            self._reports.ask(context.message, seq, "model" if reading.is_gap else "search", reading.placing)
+        if turn := decision.unanswered:
+            self._reports.ask(self._messages.get(turn.seq)[0], turn.seq, "rejected")
+        if decision.helped and (question := self._reports.question(decision.helped.seq)):
+            self._reports.remove([question] if question.person == context.message.sender else [])
 
-    def count_request(self, message: Message, request: Request, issue: str = "") -> None:
-        if request.state != State.WITHHELD and not request.is_addition:
-            report, request_id = request.report, request.id if request.is_worth_offering else ""
-            self.reports.add(message, report.intent, "\n".join(report.words), request=request_id, issue=issue)
+    def count_request(
+        self, request: Request, placing: Placing = UNPLACED, known: int | None = None
+    ) -> StoredReport | None:
+        if request.state == State.WITHHELD or request.is_addition:
+            return None
+        return self._reports.add_for(request, placing, known)
+
+    def _report(
+        self, seq: int, context: Context, reading: Reading, decision: Decision, request: Request | None
+    ) -> StoredReport | None:
+        """The sender's report of the message's subject, which may be new."""
+        message, change = context.message, decision.amendment
+        if own := change.request if change else decision.solved or decision.reminded:
+            report = self._reports.of_request(own.id)
+            if report and change:
+                self._amend(report, change, reading, message)
+            return report
+        if reading.target == "other" and context.other:
+            return self._reports.echo(message, context.other.message_id, seq)
+        if request:
+            return self.count_request(request, reading.placing, self._problem_of(decision.counted_under))
+        if decision.counted_under is None:
+            return None
+        text, known = message.material if reading.is_described else "", self._problem_of(decision.counted_under)
+        return self._reports.add(message, "bug", text, problem=known)
+
+    def _problem_of(self, issue: IssueStatus | None) -> int | None:
+        return next((each.number for each in self._problems.of_issue(issue.topic if issue else "")), None)
+
+    def _amend(self, report: StoredReport, change: Amendment, reading: Reading, message: Message) -> None:
+        """A report is grouped again if it had said too little, or if a model now names its problem."""
+        placing, is_free = reading.placing, not self._problems.of(report).issue
+        self._reports.change(report, title=kept(message, without(placing.title or report.title, change.report.removed)))
+        same = self._reports.problem_of(placing.same_as, report.intent)
+        if change.request.held == "ask":
+            self._reports.change(report, text=kept(message, "\n".join(change.report.words)))
+        if same and is_free:
+            self._problems.move([report], same)
+        elif change.request.held == "ask" and is_free:
+            self._problems.separate(report)
+            self._reports.change(report, unseen_since=placing.looked_at)
 
     def _withdraw(self, context: Context, decision: Decision) -> None:
         """ "Is that a security hole?" may mean the report before it, also where filing is off and it has no draft."""
         message, turn = context.message, context.subject_turn
         if decision.withdrawn:
-            self.reports.withdraw(message.chat.key, decision.withdrawn.origin.message_id)
+            self._reports.withdraw(message.chat.key, decision.withdrawn.origin.message_id)
         elif turn and not context.subject and message.sent_at - turn.at < WITHDRAWN_SECONDS:
-            self.reports.withdraw(message.chat.key, turn.message_id)
+            self._reports.withdraw(message.chat.key, turn.message_id)

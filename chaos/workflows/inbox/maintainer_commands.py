@@ -16,7 +16,7 @@ from chaos.domain.commands import QUOTING, Command, address_in, answer_in, note_
 from chaos.domain.context import Context
 from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Message
-from chaos.domain.requests import Event, RefusedError, Request, State
+from chaos.domain.requests import RefusedError, Request
 from chaos.knowledge.memory.curation import Curation
 from chaos.store.activity import Activity
 from chaos.store.approvals import Approvals
@@ -151,9 +151,9 @@ class MaintainerCommands:
         request = self._named(command.word.lstrip("#"), message) if command.word else quoted
         if request is None:
             return Reply("no_request")
-        if request.state != State.OFFERED:
+        if not request.can_be_cancelled:
             return Reply("not_offered", code=request.code)
-        self.requests.move(request, Event.CANCEL, message.sender)
+        self.requests.cancel(request, message.sender)
         return Reply("cancelled", code=request.code)
 
     def _review(self, command: Command, message: Message) -> Reply:
@@ -184,8 +184,9 @@ class MaintainerCommands:
         if not (given := answer_in(command.argument, message.quote)):
             return Reply("how_to_answer")
         try:
-            told = self.questions.answer(*given)
-            return Reply("no_question" if told is None else "answered", number=given[0], people=told)
+            if (done := self.questions.answer(*given)) is None:
+                return Reply("no_question", number=given[0])
+            return Reply("answered", number=given[0], people=done.told, waiting=done.waiting, retired=done.retired)
         except ChaosError as error:
             return Reply("failed", error=error)
 

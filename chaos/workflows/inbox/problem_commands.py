@@ -66,7 +66,9 @@ class ProblemCommands:
             case "dismiss" | "reopen", [number]:
                 return problems.dismiss(number, given.verb == "dismiss")
             case "link", [number, issue]:
-                return problems.link(number, str(issue))
+                return problems.link(number, str(issue), message.sender)
+            case "unlink", [number]:
+                return problems.unlink(number)
             case "file", [number]:
                 title, _, summary = given.text.partition("\n")
                 request = self.filing.draft(number, message, title.strip(), summary.strip())

@@ -1,97 +1,60 @@
-"""The job that gives each new report a problem, and each unanswered question a gap."""
+"""The job that compares each new report with those that no model compared it with, and joins only the very alike."""
 
-import time
-import zlib
-from contextlib import suppress
+from dataclasses import dataclass
 
-from chaos.knowledge.search.engine import Search
-from chaos.knowledge.search.grouping import Member, closest_group
-from chaos.knowledge.search.meaning import Scale
-from chaos.knowledge.tracker.reports import PROBLEMS
-from chaos.services.embedding.embedder import EmbeddingError
-from chaos.store.activity import Activity
+from chaos.domain.issue_status import IssueStatus
+from chaos.knowledge.search.grouping import closest_group
+from chaos.knowledge.tracker.reports import RecentReports
 from chaos.store.database import Database
-from chaos.store.problems import Counted, ProblemTable
-from chaos.store.reports import TEXT_CHARACTERS, remove_empty_problems
+from chaos.store.followers import Followers
+from chaos.store.ledger import Ledger
+from chaos.store.problems import ProblemTable
+from chaos.store.reports import Reports, StoredReport
 
-RECENT_SECONDS = 30 * 24 * 3600
-RECENT_REPORTS = 2000
 BATCH = 100
 
 
-class _Recent:
-    """The reports that a new one is compared with. The index removes the vector of one that leaves."""
-
-    embedded_characters = TEXT_CHARACTERS
-
-    def __init__(self, table: ProblemTable) -> None:
-        self._table = table
-        self._texts: dict[str, str] = {}
-
-    def reports(self) -> list[Counted]:
-        return self._table.latest(time.time() - RECENT_SECONDS, RECENT_REPORTS)
-
-    def version(self) -> dict[str, str]:
-        self._texts = {str(report.id): report.text for report in self.reports()}
-        return self._texts
-
-    def stamps(self) -> dict[str, int]:
-        return {name: zlib.crc32(text.encode()) for name, text in self._texts.items()}
-
-    def read(self, name: str) -> tuple[str, str]:
-        return "", self._texts.get(name, "")
-
-
+@dataclass(frozen=True)
 class Grouping:
-    """A report keeps the problem that it is given, so a maintainer's merge or split stands."""
+    """It looks at a report once, so what a person or a model has decided stands."""
 
-    def __init__(self, database: Database, search: Search) -> None:
-        self._db = database
-        self._search = search
-        self._table = ProblemTable(database)
-        self._activity = Activity(database)
-        self._recent = _Recent(self._table)
-        self._index = search.index(PROBLEMS, self._recent)
+    database: Database
+    recent: RecentReports
 
     def group(self) -> None:
         """It blocks, and waits for the embedding model to load."""
-        self._activity.count_questions()
-        while waiting := self._table.ungrouped(BATCH):
-            scale, recent = self._embed(), self._recent.reports()
-            placed: dict[bool, list[tuple[int, Member]]] = {False: [], True: []}
-            for report in recent:
-                if report.problem:
-                    placed[report.intent == "question"].append((report.problem, self._member(report)))
+        while waiting := Reports(self.database).where("unseen_since IS NOT NULL ORDER BY id LIMIT ?", BATCH):
+            members, scale = self.recent.members()
+            by_id, problems = {each.id: member for each, member in members}, {r.id: r.problem for r, _ in members}
             for report in waiting:
-                others, member = placed[report.intent == "question"], self._member(report)
-                number = self._place(report, closest_group(member, others, scale) if report.text else None)
-                if number and report.text:
-                    others.append((number, member))
-            remove_empty_problems(self._db)
+                others = [(problems[each.id], member) for each, member in members if _is_unjudged(report, each)]
+                closest = closest_group(by_id[report.id], others, scale) if report.id in by_id else None
+                with self.database.transaction():
+                    problems[report.id] = self._place(report, closest)
 
-    def _embed(self) -> Scale | None:
-        """None when reports must be compared by their words."""
-        self._index.refresh()
-        with suppress(EmbeddingError):  # The embedder has logged why.
-            scale = self._search.scale()
-            while scale and self._index.embed():
-                pass
-            return scale
-        return None
+    def _place(self, report: StoredReport, closest: int | None) -> int:
+        """Gives the report's problem."""
+        reports, table = Reports(self.database), ProblemTable(self.database)
+        if (now := reports.get(report.id)) != report:  # It was placed, changed or removed meanwhile.
+            return now.problem if now else 0
+        reports.change(report, unseen_since=None)
+        if (group := table.get(closest or 0)) is None:
+            return report.problem
+        if group.issue and report.origin:
+            # Its sender would follow that issue, so the search must have offered it to them too.
+            if (offered := self._offered(report)) is None or offered.topic != group.issue:
+                return report.problem
+            Followers(self.database).claim(report, offered)
+        table.merge(report.problem, group.number)
+        return group.number
 
-    def _member(self, report: Counted) -> Member:
-        return Member(report.text, report.language, self._index.vector(str(report.id)))
+    def _offered(self, report: StoredReport) -> IssueStatus | None:
+        request = Ledger(self.database).if_sound(report.request)
+        return request.match if request and request.choices else None
 
-    def _place(self, report: Counted, closest: int | None) -> int | None:
-        table = self._table
-        with self._db.transaction():
-            if table.report(report.id) != report:  # It was placed, changed or removed meanwhile.
-                return None
-            if report.issue:
-                found = table.of_issue(report.issue)
-            else:
-                echoed = table.report(report.echoes) if report.echoes else None
-                found = table.get((echoed.problem if echoed else closest) or 0)
-            number = found.number if found else table.create(report.intent == "question", report.issue)
-            table.place(report.id, number)
-        return number
+
+def _is_unjudged(report: StoredReport, other: StoredReport) -> bool:
+    """A model is shown only the problems that have a title, and not those that arrive while it thinks."""
+    is_comparable = other.problem != report.problem and (other.intent == "question") == (report.intent == "question")
+    is_unseen = not other.title or other.created_at > (report.unseen_since or 0)
+    return is_comparable and is_unseen and (other.unseen_since is None or other.id < report.id)

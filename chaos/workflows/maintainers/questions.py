@@ -1,108 +1,136 @@
 """Questions that Chaos could not answer, or answered wrongly, and a maintainer's answer to one."""
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.errors import Refusal
-from chaos.domain.outgoing import Origin
+from chaos.domain.evidence import MemoryHit
+from chaos.domain.messages import Chat
+from chaos.domain.outgoing import Outgoing
 from chaos.domain.redaction.privacy import without_private_details
 from chaos.knowledge.memory.curation import Curation
-from chaos.knowledge.memory.entries import GROUP, Entry
+from chaos.knowledge.memory.entries import GROUP, LEARNED, REMEMBERED_NAME, Entry
+from chaos.knowledge.memory.ids import id_of
 from chaos.knowledge.memory.journal import Journal
 from chaos.knowledge.memory.sharing import for_everyone, named_in
-from chaos.store.activity import Activity, excerpt
-from chaos.store.database import Database
-from chaos.store.messages import pseudonym
-from chaos.store.needs import Needs
+from chaos.store.activity import excerpt
+from chaos.store.messages import MessageTable, pseudonym
 from chaos.store.outbox import Outbox
-from chaos.store.problems import Counted, ProblemTable
+from chaos.store.reports import Reports, StoredReport
 from chaos.store.runs import Runs
-from chaos.workflows.maintainers.telling import latest_of_each, tell
+
+MOST_WORDINGS = 5
+"""Of a question, by which its answer is found."""
 
 
+class Answered(NamedTuple):
+    told: int
+    waiting: int
+    """The people whose questions are grouped with it, and stay open."""
+    retired: int
+
+
+@dataclass(frozen=True)
 class Questions:
-    """Passes a maintainer's answer to all who asked, and remembers it."""
+    """Passes a maintainer's answer to those who asked, and remembers it. Call each change inside a transaction."""
 
-    def __init__(
-        self,
-        database: Database,
-        outbox: Outbox,
-        wording: Wording,
-        curation: Curation,
-        journal: Journal,
-        settings: Settings,
-    ) -> None:
-        self._activity = Activity(database)
-        self._needs = Needs(database)
-        self._runs = Runs(database)
-        self._problems = ProblemTable(database)
-        self._outbox = outbox
-        self._wording = wording
-        self._curation = curation
-        self._journal = journal
-        self._settings = settings
+    reports: Reports
+    runs: Runs
+    messages: MessageTable
+    outbox: Outbox
+    wording: Wording
+    curation: Curation
+    journal: Journal
+    settings: Settings
 
-    def askers(self, number: int) -> list[Counted]:
-        """All who wait for the answer to a question. One whose answer was marked wrong is open again."""
-        if not 0 < number < 2**63:
-            return []
-        if gap := self._problems.asked_with(number):
-            return gap
-        record = self._runs.get(number) if self._needs.awaits_answer(number) else None
-        # What was withheld must not reach memory as the question.
-        if record is None or "withheld" in record.outcomes:
-            return []
-        message = record.message
-        said = message.sender, message.language, message.material, number
-        return [Counted(0, None, "question", *said, None, "", "", record.received_at, Origin.of(message))]
+    def askers(self, number: int) -> list[StoredReport]:
+        """An open question, and those that are grouped with it."""
+        asked = self.reports.question(number)
+        return self.reports.of_problem(asked.problem) if asked else []
 
-    def dismiss(self, number: int) -> None:
-        """It needs no answer, and nobody is told. Call it inside a transaction."""
-        self._close(self.askers(number))
-        self._needs.close_message(number)
+    def wrong_entries(self, questions: Sequence[StoredReport]) -> dict[str, MemoryHit]:
+        """By their ids, the entries that were given in an answer marked wrong. A manual is corrected in Memory."""
+        found = {}
+        for seq in (each.seq for each in questions if each.seq and each.cause == "wrong"):
+            given = self.messages.turn_record(seq).passages or ()
+            for hit in self.runs.copies(seq).passages:
+                if hit.title in given and PurePosixPath(hit.path).name.startswith((REMEMBERED_NAME, LEARNED)):
+                    with suppress(Refusal):  # It has been forgotten since.
+                        found[self.curation.get(id_of(hit.path)).id] = hit
+        return found
 
-    def answer(self, number: int, text: str, as_typed: bool = False) -> int | None:
-        """Pass an answer on, remember it, and count who is told. None when no such question is open.
+    def dismiss(self, numbers: Collection[int]) -> None:
+        """They need no answer, and nobody is told."""
+        self.reports.remove(filter(None, map(self.reports.question, numbers)))
 
-        Call it inside a transaction. The answer to a private question may be personal, so it stays in its chat.
-        `as_typed` is for a maintainer who was told that every chat will read it: it keeps its addresses and names.
+    def answer(
+        self, number: int, text: str, chosen: Collection[int] | None = None, retire: Collection[str] | None = None
+    ) -> Answered | None:
+        """Pass an answer on, and remember it. None when no such question is open.
+
+        `chosen` and `retire` are the questions and wrong entries that a maintainer ticked, who was also told who will
+        read the answer. Without that choice it may be personal: the answer to a private question stays in its chat,
+        and other chats get any other without its addresses and names.
         """
-        self._activity.count_questions()
         gap = self.askers(number)
         if (asked := next((each for each in gap if each.seq == number), None)) is None:
             return None
         if not (text := text.strip()):
             raise Refusal("The answer is empty. Write it after the question's number.", "no_answer")
-        record, chat = self._runs.get(number), asked.origin.chat if asked.origin else None
-        message = record.message if record else None
-        names, ids = [message.sender_name] if message else [], (asked.sender_id, chat.id if chat else "")
-        # "Same here" has no words of its own.
-        author = next((each for each in (asked, *gap) if each.text), asked)
-        question = excerpt(message.text if message and asked.text else author.text, (*ids, *names))
-        private = chat if chat and self._settings.is_private(chat) else None
-        shared = text
-        if private:
-            gap = [each for each in gap if each.origin and each.origin.chat == private]
-        elif not as_typed:
-            entry = Entry("", without_private_details(text, ids), "", "", "trusted", GROUP, named_in(text, names))
-            shared = for_everyone(entry).text
+        if chosen is None:
+            private = self.private_chat(asked)
+            answered = [each for each in gap if private in (None, self.private_chat(each))]
+            shared = text if private else self._for_everyone(text, asked)
+        elif answered := [each for each in gap if each.seq in chosen]:
+            shared = text
+        else:
+            raise Refusal("Nothing is ticked.", "nothing_ticked")
+        wrong = [each for each in self.wrong_entries(answered) if retire is None or each in retire]
         # Memory is outside the transaction, so it goes first: it may refuse, and a repeat after a crash adds nothing.
-        with self._journal.locked_at_once():
-            self._curation.remember_answer(shared, question, pseudonym(author.person), private.key if private else None)
-        told = self._tell([*gap, asked], asked, text, shared)
-        self._close(gap)
-        return told
+        with self.journal.locked_at_once():
+            kept = self._remember(shared, answered, gap)
+            for entry_id in (wrong := [each for each in wrong if each not in kept]):
+                self.curation.forget(entry_id)
+        told = self._tell(answered, asked, text, shared)
+        self.reports.remove(answered)
+        return Answered(told, len({each.person for each in gap if each not in answered}), len(wrong))
 
-    def _tell(self, gap: list[Counted], asked: Counted, text: str, shared: str) -> int:
-        """Other chats get the answer as memory holds it, without personal details."""
+    def private_chat(self, question: StoredReport) -> Chat | None:
+        chat = question.origin.chat if question.origin else None
+        return chat if chat and self.settings.is_private(chat) else None
 
-        def reply(each: Counted) -> str:
-            is_here = each.origin and asked.origin and each.origin.chat == asked.origin.chat
-            return self._wording.render(f"maintainers/{each.language}/answer", answer=text if is_here else shared)
+    def _for_everyone(self, text: str, asked: StoredReport) -> str:
+        record, ids = self.runs.get(asked.seq or 0), (asked.sender_id, asked.origin.chat.id if asked.origin else "")
+        people = named_in(text, [record.message.sender_name] if record else [])
+        return for_everyone(Entry("", without_private_details(text, ids), "", "", "trusted", GROUP, people)).text
 
-        tell(self._outbox, askers := latest_of_each(gap), reply)
-        return len(askers)
+    def _remember(self, text: str, answered: list[StoredReport], gap: list[StoredReport]) -> set[str]:
+        """For every chat if a users' group asked, and else for each private chat that did. Gives the entries' ids."""
+        public = [each for each in answered if not self.private_chat(each)]
+        kept = set()
+        for each in (public or answered)[: MOST_WORDINGS if public else None]:
+            # "Same here" has no words of its own.
+            author, chat = next((other for other in gap if other.id == each.echoes), each), self.private_chat(each)
+            question, asker = excerpt(author.text), pseudonym(author.person)
+            kept.add(self.curation.remember_answer(text, question, asker, chat.key if chat else None))
+        return kept
 
-    def _close(self, gap: list[Counted]) -> None:
-        for each in gap:
-            self._needs.close_message(each.seq or 0)
-        self._problems.remove(gap)
+    def _tell(self, answered: list[StoredReport], asked: StoredReport, text: str, shared: str) -> int:
+        """Each person once, and each chat in one message for a language. Those who were overheard are told nothing."""
+        audiences: dict[tuple[Chat, str], list[StoredReport]] = defaultdict(list)
+        for each in {each.person: each for each in (*answered, asked) if each.origin and each in answered}.values():
+            if each.origin:
+                audiences[each.origin.chat, each.language].append(each)
+        for (chat, language), audience in audiences.items():
+            answer = text if asked.origin and asked.origin.chat == chat else shared
+            mentions = tuple(each.sender_id for each in audience) if chat.type == "group" else ()
+            if to := audience[0].origin:
+                said = self.wording.render(f"maintainers/{language}/answer", answer=answer)
+                self.outbox.add(Outgoing(to, "notice", said, mentions))
+        return sum(map(len, audiences.values()))

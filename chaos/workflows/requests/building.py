@@ -12,9 +12,9 @@ from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin
 from chaos.domain.requests import LIFE_SECONDS, MARKER_START, NewRequest, Request
 from chaos.domain.verdict import Draft, Report
+from chaos.knowledge.tracker.reports import RecentReports
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
-from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.drafting import Drafter
 from chaos.workflows.requests.forms.missing import missing_facts
 
@@ -27,7 +27,7 @@ class RequestBuilder:
     drafter: Drafter
     ledger: Ledger
     issues: IssueTable
-    subscriptions: Subscriptions
+    recent: RecentReports
 
     def build(self, message: Message, new: NewRequest) -> Request:
         return Request(
@@ -73,7 +73,8 @@ class RequestBuilder:
         issue = self.issues.get(match.topic)
         if issue is None or not is_in_repository(issue, self.settings.target_repo) or match.stage == "released":
             return False
-        known = "\n".join([issue.title, issue.body, *self.subscriptions.recent_gists().get(issue.id, ())]).casefold()
+        confirmed = [each.text for topic, each in self.recent.confirmed() if topic == issue.id]
+        known = "\n".join([issue.title, issue.body, *confirmed]).casefold()
         facts = [report.version, report.system, *report.steps, *report.words[1:]]
         facts += [text for text in report.words[:1] if len(text.encode()) > 300 or text.count("\n") > 1]
         return any(fact[:300].casefold() not in known for fact in facts)

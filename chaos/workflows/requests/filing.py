@@ -13,7 +13,6 @@ from typing import Any, Protocol
 from chaos.domain.errors import ChaosError, Refusal
 from chaos.domain.evidence import Issue
 from chaos.domain.github import Created, InDoubt, NotCreated, Outcome
-from chaos.domain.issue_status import IssueStatus
 from chaos.domain.requests import MARKER_START, Event, RefusedError, Request, State
 from chaos.knowledge.importers.issues import read_issue
 from chaos.services.github.errors import GitHubError
@@ -22,7 +21,6 @@ from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.locks import LockedError, when_unlocked
 from chaos.store.outages import Outages
-from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.lifecycle import Requests
 from chaos.workflows.requests.write_lock import writing
 
@@ -57,7 +55,6 @@ class Filing:
     database: Database
     ledger: Ledger
     issues: IssueTable
-    subscriptions: Subscriptions
     mask: Callable[[str], str]
     lock: Path
     longest_pause: float
@@ -74,6 +71,8 @@ class Filing:
                 is_up = await self.file(request.id, is_up)
             except LockedError:  # The job starts again when the lock is free.
                 raise
+            except RefusedError:  # A maintainer cancelled it meanwhile.
+                continue
             except Exception:  # It is taken up again at the next sweep, and must not hold up the others.
                 log.exception("a request could not be filed", extra={"request": request.id})
 
@@ -195,5 +194,4 @@ class Filing:
         with self.database.transaction():
             if self.issues.get(number) is None or event == Event.DONE:
                 self.issues.put([issue or Issue(number, draft.title, draft.body, "open", created.url, draft.labels)])
-            self.subscriptions.add(request, IssueStatus(number, "open"))
             return self.requests.move(request, event, actor, issue_id=number, issue_url=created.url)

@@ -1,4 +1,4 @@
-"""Add a reporter to a known problem: subscribe them, and post the comment that they previewed, at most once."""
+"""Add a reporter to a known problem, and post the comment that they previewed, at most once."""
 
 import asyncio
 import logging
@@ -17,7 +17,6 @@ from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.locks import when_unlocked
 from chaos.store.outages import Outages
-from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.filing import Writer
 from chaos.workflows.requests.lifecycle import Requests
 from chaos.workflows.requests.write_lock import writing
@@ -34,7 +33,6 @@ class Joining:
     database: Database
     ledger: Ledger
     issues: IssueTable
-    subscriptions: Subscriptions
     lock: Path
     look_up: Callable[[int], object]
     """Fetches one issue afresh; a deleted one leaves the known issues. It blocks."""
@@ -68,12 +66,7 @@ class Joining:
         issue = self.issues.get(match.topic)
         status = IssueStatus.of(issue) if issue else match
         link = {"issue_id": issue.id, "issue_url": issue.url} if issue else {}
-        with self.database.transaction():
-            followed = [each.topic for each in self.subscriptions.in_chat(request.origin.chat.key, request.reporter)]
-            # A second subscription, from another thread, would bring each notice twice.
-            if not (request.is_addition and match.topic in followed):
-                self.subscriptions.add(request, status)
-            self.requests.move(request, Event.DONE, "chaos", reason=reason, match=status, **link)
+        self.requests.move(request, Event.DONE, "chaos", reason=reason, match=status, **link)
 
     async def _is_gone(self, topic: str) -> bool:
         if not (self.github and topic.isdecimal()):

@@ -9,15 +9,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from chaos.domain.errors import Refusal
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Kind, Origin, Outgoing
-from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, Request, State
+from chaos.domain.requests import LIFE_SECONDS, OPEN, Event, RefusedError, Request, State
 from chaos.platforms.views import Views
 from chaos.store.database import Database
 from chaos.store.ledger import Ledger
+from chaos.store.membership import Membership
 from chaos.store.outbox import Outbox
 from chaos.store.reports import Reports
-from chaos.store.subscriptions import Subscriptions
 
 log = logging.getLogger(__name__)
 
@@ -62,16 +63,39 @@ class Requests:
     def withdraw(self, request: Request) -> None:
         self.move(request, Event.WITHHOLD, "chaos", reason="draft_withdrawn")
 
+    def cancel(self, request: Request, actor: str) -> Request:
+        """A maintainer ends a request that waits for its reporter, or for GitHub before anything was sent."""
+        if not request.can_be_cancelled:
+            raise RefusedError(f"Request {request.id} is {request.state}. Only an open one can be cancelled.")
+        with self._database.transaction():
+            if request.state == State.CREATING_ISSUE:
+                request = self.move_quietly(request, Event.NOT_CREATED, actor)
+            return self.move(request, Event.CANCEL if request.state == State.OFFERED else Event.END, actor)
+
+    def unlink(self, request: Request, actor: str) -> None:
+        """Undo a maintainer's word on a request in doubt. It is in doubt again, and never creates an issue."""
+        if request.state == State.ISSUE_UNKNOWN:
+            return
+        if not self.is_linked_by_hand(request):
+            raise Refusal(f"Request {request.id} was not linked by a maintainer.", "not_linked_by_hand")
+        self.move(request, Event.UNLINK, actor, reason="unlinked", issue_id="", issue_url="")
+
+    def is_linked_by_hand(self, request: Request) -> bool:
+        """An issue that Chaos created, or found by its marker, is beyond doubt."""
+        last = self._ledger.history(request.id)[-1]
+        return last.event == Event.FOUND and last.actor != "chaos"
+
     async def expire(self) -> None:
         for request in self._ledger.in_states(OPEN, created_before=time.time() - LIFE_SECONDS):
             self.move(request, Event.EXPIRE, "chaos")
 
     def confirmed(self, state: State) -> list[Request]:
-        """The service's work. A confirmation at the terminal is left to `chaos chat`, while that may be running."""
+        """The service's work. A confirmation in `chaos chat` is left to that, while it may be running."""
         return [
             request
             for request in self._ledger.in_states([state])
             if not request.origin.chat.capabilities.is_local
+            or ((report := Reports(self._database).of_request(request.id)) and report.intent == "follow_up")
             or time.time() - self._ledger.history(request.id)[-1].at > TERMINAL_SECONDS
         ]
 
@@ -83,13 +107,9 @@ class Requests:
 
     def move_quietly(self, request: Request, event: Event, actor: str, **changes: Any) -> Request:
         """For a caller that shows the new state itself, in the same transaction."""
-        moved = self._ledger.move(request, event, actor, **changes)
-        # A workaround came with a subscription and a count, which rested on an issue that may now be ruled out.
-        is_dropped = event in (Event.CANCEL, Event.WITHHOLD) and moved.reason != "solved"
-        if request.match and (is_dropped or request.match.topic not in moved.topics):
-            Subscriptions(self._database).remove_unconfirmed(request)
-            if not is_dropped:
-                Reports(self._database).uncount(request.id, request.match.topic)
+        with self._database.transaction():
+            moved = self._ledger.move(request, event, actor, **changes)
+            Membership(self._database).follow(request, moved, event, actor)
         log.info("request moved", extra={"request": moved.id, "by": event, "state": moved.state})
         return moved
 

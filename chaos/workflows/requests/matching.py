@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from chaos.domain.errors import ChaosError
@@ -17,10 +16,10 @@ from chaos.domain.reading import Reading
 from chaos.domain.requests import Event, Request
 from chaos.domain.text import language_of
 from chaos.knowledge.tracker.mirror import Mirror
+from chaos.knowledge.tracker.reports import RecentReports
 from chaos.sandbox.pipe import SandboxError
 from chaos.services.github.errors import GitHubError
 from chaos.store.ledger import Ledger
-from chaos.store.subscriptions import Subscriptions
 from chaos.workflows.requests.building import RequestBuilder
 
 log = logging.getLogger(__name__)
@@ -36,7 +35,7 @@ class Matching:
 
     builder: RequestBuilder
     ledger: Ledger
-    subscriptions: Subscriptions
+    recent: RecentReports
     mirror: Mirror
     same_problem: Callable[[str], Evidence]
     """It blocks."""
@@ -65,16 +64,13 @@ class Matching:
                 raise
         report = request.report
         text = "\n\n".join(dict.fromkeys([report.title, *report.words]))
-        message = Message(
-            request.origin.chat, request.origin.message_id, request.reporter, "", text, request.created_at
-        )
+        message = replace(request.message, text=text)
         found, considered = await asyncio.to_thread(self.same_problem, text), self._considered(request)
         unmatched = [IssueHit(issue, 0.0) for issue in found.recent]
         fresh = [hit for hit in (*found.issues, *unmatched) if hit.issue.id not in considered]
         twins = [topic for topic in found.being_filed if topic not in (*considered, PENDING + request.id)]
         twin = IssueStatus(twins[0], "pending") if twins else None
-        recent = self.subscriptions.recent_gists()
-        if self.ask_model and any(hit.issue.id in recent or hit.strength >= PLAUSIBLE for hit in fresh):
+        if self.ask_model and any(hit.issue.id in found.reported_lately or hit.strength >= PLAUSIBLE for hit in fresh):
             with suppress(TimeoutError, SandboxError):  # Every other write is waiting.
                 if reading := await asyncio.wait_for(self.ask_model(message), JUDGING_SECONDS):
                     issue = reading.issue
@@ -90,15 +86,13 @@ class Matching:
 
     def _outage(self, request: Request, hits: list[IssueHit]) -> IssueStatus | None:
         """Reports of one outage may share no word. So with words alone, a bug's reporter is asked about it, once."""
-        ledger = self.ledger
-        if request.report.intent != "bug" or any(row.event == Event.DIFFERENT for row in ledger.history(request.id)):
+        has_refused = any(row.event == Event.DIFFERENT for row in self.ledger.history(request.id))
+        if request.report.intent != "bug" or has_refused:
             return None
         reporters = Counter(
-            each.topic
-            for each in self.subscriptions.since(time.time() - OUTAGE_SECONDS)
-            if each.reporter != request.reporter
-            for other in ledger.of(each.origin.chat.key, each.reporter)
-            if other.issue_id == each.topic and other.report.intent == "bug"
+            topic
+            for topic, report in self.recent.confirmed(OUTAGE_SECONDS)
+            if report.intent == "bug" and report.sender_id != request.reporter
         )
         # One report in the same language that shares no word with this one is simply another bug.
         issues = [

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from chaos.domain.messages import Message
 from chaos.domain.requests import PRIVATE, TABLE, Event, NewRequest, RefusedError, Request, State
 from chaos.knowledge.search.substance import has_subject
 from chaos.store.database import Database
@@ -45,8 +44,7 @@ class WithheldReports:
             self._close(request, Event.RELEASE, actor)
             self.requests.start(offered)
             if not offered.is_addition:
-                message, intent = _message(offered), offered.report.intent
-                self.reports.add(message, intent, message.text, request=offered.id, origin=offered.origin)
+                self.reports.add_for(offered)
         return True
 
     def mark_handled(self, request_id: str, actor: str) -> bool:
@@ -69,7 +67,7 @@ class WithheldReports:
         words = tuple(each for each in request.report.words if each not in request.report.others)
         report = replace(request.report, words=words, others=())
         new = NewRequest(report, match=request.match, reason="released", is_addition=request.is_addition)
-        offered = replace(self.builder.build(_message(request), new), origin=request.origin, is_released=True)
+        offered = replace(self.builder.build(request.message, new), origin=request.origin, is_released=True)
         if request.draft.form and not request.report.others:  # The product's issue forms are not open here.
             offered = replace(offered, draft=request.draft, missing=request.missing)
         if not request.reporter:
@@ -87,8 +85,3 @@ def _private(request: Request) -> Request:
     if request.state not in PRIVATE:
         raise NotWithheldError(f"Request {request.id} is {request.state}, not withheld.")
     return request
-
-
-def _message(request: Request) -> Message:
-    origin, words = request.origin, "\n".join(request.report.words)
-    return Message(origin.chat, origin.message_id, request.reporter, "", words, request.created_at)

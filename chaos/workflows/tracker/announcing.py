@@ -1,31 +1,31 @@
 """Tell reporters what became of their problem. Each telling is committed with its record, so it happens once."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from chaos.config.wording import Wording
-from chaos.domain.context import Subscription
+from chaos.domain.context import Follower
 from chaos.domain.evidence import Issue
-from chaos.domain.issue_status import PENDING, IssueStatus, closing_comment
+from chaos.domain.issue_status import IssueStatus, closing_comment
 from chaos.domain.outgoing import Outgoing
 from chaos.domain.requests import FILING, State
 from chaos.store.database import Database
+from chaos.store.followers import Followers
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.outbox import Outbox
 from chaos.store.releases import ReleaseTable
-from chaos.store.subscriptions import Subscriptions
-from chaos.workflows.tracker.relaying import Relaying
+from chaos.workflows.tracker.relaying import Relaying, audiences
 
-# What happened this long before someone subscribed is history, even if Chaos has only now heard of it.
+# What happened this long before someone first heard of an issue is history, even if Chaos has only now heard of it.
 OLD_SECONDS = 3600
 _CLOSED = ("closed", "fixed")
 """One closing, with or without evidence of a fix. Finding or losing the evidence is not news."""
 
 
 class Announcing:
-    """Tells subscribers when their issue is filed, closed, released or reopened, and what maintainers say on it."""
+    """Tells followers when their problem gets an issue, when that is closed, released or reopened, and of comments."""
 
     def __init__(self, database: Database, ledger: Ledger, outbox: Outbox, wording: Wording) -> None:
         self._db = database
@@ -34,70 +34,78 @@ class Announcing:
         self._wording = wording
         self._issues = IssueTable(database)
         self._releases = ReleaseTable(database)
-        self._subscriptions = Subscriptions(database)
+        self._followers = Followers(database)
         self._relaying = Relaying(database, outbox, wording)
         self._revision: object = None
 
     async def announce(self) -> None:
-        # An issue in doubt may have been closed before it was found, so a new subscriber can be behind already.
-        revision = self._issues.revision(), self._subscriptions.latest(), self._relaying.revision()
-        topics: dict[str, list[Subscription]] = defaultdict(list)
-        for subscription in self._subscriptions.active(only_pending=revision == self._revision):
-            topics[subscription.topic].append(subscription)
-        for topic, subscribers in topics.items():
+        for followers in _by(self._followers.of_requests(), lambda each: (each.topic, each.origin.conversation)):
             with self._db.transaction():
-                if topic.startswith(PENDING):
-                    for audience in _by_conversation(subscribers):
-                        self._follow_request(topic, audience)
-                elif issue := self._issues.get(topic):
-                    self._follow_issue(issue, subscribers)
+                self._follow_request(followers)
+        revision = self._issues.revision(), self._followers.revision(), self._relaying.revision()
+        if revision == self._revision:
+            return
+        self._followers.forget_unfollowed()
+        for followers in _by(self._followers.of_issues(), lambda each: each.topic):
+            with self._db.transaction():
+                if issue := self._issues.get(followers[0].topic):
+                    self._follow_issue(issue, [each for each in followers if each.told])
+                    self._introduce(IssueStatus.of(issue), followers)
         self._revision = revision
 
-    def _follow_issue(self, issue: Issue, subscribers: list[Subscription]) -> None:
+    def _introduce(self, status: IssueStatus, followers: list[Follower]) -> None:
+        """To those whose problem has got this issue through someone else."""
+        new = [each for each in followers if not each.told]
+        for audience in audiences(each for each in new if each.awaits):
+            self._tell(audience, "news_filed", status)
+        for audience in audiences(each for each in new if not each.awaits):
+            language = audience[0].language
+            news = self._wording.say(language, f"status_{status.stage}", issue=status)
+            text = self._wording.render(f"maintainers/{language}/tracked", news=news, issue=status.topic)
+            self._send(audience, text, status)
+        self._followers.mark_told(new, status)
+
+    def _follow_issue(self, issue: Issue, followers: list[Follower]) -> None:
         """A closing notice quotes the maintainer's reason, unless that was relayed before. It is not said twice."""
         status, reason = IssueStatus.of(issue), closing_comment(issue)
-        behind = [each for each in subscribers if each.told != status.stage and status.stage != "unknown"]
+        behind = [each for each in followers if each.told != status.stage and status.stage != "unknown"]
         news = [each for each in behind if self._is_news(issue, status, each)]
         if reason and self._relaying.has_passed(reason):
             status = replace(status, reason="")
-        self._relaying.relay(status, subscribers, reason if news and status.reason else None)
-        for audience in _by_conversation(behind):
-            self._subscriptions.mark_told(issue.id, audience[0].origin.conversation, status)
-        for audience in _by_conversation(news):
+        self._relaying.relay(status, followers, reason if news and status.reason else None)
+        self._followers.mark_told(behind, status)
+        self._followers.stop_waiting(followers)
+        for audience in _by(news, lambda each: each.origin.conversation):
             self._tell(audience, "news_reopened" if status.stage == "open" else f"status_{status.stage}", status)
 
-    def _is_news(self, issue: Issue, status: IssueStatus, subscription: Subscription) -> bool:
+    def _is_news(self, issue: Issue, status: IssueStatus, follower: Follower) -> bool:
         if status.stage == "open":
-            return subscription.told != "unknown"
-        if status.stage in _CLOSED and subscription.told in _CLOSED:
+            return follower.told != "unknown"
+        if status.stage in _CLOSED and follower.told in _CLOSED:
             return False
         release = self._releases.get(status.release) if status.release else None
         happened = release.published_at if release else issue.closed_at
-        return happened is None or happened > subscription.created_at - OLD_SECONDS
+        return happened is None or happened > follower.since - OLD_SECONDS
 
-    def _follow_request(self, topic: str, audience: list[Subscription]) -> None:
-        """These people joined someone else's request before it had an issue."""
-        request = self._ledger.if_sound(topic.removeprefix(PENDING))
+    def _follow_request(self, audience: list[Follower]) -> None:
+        """These people joined someone else's request. They stay in its problem, which may get an issue later."""
+        request = self._ledger.if_sound(audience[0].awaits)
         is_undecided = request and request.state == State.OFFERED and not request.reason
-        if request and (is_undecided or request.state in (*FILING, State.JOINING)):
-            return
-        if request and request.state != State.OFFERED and (issue := self._issues.get(request.issue_id)):
-            self._subscriptions.mark_told(topic, audience[0].origin.conversation, IssueStatus.of(issue))
-            self._tell(audience, "news_filed", IssueStatus.of(issue))
-            return
-        for subscription in audience:
-            self._subscriptions.end(subscription.origin.chat.key, subscription.reporter, topic)
-        self._tell(audience, "news_solved" if request and request.reason == "solved" else "news_not_filed", None)
+        if not (request and (is_undecided or request.state in (*FILING, State.JOINING))):
+            self._followers.stop_waiting(audience)
+            self._tell(audience, "news_solved" if request and request.reason == "solved" else "news_not_filed", None)
 
-    def _tell(self, audience: list[Subscription], key: str, status: IssueStatus | None) -> None:
-        first = audience[0]
-        text = self._wording.say(first.language, key, issue=status)
-        mentions = tuple(each.reporter for each in audience) if first.origin.chat.type == "group" else ()
-        self._outbox.add(Outgoing(first.origin, "notice", text, mentions, issue_id=status.topic if status else ""))
+    def _tell(self, audience: list[Follower], key: str, status: IssueStatus | None) -> None:
+        self._send(audience, self._wording.say(audience[0].language, key, issue=status), status)
+
+    def _send(self, audience: list[Follower], text: str, status: IssueStatus | None) -> None:
+        to = audience[0].origin
+        mentions = tuple(each.reporter for each in audience) if to.chat.type == "group" else ()
+        self._outbox.add(Outgoing(to, "notice", text, mentions, issue_id=status.topic if status else ""))
 
 
-def _by_conversation(subscriptions: list[Subscription]) -> Iterable[list[Subscription]]:
-    audiences: dict[str, list[Subscription]] = defaultdict(list)
-    for subscription in subscriptions:
-        audiences[subscription.origin.conversation].append(subscription)
-    return audiences.values()
+def _by(followers: list[Follower], key: Callable[[Follower], object]) -> Iterable[list[Follower]]:
+    groups: dict[object, list[Follower]] = defaultdict(list)
+    for follower in followers:
+        groups[key(follower)].append(follower)
+    return groups.values()

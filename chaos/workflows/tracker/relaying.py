@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import orjson
 
 from chaos.config.wording import Wording
-from chaos.domain.context import Subscription
+from chaos.domain.context import Follower
 from chaos.domain.evidence import Comment
 from chaos.domain.issue_status import IssueStatus, quoted
 from chaos.domain.outgoing import Outgoing
@@ -40,7 +40,7 @@ class Relaying:
     def has_passed(self, comment: Comment) -> bool:
         return comment.id <= self._read(comment.issue)[0]
 
-    def relay(self, status: IssueStatus, subscribers: list[Subscription], told_elsewhere: Comment | None) -> None:
+    def relay(self, status: IssueStatus, followers: list[Follower], told_elsewhere: Comment | None) -> None:
         """Call it in a transaction. `told_elsewhere` is the last comment, if a closing notice is about to quote it."""
         now, backlog = time.time(), Backlog.of(self._db)
         last, times = self._read(status.topic)
@@ -52,17 +52,17 @@ class Relaying:
         if not fresh or not (has_room or told_elsewhere):
             return
         fresh = [each for each in fresh if each != told_elsewhere and has_room]
-        if sum(self._tell(audience, status, fresh) for audience in _audiences(subscribers)):
+        if sum(self._tell(audience, status, fresh) for audience in audiences(followers)):
             times = [*(at for at in times if at > now - DAY), now]
         self._progress.put(status.topic, orjson.dumps([unseen[-1].id, times]).decode())
 
-    def _tell(self, audience: list[Subscription], status: IssueStatus, comments: list[Comment]) -> bool:
-        """What was written before someone subscribed is not for them."""
-        audience = [each for each in audience if comments and comments[-1].created_at >= int(each.created_at)]
+    def _tell(self, audience: list[Follower], status: IssueStatus, comments: list[Comment]) -> bool:
+        """What was written before someone heard of the issue is not for them."""
+        audience = [each for each in audience if comments and comments[-1].created_at >= int(each.since)]
         if not audience:
             return False
         first = audience[0]
-        comments = [each for each in comments if each.created_at >= int(first.created_at)]
+        comments = [each for each in comments if each.created_at >= int(first.since)]
         shown, is_group = comments[-MOST_QUOTED:], first.origin.chat.type == "group"
         texts = [quoted(each, NOTICE_CHARACTERS // len(shown)) for each in shown]
         facts = {"comments": texts, "count": len(comments), "url": shown[0].url, "is_group": is_group}
@@ -76,10 +76,10 @@ class Relaying:
         return last, times
 
 
-def _audiences(subscribers: list[Subscription]) -> Iterable[list[Subscription]]:
+def audiences(followers: Iterable[Follower]) -> Iterable[list[Follower]]:
     """A group without threads shows all its conversations in one place, so they share one notice."""
-    places: dict[str, list[Subscription]] = defaultdict(list)
-    for each in subscribers:
+    places: dict[tuple[str, str], list[Follower]] = defaultdict(list)
+    for each in followers:
         has_threads = each.origin.chat.capabilities.has_threads
-        places[each.origin.conversation if has_threads else each.origin.chat.key].append(each)
+        places[each.origin.conversation if has_threads else each.origin.chat.key, each.language].append(each)
     return places.values()

@@ -14,6 +14,7 @@ from chaos.domain.evidence import MAX_CANDIDATES, MAX_SOURCES, QUERY_CHARACTERS,
 from chaos.domain.issue_status import IssueStatus
 from chaos.domain.markdown import one_line
 from chaos.domain.reading import Candidates, Reading
+from chaos.domain.redaction.removals import without
 from chaos.domain.text import clip, clip_between_words, shorten, well_formed
 from chaos.domain.verdict import Report
 from chaos.knowledge.search.substance import has_subject
@@ -65,6 +66,7 @@ class Checker:
         issue = self.sources.issues.get(issue_id) if target == "issue" else picked
         issues, code = self._issues([proposal.issue, *proposal.related]), self._code(proposal.code)
         title = one_line(self._if_own(proposal.title, 120))
+        general = without(one_line(self._if_own(proposal.placing.title, 120)), self.private)
         report = self._report(proposal, title, issues, code)
         ranked = tuple(dict.fromkeys([*issues, *(hit.issue for hit in evidence.issues)]))[:MAX_CANDIDATES]
         candidates = Candidates(
@@ -92,6 +94,8 @@ class Checker:
             is_regression=bool(may_regress and issue and self._is_regression(proposal, issue, report)),
             is_vulnerability=self.is_vulnerability(proposal),
             unanswered=proposal.unanswered,
+            is_gap=proposal.is_gap,
+            placing=replace(proposal.placing, title=general if title else ""),
             passages=proposal.passages,
             page=proposal.page,
             notes=proposal.notes,

@@ -56,10 +56,8 @@ class Decision:
     """An open draft that must not be published after all."""
     solved: Request | None = None
     """An open draft that its reporter no longer needs."""
-    counted_under: str = ""
-    """The known issue that the sender has."""
-    followed: IssueStatus | None = None
-    """The issue, or someone else's open draft, of which the sender will be told."""
+    counted_under: IssueStatus | None = None
+    """The known issue that the sender has, or someone else's open draft. They hear what becomes of it."""
     helped: Turn | None = None
     """An earlier question or report that its sender says is solved."""
     failed: Turn | None = None

@@ -19,7 +19,7 @@ def small_talk(now: Situation) -> Decision:
 def start(now: Situation) -> Decision:
     new = replace(offered(now, now.reading.report), held=_hold(now))
     if now.state.can_offer and not new.held:
-        return Decision(new=new)
+        return Decision(new=new, counted_under=new.match if now.reading.is_sure else None)
     said = now.say("ask_detail" if new.held == "ask" else "nothing_to_try", intent=new.report.intent)
     return linked(now, Decision("" if new.match else said, new=new)) if new.match else Decision(said, new=new)
 

@@ -62,7 +62,8 @@ class Sources:
     is_public: Callable[[str], bool]
     """Of an issue, by its id."""
 
-    def gather(self, context: Context) -> Evidence:
+    def gather(self, context: Context, with_problems: bool = False) -> Evidence:
+        looked_at = time.time()
         message, has_turns = context.message, bool(context.turns)
         text = shorten(message.material, QUERY_CHARACTERS)
         query = self.engine.query(text)
@@ -92,6 +93,8 @@ class Sources:
             issues=self._named_first(message.text, found.issues),
             turns=context.turns,
             skills=self.skills.fitting(query),
+            problems=self.reports.open_problems(query) if with_problems else (),
+            looked_at=looked_at,
             is_cleared=_is_cleared(context),
         )
 

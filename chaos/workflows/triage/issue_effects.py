@@ -33,7 +33,7 @@ def offered(now: Situation, report: Report) -> NewRequest:
 
 
 def linked(now: Situation, decision: Decision) -> Decision:
-    """Link the known issue, where no question about it follows. Only a sure one counts and subscribes the sender."""
+    """Link the known issue, where no question about it follows. The sender is counted only under a sure one."""
     reading, issue = now.reading, now.reading.issue
     just_linked = [turn.record.issue for turn in now.context.turns[-1:] if reading.target not in ("nothing", "issue")]
     if issue is None or issue.id in just_linked:
@@ -44,8 +44,7 @@ def linked(now: Situation, decision: Decision) -> Decision:
     others = [each for each in reading.candidates.issues if each.id in reading.report.related and each != issue]
     others = [] if reading.is_sure else others
     line = now.say("related_issue", news=now.status_of(status), is_followed=follows, others=others)
-    counted = issue.id if has_it else ""
-    return replace(decision, lines=(line, *decision.lines), counted_under=counted, followed=status if follows else None)
+    return replace(decision, lines=(line, *decision.lines), counted_under=status if has_it else None)
 
 
 def still_waiting(now: Situation, request: Request) -> Decision:
@@ -54,7 +53,7 @@ def still_waiting(now: Situation, request: Request) -> Decision:
 
 def answer(now: Situation) -> Decision:
     reading = now.reading
-    is_passed_on = reading.unanswered and not reading.passages and now.state.has_maintainers
+    is_passed_on = reading.needs_a_maintainer and now.state.has_maintainers
     way_out = now.say("way_out", has_maintainers=True, can_offer=False) if is_passed_on else ""
     return linked(now, Decision(way_out=way_out))
 
@@ -82,15 +81,16 @@ def join(now: Situation) -> Decision:
     issue, report = _issue(now), now.reading.report
     if now.reading.stage == "try":
         return linked(now, Decision())
-    if now.context.is_following(issue.id) or not now.state.can_offer:
-        return replace(status(now), counted_under=issue.id)
-    if (own := _open_request(now)) and not (own.held or own.is_addition):
+    known, own = IssueStatus.of(issue), _open_request(now)
+    if own and not (own.held or own.is_addition):
         if now.reading.is_described:
             fuller = amended(own.report, report, own.report.title or report.title, adds_words=True)
-            return Decision(amendment=Amendment(own, fuller, own.match), counted_under=issue.id)
-        return replace(still_waiting(now, own), counted_under=issue.id)
+            return Decision(amendment=Amendment(own, fuller, own.match), counted_under=known)
+        return replace(still_waiting(now, own), counted_under=known)
+    if now.context.is_following(issue.id) or not now.state.can_offer:
+        return replace(status(now), counted_under=known)
     new = offered(now, report if now.reading.is_described else replace(report, title=""))
-    return Decision(new=new, counted_under=issue.id)
+    return Decision(new=new, counted_under=known)
 
 
 def regression(now: Situation) -> Decision:
@@ -107,7 +107,7 @@ def follow_other(now: Situation) -> Decision:
     can_offer = now.state.can_offer and now.reading.stage != "try"
     line = now.say("echo", title=title, is_open=is_open, can_offer=can_offer)
     followed = IssueStatus(PENDING + theirs.id, "pending") if theirs and is_open and now.state.can_follow else None
-    return Decision(lines=(line,), followed=followed)
+    return Decision(lines=(line,), counted_under=followed)
 
 
 def comment(now: Situation) -> Decision:

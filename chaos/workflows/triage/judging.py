@@ -72,7 +72,9 @@ class Triage:
             language = message.language
             readings = [Reading("small_talk", self.wording.say(language, kind), Report("chatter", language, "", ()))]
         else:
-            case = await self._case(context)
+            # Only what is counted needs a problem, so a trial and a caller of the API are shown none.
+            is_counted = keep and message.chat.capabilities.can_publish
+            case = await self._case(context, with_problems=is_counted and bool(self.models))
             evidence = case.evidence
             run.evidence = {
                 "issues": [hit.issue.id for hit in evidence.issues],
@@ -95,11 +97,12 @@ class Triage:
         readings, run = await self.read(Context(message), keep=False)
         return readings[0] if run.route == "model" else None
 
-    async def _case(self, context: Context) -> Case:
-        return await asyncio.get_running_loop().run_in_executor(self._gathering, self._gather, context)
+    async def _case(self, context: Context, with_problems: bool = False) -> Case:
+        return await asyncio.get_running_loop().run_in_executor(self._gathering, self._gather, context, with_problems)
 
-    def _gather(self, context: Context) -> Case:
-        evidence, language, source = self.sources.gather(context), context.message.language, self.sources.repository
+    def _gather(self, context: Context, with_problems: bool) -> Case:
+        evidence = self.sources.gather(context, with_problems)
+        language, source = context.message.language, self.sources.repository
         evidence = replace(evidence, memory=cited_in(self.wording, language, evidence.memory))
         product, draft = self.settings.product, context.open_draft
         forms = OpenForms.of(source.snapshot, product, language, draft) if source else OpenForms()

@@ -94,12 +94,14 @@ class ModelRun:
         has_source = has_results or self.case.evidence.has_support or self.case.context.turns
         if is_question and finish.supported and not has_source:
             warning = self.wording.say(self.case.language, "unsupported")
-            return replace(proposal, unanswered=True, notes=() if says_it_does_not_know(finish.reply) else (warning,))
+            notes = () if says_it_does_not_know(finish.reply) else (warning,)
+            return replace(proposal, unanswered=True, is_gap=True, notes=notes)
         is_help = proposal.stage == "try" or (proposal.stage is None and proposal.intent in ("question", "follow_up"))
         may_guess = finish.page is None and is_help and finish.supported and not proposal.issue
         source = source_of(finish.reply, finish.page, shown) if finish.page or may_guess else None
         page, passages = missing_link(finish.reply, source), (source.title,) if source else ()
-        return replace(proposal, page=page, passages=passages, unanswered=is_question and not finish.supported)
+        is_gap = is_question and not finish.supported
+        return replace(proposal, page=page, passages=passages, unanswered=is_gap, is_gap=is_gap)
 
     def _each_subject(self, checker: Checker, proposal: Proposal, finish: Finish) -> list[Reading]:
         """A vulnerability is withheld whole, and an addition to a draft or an issue takes the whole message."""

@@ -26,6 +26,7 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool, product
         product=product,
         now=time.time(),
         release=case.latest_release,
+        problems=case.evidence.problems,
         skills=case.evidence.skills,
         found=found,
         turns=_latest(context.turns),

@@ -6,9 +6,10 @@ from chaos.agent.halves import without
 from chaos.domain.choices import is_bare_answer, is_bare_me_too
 from chaos.domain.commands import addition_in
 from chaos.domain.context import Context
-from chaos.domain.evidence import Evidence, Intent
+from chaos.domain.evidence import UNPLACED, Evidence, Intent, Placing
 from chaos.domain.issue_status import issue_numbers
 from chaos.domain.reading import Act, Stage
+from chaos.domain.redaction.removals import without as without_words
 from chaos.domain.text import well_formed
 from chaos.domain.verdict import Answer
 from chaos.workflows.triage.targets import own_subject
@@ -37,6 +38,8 @@ class Proposal:
     regression: bool | None = None
     """For these two, None leaves it to the classifier and to the person's words."""
     unanswered: bool = False
+    is_gap: bool = False
+    placing: Placing = UNPLACED
     passages: tuple[str, ...] = ()
     page: str = ""
     notes: tuple[str, ...] = ()
@@ -68,8 +71,16 @@ def proposed_by(finish: Finish, context: Context, evidence: Evidence) -> Proposa
         issue=finish.duplicate_of.strip("# ") or (match.topic if match and finish.regression else ""),
         is_sure=True,
         fields=finish.fields,
+        placing=placing_of(finish, evidence),
         **finish.model_dump(include=_FACTS),
     )
+
+
+def placing_of(finish: Finish, evidence: Evidence) -> Placing:
+    """Only a problem that the model was shown can be named."""
+    named = (finish.same_as or "").strip().upper().removeprefix("P")
+    same = next((each.report for each in evidence.problems if str(each.number) == named), None)
+    return Placing(without_words(well_formed(finish.title), finish.private), same, evidence.looked_at)
 
 
 def second_problem(finish: Finish, text: str) -> tuple[str, str, Proposal] | None:

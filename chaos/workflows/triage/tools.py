@@ -98,6 +98,7 @@ class Finish(BaseModel):
     stage: Annotated[Literal["try", "ask", "file", "solved"] | None, WrapValidator(_or_nothing)] = None
     second: Annotated[Second | None, WrapValidator(_or_nothing)] = None
     duplicate_of: Text = ""
+    same_as: Annotated[Text | None, WrapValidator(_or_nothing)] = None
     page: Annotated[Text | None, WrapValidator(_or_nothing)] = None
     related: Texts = ()
     code: Texts = ()

@@ -21,7 +21,7 @@ from chaos.knowledge.memory.entries import LEARNED, REMEMBERED_NAME
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.questions import was_cut_from
 from chaos.knowledge.search.engine import Search
-from chaos.knowledge.tracker.reports import PROBLEMS, REPORTS
+from chaos.knowledge.tracker.reports import INDEX
 from chaos.store.database import Database
 from chaos.store.erasure import ERASED, PersonRows, scrub
 from chaos.store.ledger import Ledger
@@ -53,7 +53,7 @@ class Erasure:
             "messages, with their runs": len(rows.messages),
             "outbox items": len(rows.outbox_items()),
             "requests": len(rows.requests),
-            "subscriptions": len(rows.subscriptions),
+            "subscriptions": rows.followed,
             "counted reports and questions": len(rows.reports),
             "archive lines": sum(lines.values()),
             "memory files": len(self._in_memory(rows)),
@@ -105,7 +105,7 @@ class Erasure:
         self._memory.journal.drop_undo()
         for scope in self._memory.scopes():
             self._memory.reindex(scope)
-        for index in REPORTS, PROBLEMS:
+        for index in INDEX, "reports":  # Format 2 kept a second index.
             self._search.forget(index)
         with suppress(FileNotFoundError):
             shutil.rmtree(self._home.indexes / "mempalace")

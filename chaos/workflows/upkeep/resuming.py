@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from chaos.domain.context import Subscription
-from chaos.domain.issue_status import PENDING, IssueStatus
+from chaos.domain.issue_status import IssueStatus
 from chaos.domain.requests import FILING, OPEN, Event, Request, State
 from chaos.knowledge.tracker.comments import Backlog
 from chaos.knowledge.tracker.mirror import Mirror
@@ -14,14 +14,15 @@ from chaos.store.activity import ALERTING, DIGEST
 from chaos.store.backup import drop_unfinished
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
+from chaos.store.followers import Followers
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import UNSETTLED, Ledger
-from chaos.store.subscriptions import Subscriptions
+from chaos.store.membership import Membership
 
 log = logging.getLogger(__name__)
 
 RESTORED = "restored"
-"""A bookmark, from a restore until `listen` has caught up with GitHub."""
+"""A bookmark with the time of a restore, until `listen` has caught up with GitHub."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,13 @@ class Stopped:
 def stop_unfinished(database: Database) -> Stopped:
     ledger = Ledger(database)
     with database.transaction():
-        for request in ledger.in_states([State.JOINING]):
-            if request.match:
-                Subscriptions(database).add(request, request.match)
         stopped = [stand_down(ledger, request, "restore") for request in ledger.in_states(UNSETTLED)]
+        for request in stopped:
+            if request.state == State.JOINED:
+                Membership(database).follow(request, request, Event.DONE, "restore")
         Bookmarks(database, ALERTING).clear()
         Bookmarks(database, DIGEST).clear()
-        Bookmarks(database).put(RESTORED, "1")
+        Bookmarks(database).put(RESTORED, str(time.time()))
         in_doubt = [request.id for request in stopped if request.state == State.ISSUE_UNKNOWN]
         return Stopped(sum(request.state == State.EXPIRED for request in stopped), in_doubt, drop_unfinished(database))
 
@@ -73,7 +74,7 @@ class CatchingUp:
         self._database = database
         self._ledger = ledger
         self._issues = IssueTable(database)
-        self._subscriptions = Subscriptions(database)
+        self._followers = Followers(database)
         self._mirror = mirror
         self._look_for = look_for
         self._marks = Bookmarks(database)
@@ -96,17 +97,17 @@ class CatchingUp:
         for request in self._ledger.in_states([State.ISSUE_UNKNOWN]):
             await self._look_for(request)
         with self._database.transaction():
-            for subscription in self._subscriptions.active():
-                self._take_as_told(subscription)
+            self._take_as_told(float(self._marks.get(RESTORED) or 0))
             Backlog.end_now(self._database)
             self._marks.remove(RESTORED)
         self._is_due = False
         log.info("caught up after a restore")
 
-    def _take_as_told(self, subscription: Subscription) -> None:
-        topic, origin = subscription.topic, subscription.origin
-        joined = self._ledger.if_sound(topic.removeprefix(PENDING)) if topic.startswith(PENDING) else None
-        if issue := self._issues.get(joined.issue_id if joined else topic):
-            self._subscriptions.mark_told(topic, origin.conversation, IssueStatus.of(issue))
-        elif joined and joined.state not in FILING:
-            self._subscriptions.end(origin.chat.key, subscription.reporter, topic)
+    def _take_as_told(self, restored_at: float) -> None:
+        """But for a link that a maintainer has made since."""
+        for each in self._followers.of_issues():
+            if (each.told or each.linked_at < restored_at) and (issue := self._issues.get(each.topic)):
+                self._followers.mark_told([each], IssueStatus.of(issue))
+        for each in self._followers.of_requests():
+            if not ((joined := self._ledger.if_sound(each.awaits)) and joined.state in FILING):
+                self._followers.stop_waiting([each])

@@ -7,7 +7,8 @@ import pytest
 from chaos.knowledge.memory import journal, mending
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry, render
-from chaos.store.needs import Needs
+from chaos.store.activity import ANSWERED
+from chaos.store.bookmarks import Bookmarks
 from tests.support.installation import write
 from tests.support.records import age, answer, message, retain
 
@@ -24,7 +25,7 @@ def store(chaos, name, title, text, folder="shared"):
 
 def answered(chaos, text=ASKED, **settings):
     app = chaos.app(**settings)
-    Needs(app.database).close_message(answer(app, message(text, ASKER)))
+    Bookmarks(app.database, ANSWERED).put(str(answer(app, message(text, ASKER))), "1")
     app.archive.flush()
     return app
 

@@ -147,7 +147,9 @@ def test_a_chat_that_is_shut_out_gets_no_more_news_and_no_waiting_answer(chaos, 
         for chat in "100", "200":
             service.offer(REPORT, chat_id=chat)
             service.post("/same", chat_id=chat)
-        eventually(lambda: service.collect() and len(service.rows("SELECT 1 FROM subscriptions")) == 2)
+        eventually(
+            lambda: service.collect() and len(service.rows("SELECT 1 FROM requests WHERE state = 'joined'")) == 2
+        )
         assert status(service, "200", message_id="last") == "queued"
         chats(chaos, "ignore", "qq:200")
         github.add_comment(1, "Could you send the log?", "maintainer", "OWNER")

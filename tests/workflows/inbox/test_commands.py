@@ -66,7 +66,7 @@ def test_people_see_and_end_only_their_own_reports_in_this_chat(chaos, github):
             assert "aren't following" in service.say("/unsubscribe", **other)
         assert "aren't following" in service.say("/unsubscribe #2")
         assert "已退订" in service.say("/退订 ＃１")
-        assert service.rows("SELECT active FROM subscriptions") == [(0,)]
+        assert "(following)" not in service.say("my reports")
         service.say("登录接口有越权漏洞，可以看到别人的订单", sender_id="3")
         assert re.fullmatch(r"你在这里的反馈：\n- \w{4}：不公开", service.say("/status", sender_id="3"))
 

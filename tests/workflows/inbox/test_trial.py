@@ -87,7 +87,7 @@ async def test_no_choice_publishes_counts_or_subscribes(trial, github, choice):
     await trial.say(CRASH)
     assert ONLY_A_TRIAL in (await trial.say(choice)).reply
     assert [request.state for request in trial.requests] == [State.OFFERED]
-    assert (github.posts, trial.count("reports"), trial.count("subscriptions")) == (0, 0, 0)
+    assert (github.posts, trial.count("reports"), trial.count("heard")) == (0, 0, 0)
 
 
 async def test_a_known_issue_is_proposed_but_never_joined(trial, github):
@@ -95,7 +95,7 @@ async def test_a_known_issue_is_proposed_but_never_joined(trial, github):
     await trial.groups.sync()
     assert "issues/1" in (await trial.say(f"{REPORT}, on version 2.3.1")).reply
     assert ONLY_A_TRIAL in (await trial.say("/same")).reply
-    assert (github.posts, trial.count("reports"), trial.count("subscriptions")) == (0, 0, 0)
+    assert (github.posts, trial.count("reports"), trial.count("heard")) == (0, 0, 0)
     assert "2.3.1" in (await trial.say("/different")).draft.body
 
 

@@ -31,12 +31,11 @@ class Office:
 
     def __init__(self, groups):
         self.groups, self.app = groups, groups.app
-        self.grouping = Grouping(self.app.database, self.app.search)
+        self.grouping = Grouping(self.app.database, self.app.recent_reports)
 
     async def say(self, *arguments, **fields):
         said = await self.groups.say(*arguments, **fields)
         self.grouping.group()
-        await self.app.problems.follow_requests()
         items = self.groups.items
         said += await self.groups.hear()
         self.told = {

@@ -3,7 +3,6 @@
 import pytest
 
 from chaos.workflows.inbox.consulting import Consulting, Question
-from chaos.workflows.maintainers.grouping import Grouping
 from tests.support.desk import Desk
 from tests.support.groups import groups_of
 from tests.support.standins.model import calls, finishes
@@ -50,8 +49,8 @@ async def test_a_paraphrase_finds_the_answer_without_the_question(
 async def test_no_model_tool_file_or_notice_shows_the_question(chaos, desk, model):
     number = desk.ask(ASKED)
     desk.ask("How can I schedule a report for the weekend?", who="2", chat="200")
-    Grouping(desk.app.database, desk.app.search).group()
-    assert desk.questions.answer(number, ANSWER) == 2
+    desk.group()
+    assert desk.questions.answer(number, ANSWER).told == 2
     assert "Zanzibar" not in str(await desk.sent())
     looks = ("search", {"query": "schedule weekend report"}), ("grep", {"pattern": ".", "path": "memory"})
     model.will(calls(*looks, ("list_files", {"path": "memory/shared"})), finishes())

@@ -65,7 +65,7 @@ async def test_an_unrelated_bug_is_asked_only_about_a_present_outage(github, gro
     if why == "closed":
         github.close(1)
     if why == "an hour ago":
-        groups.app.database.execute("UPDATE subscriptions SET created_at = created_at - 4000")
+        groups.app.database.execute("UPDATE reports SET claimed_at = claimed_at - 4000")
     await groups.say("Printing crashes" if why == "comparable" else "导出时崩溃")
     assert "#2" in await groups.say("/issue")
 

@@ -74,7 +74,7 @@ async def test_fixed_needs_a_commit_a_pull_request_or_a_release_note(github, gro
 async def test_a_stage_that_an_earlier_release_judged_differently_is_not_news(github, groups, told, reason, body):
     github.close(1, reason)
     github.add_pull("Login", body)
-    groups.app.database.execute("UPDATE subscriptions SET told = ?", told)
+    groups.app.database.execute("UPDATE heard SET stage = ?", told)
     assert await groups.sync() == ""
     github.add_release("v2.0.0", "Fixes #1")
     assert "please upgrade" in await groups.sync()
@@ -149,7 +149,7 @@ async def test_strangers_bots_chaos_and_old_comments_are_not_relayed(github, gro
 
 async def test_a_comment_from_before_someone_subscribed_is_not_for_them(github, groups):
     await follow(groups, "bo", chat="b")
-    groups.app.database.execute("UPDATE subscriptions SET created_at = created_at + 60 WHERE reporter = 'bo'")
+    groups.app.database.execute("UPDATE heard SET since = since + 60 WHERE person = 'qq:bo'")
     writes(github, "Which version?")
     await groups.sync()
     assert [item.mentions for item in groups.items] == [("ann",)]

@@ -16,7 +16,7 @@ async def groups(chaos, github, model):
 
 
 def counted(groups):
-    Grouping(groups.app.database, groups.app.search).group()
+    Grouping(groups.app.database, groups.app.recent_reports).group()
     return [row[0] for row in groups.app.database.rows("SELECT p.issue FROM reports JOIN problems p ON p.id = problem")]
 
 

@@ -5,7 +5,6 @@ import io
 import shutil
 import tarfile
 import time
-from dataclasses import replace
 
 import pytest
 
@@ -81,7 +80,9 @@ def test_what_was_done_after_the_backup_is_not_done_again(chaos, github):
     summoning = request_after(app, message("Fonts are blurred", "4"), Event.SUMMON)
     joining = request_after(app, message("Printing hangs", "5"), match=known)
     app.ledger.move(joining, Event.SAME, "qq:5", comment="On version 3 too")
-    app.subscriptions.add(replace(offered, reporter="6"), known)
+    app.requests.move_quietly(
+        request_after(app, message("It hangs", "6"), Event.SAME, match=known), Event.DONE, "chaos"
+    )
     app.messages.add(waiting := message("hello", "7"), "waiting")
     app.outbox.add(Outgoing(Origin.of(waiting), "notice", "An old notice"))
     request_after(app, message("Anyone can read my files", "8"), state=State.WITHHELD)
@@ -91,7 +92,7 @@ def test_what_was_done_after_the_backup_is_not_done_again(chaos, github):
         eventually(lambda: github.comments)
         github.close(1)
         github.close(2)
-        eventually(lambda: len(service.rows("SELECT 1 FROM subscriptions WHERE told = 'closed'")) == 3)
+        eventually(lambda: len(service.rows("SELECT 1 FROM heard WHERE stage = 'closed'")) == 3)
     posts = github.posts
     lost = request_after(app, message("Sound is missing", "9"), Event.CREATE_ISSUE)
 

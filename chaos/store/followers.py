@@ -1,0 +1,107 @@
+"""Who hears about an issue: the people whose reports are in its problem, less those who unsubscribed.
+
+That is derived. Only two things are stored here: each unsubscription, and what each person last heard of an issue.
+"""
+
+import time
+
+from chaos.domain.context import Follower
+from chaos.domain.issue_status import PENDING, IssueStatus
+from chaos.store.database import Database
+from chaos.store.reports import ORIGIN, StoredReport
+
+# An unsubscription does not cover a report that the person makes, or confirms, afterwards.
+_FOLLOWING = (
+    "FROM reports JOIN problems ON problem = problems.id LEFT JOIN heard USING (chat, person, issue)"
+    " WHERE origin IS NOT NULL AND NOT EXISTS (SELECT 1 FROM unsubscriptions AS ended"
+    "  WHERE (ended.chat, ended.person) = (reports.chat, reports.person) AND ended.issue IN ('', problems.issue)"
+    "  AND at >= max(created_at, claimed_at))"
+)
+_OF_AN_ISSUE = "issue != ''"
+_HEARD = "INSERT INTO heard VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET stage = excluded.stage"
+
+
+class Followers:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def of_issues(self) -> list[Follower]:
+        return self._select(_OF_AN_ISSUE)
+
+    def of_requests(self) -> list[Follower]:
+        """Those who joined someone else's request, and whose problem has no issue yet."""
+        return self._select("awaits != '' AND issue = ''")
+
+    def of(self, chat: str, person: str) -> list[Follower]:
+        """What one person follows, newest first."""
+        return self._select(f"chat = ? AND person = ? AND ({_OF_AN_ISSUE} OR awaits != '')", chat, person)[::-1]
+
+    def lately_in(self, chat: str) -> list[Follower]:
+        """Of the people in a chat who last began to follow an issue."""
+        latest = "SELECT person FROM heard WHERE chat = ?1 ORDER BY since DESC LIMIT 50"
+        return self._select(f"chat = ?1 AND person IN ({latest}) AND stage IS NOT NULL", chat)
+
+    def issues(self) -> set[str]:
+        return {row[0] for row in self._db.rows(f"SELECT DISTINCT issue {_FOLLOWING} AND {_OF_AN_ISSUE}")}
+
+    def untold(self, number: int) -> int:
+        """How many people of a problem have yet to hear of its issue, and can be told."""
+        found = self._select(f"problem = ? AND {_OF_AN_ISSUE} AND stage IS NULL", number)
+        return len({each.person for each in found if each.origin.chat.capabilities.is_reachable})
+
+    def revision(self) -> object:
+        """Different whenever someone may have begun or ceased to follow an issue."""
+        figures = "count(*), total(reports.id * (stage IS NULL OR awaits != '')), max(since), max(linked_at)"
+        return tuple(self._db.rows(f"SELECT {figures} {_FOLLOWING} AND {_OF_AN_ISSUE}")[0])
+
+    def claim(self, report: StoredReport, status: IssueStatus) -> None:
+        """Its sender has just been shown an issue, or someone else's request, as their own problem."""
+        awaits = status.topic.removeprefix(PENDING) if status.stage == "pending" else ""
+        self._db.execute("UPDATE reports SET claimed_at = ?, awaits = ? WHERE id = ?", time.time(), awaits, report.id)
+        if report.origin and not awaits:
+            self._db.execute(_HEARD, report.origin.chat.key, report.person, status.topic, status.stage, time.time())
+
+    def mark_told(self, followers: list[Follower], status: IssueStatus) -> None:
+        for each in followers:
+            self._db.execute(_HEARD, each.origin.chat.key, each.person, status.topic, status.stage, time.time())
+        self.stop_waiting(followers)
+
+    def stop_waiting(self, followers: list[Follower]) -> None:
+        sql = (
+            "UPDATE reports SET awaits = '' WHERE chat = ? AND person = ?"
+            f" AND ? IN ('{PENDING}' || awaits, (SELECT issue FROM problems WHERE id = problem))"
+        )
+        for each in followers:
+            if each.awaits:
+                self._db.execute(sql, each.origin.chat.key, each.person, each.topic)
+
+    def forget_unfollowed(self) -> None:
+        """So someone who comes back to an issue is told of it again."""
+        following = f"SELECT chat, person, issue {_FOLLOWING} AND {_OF_AN_ISSUE}"
+        self._db.execute(f"DELETE FROM heard WHERE (chat, person, issue) NOT IN ({following})")
+
+    def unsubscribe(self, chat: str, person: str, issue: str = "") -> None:
+        """From one issue, or from all that they have reported so far. They still count among its reporters."""
+        sql = "INSERT OR REPLACE INTO unsubscriptions VALUES (?, ?, ?, ?)"
+        self._db.execute(sql, chat, person, issue, time.time())
+
+    def may_hear(self, chat: str, person: str, issue: str = "", but_for: int = 0) -> bool:
+        """Of one issue, or of anything, now or once their report has an issue. `but_for` leaves a report out."""
+        test = "chat = ? AND person = ? AND ? IN ('', issue) AND NOT is_gap AND reports.id != ?"
+        return bool(self._db.value(f"SELECT 1 {_FOLLOWING} AND {test}", chat, person, issue, but_for))
+
+    def forget_issues(self) -> None:
+        self._db.execute("DELETE FROM heard")
+        self._db.execute("DELETE FROM unsubscriptions WHERE issue != ''")
+
+    def _select(self, test: str, *values: object) -> list[Follower]:
+        """Each person once for a topic and a chat, at the report that they last confirmed or made. Oldest first."""
+        rows = self._db.rows(
+            f"SELECT iif({_OF_AN_ISSUE}, issue, '{PENDING}' || awaits) AS topic, person, origin, language,"
+            " coalesce(stage, ''), coalesce(since, created_at), max(awaits) OVER theirs, coalesce(linked_at, 0), chat"
+            f" {_FOLLOWING} AND {test} WINDOW theirs AS (PARTITION BY chat, person, issue, iif(issue = '', awaits, ''))"
+            " ORDER BY 6, request != '', claimed_at, reports.id",
+            *values,
+        )
+        latest = {(row["topic"], row["chat"], row["person"]): row for row in rows}
+        return [Follower(row[0], row[1], ORIGIN.validate_json(row[2]), *row[3:-1]) for row in latest.values()]
