@@ -8,12 +8,14 @@ import time
 from chaos.domain.context import Follower
 from chaos.domain.issue_status import PENDING, IssueStatus
 from chaos.store.database import Database
-from chaos.store.reports import ORIGIN, StoredReport
+from chaos.store.reports import IS_COUNTED, ORIGIN, StoredReport
 
-# An unsubscription does not cover a report that the person makes, or confirms, afterwards.
+# A maintainer follows only what they have filed. An unsubscription does not cover a report that is made, or confirmed,
+# afterwards.
 _FOLLOWING = (
     "FROM reports JOIN problems ON problem = problems.id LEFT JOIN heard USING (chat, person, issue)"
-    " WHERE origin IS NOT NULL AND NOT EXISTS (SELECT 1 FROM unsubscriptions AS ended"
+    f" WHERE origin IS NOT NULL AND ({IS_COUNTED} OR claimed_at)"
+    " AND NOT EXISTS (SELECT 1 FROM unsubscriptions AS ended"
     "  WHERE (ended.chat, ended.person) = (reports.chat, reports.person) AND ended.issue IN ('', problems.issue)"
     "  AND at >= max(created_at, claimed_at))"
 )
@@ -36,6 +38,10 @@ class Followers:
         """What one person follows, newest first."""
         return self._select(f"chat = ? AND person = ? AND ({_OF_AN_ISSUE} OR awaits != '')", chat, person)[::-1]
 
+    def new_in(self, number: int) -> list[Follower]:
+        """Those of a problem who have yet to hear of its issue."""
+        return self._select(f"problem = ? AND {_OF_AN_ISSUE} AND stage IS NULL", number)
+
     def lately_in(self, chat: str) -> list[Follower]:
         """Of the people in a chat who last began to follow an issue."""
         latest = "SELECT person FROM heard WHERE chat = ?1 ORDER BY since DESC LIMIT 50"
@@ -45,9 +51,8 @@ class Followers:
         return {row[0] for row in self._db.rows(f"SELECT DISTINCT issue {_FOLLOWING} AND {_OF_AN_ISSUE}")}
 
     def untold(self, number: int) -> int:
-        """How many people of a problem have yet to hear of its issue, and can be told."""
-        found = self._select(f"problem = ? AND {_OF_AN_ISSUE} AND stage IS NULL", number)
-        return len({each.person for each in found if each.origin.chat.capabilities.is_reachable})
+        """How many people of a problem are about to be told of its issue."""
+        return len({each.person for each in self.new_in(number) if each.origin.chat.capabilities.is_reachable})
 
     def revision(self) -> object:
         """Different whenever someone may have begun or ceased to follow an issue."""

@@ -2,11 +2,15 @@
 
 from chaos.domain.issue_status import PENDING, IssueStatus
 from chaos.domain.requests import Event, Request, State
+from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 from chaos.store.followers import Followers
 from chaos.store.issues import IssueTable
 from chaos.store.problems import ProblemTable
 from chaos.store.reports import Reports, StoredReport
+
+IN_A_BACKUP = "in a backup:"
+"""Marks a request that was in doubt after a restore. The people of its problem may have heard of its issue already."""
 
 _DROPPED = (State.CANCELLED, State.EXPIRED, State.ABANDONED)
 
@@ -17,6 +21,7 @@ class Membership:
         self._problems = ProblemTable(database)
         self._followers = Followers(database)
         self._issues = IssueTable(database)
+        self._restored = Bookmarks(database, IN_A_BACKUP)
 
     def follow(self, before: Request, after: Request, event: Event, actor: str) -> None:
         report = self._reports.of_request(after.id)
@@ -24,13 +29,15 @@ class Membership:
             # A comment makes no report until it is posted, and an old report may have been removed.
             if report := report or (self._reports.add_for(after) if after.reporter else None):
                 self._settle(report, after, is_by_hand=event == Event.FOUND and actor != "chaos")
+                if self._restored.get(after.id):
+                    self._followers.mark_told(self._followers.new_in(self._problems.of(report).number), _status(after))
         elif report is None:
             return
         elif (report.intent == "follow_up" and after.state in _DROPPED) or after.reason == "undescribed":
             self._reports.remove([report])
         elif event == Event.UNLINK:
             self._unlink(report, before.issue_id)
-        elif before.match and before.match.topic not in after.topics:
+        elif before.match and (before.match.topic not in after.topics or after.reason == "issue_gone"):
             self._rule_out(report, before.match.topic)
         elif before.match and event == Event.CANCEL and after.reason != "solved":
             self._keep_quiet(report, before)
@@ -38,8 +45,7 @@ class Membership:
     def _settle(self, report: StoredReport, request: Request, is_by_hand: bool) -> None:
         """The whole problem gets the issue, unless it has another. Then only this report moves."""
         problems, group, topic = self._problems, self._problems.of(report), request.topics[0]
-        shown = request.match if request.state == State.JOINED else None
-        self._followers.claim(report, shown or IssueStatus(topic, "open"))
+        self._followers.claim(report, _status(request))
         if topic.startswith(PENDING):
             if theirs := self._reports.of_request(topic.removeprefix(PENDING)):
                 if group.issue or problems.of(theirs).issue:
@@ -75,3 +81,8 @@ class Membership:
         chat, issue = request.origin.chat.key, self._problems.of(report).issue
         if issue in request.topics and not self._followers.may_hear(chat, report.person, issue, but_for=report.id):
             self._followers.unsubscribe(chat, report.person, issue)
+
+
+def _status(request: Request) -> IssueStatus:
+    """As its reporter is told it."""
+    return request.match if request.match and request.state == State.JOINED else IssueStatus(request.issue_id, "open")

@@ -220,6 +220,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             )) WHERE json_array_length(message, '$.attachments')
                 AND json_extract(message, '$.quote_is_own') IS NOT 1""",
         "ALTER TABLE messages ADD COLUMN turn TEXT",
+        "DROP INDEX runs_with_faults",
         # Format 2 named the issue of a notice in its text alone, where it is the first number.
         # A maintainer's answer to a question is free text, and no news.
         """UPDATE outbox SET item = json_set(item,

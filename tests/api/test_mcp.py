@@ -65,7 +65,7 @@ async def test_chaos_mcp_shows_problems_but_no_vulnerability_and_no_person(servi
     service.say(f"{NEW_BUG}, call me on 13812345678", sender_id="70001")
     service.say(NEW_BUG, sender_id="70002")
     assert "security" in service.say(VULNERABILITY, sender_id="70003")
-    eventually(lambda: not service.rows("SELECT 1 FROM reports WHERE problem IS NULL"))
+    eventually(lambda: not service.rows("SELECT 1 FROM reports WHERE unseen_since IS NOT NULL"))
     with (tmp_path / "errors").open("w") as errors:
         async with mcp_over_stdio(service.chaos, errors) as client:
             tools = [tool.name for tool in (await client.list_tools()).tools]

@@ -77,7 +77,7 @@ def test_help_then_the_draft_then_a_second_reporter_and_a_regression(world, grou
     # On Feishu the answer and the card go to two threads, in either order.
     assert sorted(BLANK in text for text in group.say("还是不行")) == [False, True]
     group.say("/issue")
-    group.hears("你关注的问题已提交为")
+    group.hears("已有 issue 跟进")
     number = world.github.issues[-1]["number"]
     world.github.close(number)
     world.github.add_release(f"v{len(world.github.releases) + 2}.0.0", f"Fixes #{number}")

@@ -56,9 +56,7 @@ class Announcing:
     def _introduce(self, status: IssueStatus, followers: list[Follower]) -> None:
         """To those whose problem has got this issue through someone else."""
         new = [each for each in followers if not each.told]
-        for audience in audiences(each for each in new if each.awaits):
-            self._tell(audience, "news_filed", status)
-        for audience in audiences(each for each in new if not each.awaits):
+        for audience in audiences(new):
             language = audience[0].language
             news = self._wording.say(language, f"status_{status.stage}", issue=status)
             text = self._wording.render(f"maintainers/{language}/tracked", news=news, issue=status.topic)

@@ -19,6 +19,12 @@ def copies(text: str, others: str, own: str) -> bool:
     return any(run in theirs and run not in mine for run in runs)
 
 
+def is_quotation(text: str, said: str) -> bool:
+    """Whether a model's whole text is a sentence of the person's, and not just the name of a thing."""
+    copied, own = (re.sub(r"\W", "", each.casefold()).encode() for each in (text, said))
+    return len(copied) >= _COPIED_BYTES and copied in own
+
+
 def borrows(text: str, quoted: str, own: str) -> bool:
     """Whether a model's text has even one word, such as a name, that only another's post has. A symptom is nobody's."""
     if not (text and quoted):

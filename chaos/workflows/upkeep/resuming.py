@@ -17,7 +17,7 @@ from chaos.store.database import Database
 from chaos.store.followers import Followers
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import UNSETTLED, Ledger
-from chaos.store.membership import Membership
+from chaos.store.membership import IN_A_BACKUP, Membership
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,8 @@ def stop_unfinished(database: Database) -> Stopped:
         for request in stopped:
             if request.state == State.JOINED:
                 Membership(database).follow(request, request, Event.DONE, "restore")
+            elif request.state == State.ISSUE_UNKNOWN:
+                Bookmarks(database, IN_A_BACKUP).put(request.id, "1")
         Bookmarks(database, ALERTING).clear()
         Bookmarks(database, DIGEST).clear()
         Bookmarks(database).put(RESTORED, str(time.time()))

@@ -95,7 +95,7 @@ async def test_people_are_counted_once_across_chats_without_filing_or_a_model(ch
         await office.groups.conversations.answer(typed(REPORT, "local"))
         await office.groups.conversations.rehearse(typed(REPORT, "local"))
         await office.say("good morning", "di")
-        assert office.problems == [(1, "", 2), (2, "", 1)]
+        assert office.problems == [(1, "", 2), (3, "", 1)]
         assert "P1 Not filed `Login is broken" in await office.say("/digest", "intern", "staff")
         assert "Filing is not set up" in await office.boss(FILE)
         for text, who in ("/digest", "ann"), ("/digest", "boss"), ("/problems P1", "boss"):
@@ -127,7 +127,7 @@ async def test_a_maintainer_files_their_own_words_once_and_the_reporters_follow(
     [issue] = github.issues
     assert not any(word in issue["title"] + issue["body"] for word in ("blank", "白屏"))
     assert "issues/1" in office.told["a", "ann", "bo"]
-    assert "维护者" in office.told["c", "cy"]
+    assert "跟进" in office.told["c", "cy"]
     assert office.groups.subscribers == [("1", who) for who in ("ann", "bo", "boss", "cy")]
     assert office.problems == [(1, "1", 4)]
     assert "already has issue #1" in await office.boss(FILE)
@@ -140,10 +140,10 @@ async def test_a_problem_that_a_reporter_files_meanwhile_is_not_filed_again(offi
     await office.say(REPORT, "bo", "b")
     await office.boss(FILE)
     await office.say("/issue")
-    assert (office.problems, office.told) == ([(1, "1", 2)], {})
+    assert (office.problems, list(office.told)) == ([(1, "1", 2)], [("b", "bo")])
     assert "#1" in await office.boss("/issue")
     await office.boss("/same")
-    assert (len(github.issues), list(office.told)) == (1, [("b", "bo")])
+    assert (len(github.issues), list(office.told)) == (1, [])
 
 
 async def test_while_a_maintainers_request_is_in_doubt_nobody_files_the_problem(office, github):

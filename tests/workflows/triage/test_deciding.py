@@ -47,7 +47,7 @@ ROWS = [
     (Place.NEW, "report", {"stage": "ask"}, "held"),
     (Place.NEW, "report", {"stage": "try"}, "held"),
     (Place.NEW, "report", {"issue": OPEN, "is_sure": True}, "match"),
-    (Place.NEW, "report", {"stage": "try", "issue": OPEN, "is_sure": True}, "held link counted followed"),
+    (Place.NEW, "report", {"stage": "try", "issue": OPEN, "is_sure": True}, "held link counted"),
     (Place.NEW, "report", {"stage": "try", "issue": OPEN}, "held link"),
     (Place.NEW, "report", {"stage": "try", "issue": FIXED, "is_sure": True}, "held link counted"),
     (Place.NEW, "report", {"is_vulnerability": True}, "withheld replaced"),
@@ -65,7 +65,7 @@ ROWS = [
     (Place.HELD, "question", {}, ""),
     (Place.HELD, "failed", {"stage": "try"}, "kept"),
     (Place.HELD, "detail", {"stage": "ask"}, "kept added"),
-    (Place.HELD, "failed", {"stage": "try", "issue": OPEN, "is_sure": True}, "kept link counted followed"),
+    (Place.HELD, "failed", {"stage": "try", "issue": OPEN, "is_sure": True}, "kept link counted"),
     (Place.HELD, "failed", {"stage": "file"}, "shown"),
     (Place.HELD, "detail", {}, "shown added"),
     (Place.HELD, "detail", {"is_bare_answer": True}, "shown"),
@@ -87,9 +87,9 @@ ROWS = [
     (Place.ISSUE, "detail", {}, "comment"),
     (Place.ISSUE, "worked", {}, ""),
     (Place.ISSUE, "me_too", {}, "match counted"),
-    (Place.ISSUE, "me_too", {"stage": "try", "is_sure": True}, "link counted followed"),
+    (Place.ISSUE, "me_too", {"stage": "try", "is_sure": True}, "link counted"),
     *((Place.REGRESSED, act, {}, "draft") for act in ("detail", "failed", "me_too")),
-    (Place.OTHERS, "me_too", {}, "followed"),
+    (Place.OTHERS, "me_too", {}, "counted"),
     (Place.OTHERS_WITHHELD, "me_too", {}, "replaced"),
     *((Place.WITHHELD, act, {}, "withheld replaced") for act in ("report", "detail")),
     (Place.WITHHELD, "failed", {}, ""),
@@ -122,7 +122,7 @@ def effects(now):
         "counted": decision.counted_under,
         "replaced": decision.instead,
         "added": change and SAID.words[0] in change.report.words,
-        **{name: getattr(decision, name) for name in ("followed", "solved", "helped", "unanswered", "withdrawn")},
+        **{name: getattr(decision, name) for name in ("solved", "helped", "unanswered", "withdrawn")},
     }
     if new:
         kinds = {"withheld": new.state == State.WITHHELD, "held": new.held, "comment": new.is_addition}
