@@ -65,7 +65,6 @@ class Exchange:
     number: int
     text: str
     reply: str
-    is_gap: bool
 
 
 @dataclass(frozen=True)
@@ -80,16 +79,13 @@ class Digest:
     new_issues_total: int
     unanswered: tuple[Exchange, ...]
     unanswered_total: int
+    not_in_a_gap: tuple[Exchange, ...]
+    """Of the unanswered questions, those for which the search found nothing, and which no model has read."""
     wrong: tuple[Exchange, ...]
     wrong_total: int
     tokens: Tokens
     gaps: tuple[Gap, ...]
     gaps_total: int
-
-    @property
-    def not_in_a_gap(self) -> list[Exchange]:
-        """The questions for which the search found nothing, and which no model has read."""
-        return [each for each in self.unanswered if not each.is_gap]
 
     @property
     def is_empty(self) -> bool:
@@ -127,6 +123,8 @@ class Activity:
             State.ISSUE_CREATED,
         )
         asked = column(f"{_OPEN_QUESTIONS} AND created_at < ? ORDER BY created_at DESC")
+        gap = "SELECT 1 FROM reports AS same WHERE same.problem = reports.problem AND cause != 'search'"
+        searched = column(f"{_OPEN_QUESTIONS} AND created_at < ? AND NOT EXISTS ({gap}) ORDER BY created_at DESC")
         wrong = column(
             "SELECT seq FROM bookmarks CROSS JOIN messages ON seq = CAST(substr(name, ?) AS INTEGER)"
             f" WHERE name GLOB '{WRONG}*' AND value + 0 >= ? AND value + 0 < ? ORDER BY value + 0 DESC",
@@ -141,6 +139,7 @@ class Activity:
             new_issues_total=len(filed),
             unanswered=tuple(self.exchange(int(seq)) for seq in asked[:most]),
             unanswered_total=len(asked),
+            not_in_a_gap=tuple(self.exchange(int(seq)) for seq in searched[:most]),
             wrong=tuple(self.exchange(int(seq)) for seq in wrong[:most]),
             wrong_total=len(wrong),
             tokens=TokenUsage(self._db).between(since, until),
@@ -165,11 +164,10 @@ class Activity:
         return Gap(number, seq, excerpt(text), askers)
 
     def exchange(self, seq: int) -> Exchange:
-        gap = "SELECT max(cause != 'search') FROM reports WHERE problem = (SELECT problem FROM reports WHERE seq = ?1)"
-        [row] = self._db.rows(f"SELECT message, reply, ({gap}) AS is_gap FROM messages WHERE seq = ?1", seq)
+        [row] = self._db.rows("SELECT message, reply FROM messages WHERE seq = ?", seq)
         message = MESSAGE.validate_json(row["message"])
         ids = message.sender_id, message.sender_name, message.chat.id
-        return Exchange(seq, excerpt(message.material, ids), excerpt(row["reply"] or "", ids), bool(row["is_gap"]))
+        return Exchange(seq, excerpt(message.material, ids), excerpt(row["reply"] or "", ids))
 
     def unalerted_questions(self, since: float) -> list[int]:
         sql = f"{_OPEN_QUESTIONS} AND {_unalerted('seq')} ORDER BY created_at"

@@ -26,7 +26,7 @@ def test_four_reports_in_two_languages_one_unaddressed_are_one_problem_that_is_f
         for number, text in enumerate([*REPORTS, UNRELATED], 1):
             send = partial(service.post, mentioned=False) if number == 4 else service.say
             send(text, chat_id=f"10{number}", sender_id=str(number))
-        eventually(lambda: service.rows("SELECT count(problem) FROM reports") == [(5,)])
+        eventually(lambda: service.rows("SELECT count(*) FROM reports WHERE unseen_since IS NULL") == [(5,)])
         problems = json.loads(chaos.run("digest", "--json").stdout)["problems"]
         assert [(each["title"], each["reporters"]) for each in problems] == [(REPORTS[0], 4), (UNRELATED, 1)]
         assert "(4 reporters)" in service.say("/digest", **STAFF)

@@ -36,7 +36,7 @@ def memory_of(chaos):
 
 
 def grouped(service, count):
-    eventually(lambda: len(service.rows("SELECT 1 FROM reports WHERE problem")) == count)
+    eventually(lambda: len(service.rows("SELECT 1 FROM reports WHERE unseen_since IS NULL")) == count)
     return [row[0] for row in service.rows("SELECT problem FROM reports ORDER BY id")]
 
 

@@ -48,7 +48,10 @@ class Desk:
         return seq
 
     def ask(self, text="How do I export?", **where):
-        seq = self.finish(self.receive(text, **where), unanswered=True)
+        return self.leave_open(self.receive(text, **where))
+
+    def leave_open(self, seq):
+        self.finish(seq, unanswered=True)
         self.app.reports.ask(self.app.messages.get(seq)[0], seq, "model")
         return seq
 
@@ -63,9 +66,9 @@ class Desk:
 
     def join(self, topic, text="Login fails", **where):
         self.finish(self.receive(text, **where))
-        report = self.app.reports.add(self.message(text, **where), "bug", text)
-        if topic:
-            ProblemTable(self.app.database).put_under(report, topic)
+        table = ProblemTable(self.app.database)
+        known = [each.number for each in table.of_issue(topic)] or [table.create(issue=topic) if topic else None]
+        self.app.reports.add(self.message(text, **where), "bug", text, problem=known[0])
         self.group()
 
     def group(self):

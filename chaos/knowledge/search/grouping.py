@@ -49,8 +49,10 @@ def _swaps_a_word(text: str, other: str) -> bool:
     Neither vectors nor shared words can tell that from a synonym. One text may still add words to the other.
     """
     one, two = ({term for term in terms(each) if term.isascii() or len(term) == 1} for each in (text, other))
-    is_swapped = one - two and two - one and (one ^ two).intersection(topic_terms(f"{text} {other}"))
-    return bool(is_swapped) and word_cosine(text, other) >= MOSTLY_THE_SAME
+    topic = set(topic_terms(f"{text} {other}"))
+    # A Chinese word is about two characters.
+    fewer, more = sorted(sum(1 if term.isascii() else 0.5 for term in own & topic) for own in (one - two, two - one))
+    return bool(one - two and two - one and fewer <= 1 and more) and word_cosine(text, other) >= MOSTLY_THE_SAME
 
 
 def _margin(one: Member, other: Member, scale: Scale | None) -> float:

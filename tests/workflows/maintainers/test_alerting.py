@@ -34,7 +34,7 @@ async def test_questions_are_told_once_whatever_order_they_finish_in(desk):
     desk.ask(platform="terminal")
     [told] = await desk.alerts()
     assert f"Q{quick}" in told
-    desk.finish(slow, unanswered=True)
+    desk.leave_open(slow)
     desk.start()
     [told] = await desk.alerts(after=3 * HOUR)
     assert f"Q{slow}" in told

@@ -48,7 +48,7 @@ async def test_a_paraphrase_finds_the_answer_without_the_question(
 
 async def test_no_model_tool_file_or_notice_shows_the_question(chaos, desk, model):
     number = desk.ask(ASKED)
-    desk.ask("How can I schedule a report for the weekend?", who="2", chat="200")
+    desk.ask("How can schedule a report for the weekend?", who="2", chat="200")
     desk.group()
     assert desk.questions.answer(number, ANSWER).told == 2
     assert "Zanzibar" not in str(await desk.sent())

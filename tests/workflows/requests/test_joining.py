@@ -142,7 +142,7 @@ async def test_a_match_with_a_request_in_doubt_shows_none_of_it_and_tells_how_it
     await (groups.filing.reconcile() if is_found else groups.filing.resolve(other, None, "maintainer"))
     await groups.hear()
     [news] = [item.text for item in groups.items if item.to.chat.id == "a"]
-    assert ("is now #1" if is_found else "not filed after all") in news
+    assert ("what you reported: #1" if is_found else "not filed after all") in news
     assert ("Initech" in news) == is_found
     assert groups.subscribers == [("1", "ann"), ("1", "bo")] * is_found
     assert (await groups.hear(), github.posts) == ("", 1)

@@ -32,6 +32,7 @@ def erase(chaos, *options, person=f"qq:{ID}"):
 def test_no_byte_of_a_person_is_left_and_others_lose_nothing(chaos, github):
     with Service(chaos, MEMORY_QUIET_SECONDS="0.3", MAINTAINERS_CHAT="qq:900") as service:
         service.say("How do I get the zanzibar preview window to show?", **THEIRS)
+        service.hears("Q1")
         service.say("Solved it by turning off marzipan acceleration", **THEIRS)
         eventually(lambda: list(chaos.home.memory.glob("chats/*/learned-*")))
         service.say("/wrong", **THEIRS)
@@ -41,7 +42,6 @@ def test_no_byte_of_a_person_is_left_and_others_lose_nothing(chaos, github):
         service.hears("issues/1")
         service.offer(f"{REPORT} in zanzibar", chat_id=ID, chat_type="direct", **THEIRS)
         service.offer("Please add a dark mode for the settings page", sender_id="2")
-        service.hears("zanzibar preview")
         assert "Stop it first" in chaos.run("erase", f"qq:{ID}").stderr
         assert "Would erase" in erase(chaos, "--dry-run")
     assert traces(chaos) == list(TRACES)
