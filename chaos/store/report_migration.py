@@ -154,8 +154,15 @@ STATEMENTS = (
     ) WITHOUT ROWID""",
     """INSERT INTO heard SELECT chat, person, topic, told, max(created_at) FROM followed
         WHERE active AND topic NOT GLOB 'request:*' GROUP BY chat, person, topic""",
-    f"""INSERT INTO unsubscriptions SELECT chat, person, topic, {_NOW} FROM followed
-        WHERE topic NOT GLOB 'request:*' GROUP BY chat, person, topic HAVING NOT max(active)""",
+    # A corrected link also ended subscriptions, but took its people out of that issue's problem.
+    f"""INSERT OR IGNORE INTO unsubscriptions SELECT chat, person, topic, {_NOW} FROM followed
+        WHERE NOT active AND (chat, person, topic) NOT IN (SELECT chat, person, issue FROM heard)
+            AND EXISTS (SELECT 1 FROM reports WHERE {_IS_FOLLOWED})""",
+    # Someone who had turned an issue down was still counted in its problem.
+    f"""INSERT OR IGNORE INTO unsubscriptions SELECT chat, person, problems.issue, {_NOW}
+        FROM sound JOIN reports USING (chat, person, message_id) JOIN problems ON problem = problems.id
+        WHERE problems.issue != '' AND (chat, person, problems.issue) NOT IN (SELECT chat, person, issue FROM heard)
+            AND sound.id IN (SELECT request FROM changes WHERE event IN ('different', 'cancel'))""",
     # Those in an issue's problem who were not subscribed hear of its next change, and of nothing older.
     f"""INSERT OR IGNORE INTO heard SELECT chat, person, issue, 'unknown', {_NOW}
         FROM reports JOIN problems ON problem = problems.id WHERE issue != '' AND origin IS NOT NULL AND awaits = ''""",

@@ -242,3 +242,87 @@ async def test_the_command_line_previews_and_files_after_a_restore(chaos, office
     assert "already has issue" in chaos.run(*file, input="y\n", **home).stderr
     listed = json.loads(chaos.run("problems", "list", "--json", **home).stdout)
     assert ([each["issue"] for each in listed["problems"]], len(github.issues)) == (["1", ""], 1)
+
+
+async def test_a_link_can_be_corrected_and_corrected_back(office, github):
+    await office.say(REPORT)
+    await office.say(REPORT, "bo", "b")
+    for title in "Spooler fault", "A typo":
+        github.add_issue(title)
+    for issue in "212":
+        assert "subscribed: 2" in await office.boss(f"/problems link P1 #{issue}")
+        assert [f"issues/{issue}" in text for text in office.told.values()] == [True, True]
+    github.close(1)
+    assert await office.groups.sync() == ""
+    github.close(2)
+    await office.groups.sync()
+    assert [item.mentions for item in office.groups.items] == [("ann",), ("bo",)]
+
+
+async def test_undoing_a_link_leaves_the_wrong_issue_its_own_people(office, github):
+    github.add_issue("Spooler fault")
+    await office.groups.sync()
+    await office.say("#1 same here", "cy", "c")
+    await office.say("/same", "cy", "c")
+    await office.say(REPORT)
+    await office.boss("/problems link P2 #1")
+    assert office.problems == [(1, "1", 2)]
+    assert "Other problems with this issue: P2" in await office.boss("/problems P1")
+    await office.boss("/问题 取消关联 P2")
+    assert (office.problems, office.groups.subscribers) == ([(1, "1", 1), (2, "", 1)], [("1", "cy")])
+
+
+async def test_a_report_that_is_split_off_no_longer_follows_the_issue(office, github):
+    await office.say(REPORT)
+    await office.say(REPORT, "bo", "b")
+    await office.say("/issue")
+    await office.boss("/problems split P1 R2")
+    github.close(1)
+    await office.groups.sync()
+    assert [item.mentions for item in office.groups.items] == [("ann",)]
+
+
+async def test_joining_an_issue_shows_in_the_digest_at_once(office, github):
+    github.add_issue("Login fails with a blank page after entering the password")
+    await office.groups.sync()
+    await office.groups.say(CHINESE)
+    await office.groups.say("/same")
+    assert office.problems == [(1, "1", 1)]
+
+
+async def test_an_old_follower_keeps_their_place_and_loses_their_words(office, github):
+    await office.say(REPORT)
+    await office.say("/issue")
+    await office.say(OTHER, "bo", "b")
+    await office.say("/cancel", "bo", "b")
+    office.app.database.execute("UPDATE reports SET created_at = created_at - ?", 400 * DAY)
+    await retain(office.app)
+    assert [tuple(row) for row in office.app.database.rows("SELECT person, text FROM reports")] == [("qq:ann", "")]
+    github.close(1)
+    assert "was closed" in await office.groups.sync()
+
+
+async def test_a_correction_retires_the_entry_that_gave_the_wrong_answer(office):
+    asked = "Which port does the sync server listen on?"
+    await office.boss("/remember shared: To change the theme, open Settings.")
+    await office.say(asked)
+    await office.boss("/answer Q2 The sync server listens on port 7421.")
+    assert "7421" in await office.say(asked, "bo", "b")
+    await office.say("/wrong", "bo", "b")
+    assert "forgotten the entry" in await office.boss("/answer Q4 The sync server listens on port 7500.")
+    said = await office.say(asked, "cy", "c")
+    assert ("7500" in said, "7421" in said) == (True, False)
+    assert len(office.app.maintainer_commands.curation.entries()) == 2
+
+
+@pytest.mark.slow
+async def test_the_command_line_says_why_a_filing_failed_and_can_cancel_it(chaos, office, github):
+    await office.say(REPORT)
+    github.will(403)
+    failed = chaos.run("problems", "file", "P1", "--title", "Session cookie is dropped", input="y\n").stderr
+    assert "(403)" in failed
+    request = office.app.problems.filing(1)
+    assert f"requests cancel {request.id}" in " ".join(failed.split())
+    assert "is cancelled" in chaos.run("requests", "cancel", request.id).stdout
+    assert "Only an open one" in chaos.run("requests", "cancel", request.id).stderr
+    assert (office.app.problems.filing(1), office.problems) == (None, [(1, "", 1)])
