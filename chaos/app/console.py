@@ -69,6 +69,7 @@ async def serving(
             problems=app.problems,
             problem_filing=app.problem_filing,
             look_up_issue=app.look_up_issue,
+            settings=settings,
             not_set_up=partial(_not_set_up, app),
             mask=app.mask,
             wording=app.wording,

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.console.health import Health
 from chaos.console.listing import Listing
@@ -40,6 +41,7 @@ class Dependencies:
     problem_filing: ProblemFiling
     look_up_issue: Callable[[int], object]
     """Fetches one issue afresh. It blocks."""
+    settings: Settings
     not_set_up: Callable[[], list[str]]
     """What the settings leave out."""
     mask: Callable[[str], str]

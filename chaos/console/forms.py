@@ -10,12 +10,16 @@ from chaos.domain.text import well_formed
 LONGEST_QUERY = 200
 
 
-async def field(request: web.Request, name: str) -> str:
+async def fields(request: web.Request) -> list[tuple[str, str]]:
     try:
-        value = (await request.post()).get(name, "")
+        sent = (await request.post()).items()
     except (ValueError, LookupError):
         raise web.HTTPBadRequest from None
-    return well_formed(value) if isinstance(value, str) else ""
+    return [(well_formed(name), well_formed(value)) for name, value in sent if isinstance(value, str)]
+
+
+async def field(request: web.Request, name: str) -> str:
+    return next(iter(await ticked(request, name)), "")
 
 
 def query(request: web.Request, name: str) -> str:
@@ -34,7 +38,7 @@ def position(request: web.Request, name: str, default: int) -> int:
 
 
 async def ticked(request: web.Request, name: str) -> list[str]:
-    return [value for value in (await request.post()).getall(name, []) if isinstance(value, str)]
+    return [value for each, value in await fields(request) if each == name]
 
 
 def issue_number(text: str) -> int:

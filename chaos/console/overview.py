@@ -56,12 +56,14 @@ class Overview:
 
     def _work(self) -> dict[str, object]:
         deps, is_used = self._deps, self._activity.has_heard_anyone()
+        unconnected = [name for name, state in deps.health.platforms().items() if state != "up"]
         lacks = {
-            "platform": not (is_used or "up" in deps.health.platforms().values()),
+            "platform": unconnected and not is_used,
             "documents": not any(item.entry.trust == "trusted" for item in deps.listing.entries()),
         }
         missing = [*(name for name, is_lacking in lacks.items() if is_lacking), *deps.not_set_up()]
-        return {"steps": SET_UP, "missing": missing, "is_used": is_used, "needs": counted(Worklist(deps).all())}
+        set_up = {"steps": SET_UP, "unconnected": unconnected, "settings": deps.settings, "home": deps.memory.home}
+        return set_up | {"missing": missing, "is_used": is_used, "needs": counted(Worklist(deps).all())}
 
     def _week(self) -> dict[str, object]:
         """The last seven bars of the charts."""

@@ -15,6 +15,7 @@ from chaos.knowledge.memory.ids import id_of
 from chaos.store.chats import Chats
 from chaos.store.deliveries import Deliveries
 from chaos.store.issues import IssueTable
+from chaos.store.ledger import Ledger
 from chaos.store.messages import COMMAND
 from chaos.store.outcomes import TESTS
 from chaos.store.runs import NEWEST, Filter, Runs
@@ -62,6 +63,7 @@ class RunPages:
             return {
                 "record": record,
                 "copies": self._runs.copies(seq),
+                "requests": Ledger(database).sound(self._runs.requests_of(seq)),
                 "sends": Deliveries(database).replying_to(record.message),
                 "issues": {number: IssueTable(database).get(number) for number in numbers},
                 "labels": self._chats.labels([record.message.chat]),

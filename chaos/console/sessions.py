@@ -1,5 +1,6 @@
 """Who is signed in. Sessions live in memory, so a cookie says nothing about the token and a restart ends them all."""
 
+import hashlib
 import hmac
 import secrets
 import time
@@ -19,7 +20,7 @@ def same(given: str, secret: str) -> bool:
 
 @dataclass
 class Session:
-    csrf: str = field(default_factory=secrets.token_urlsafe)
+    csrf: str
     started: float = field(default_factory=time.time)
     thread: str = field(default_factory=secrets.token_hex)
     """Names its conversation in "Try it"."""
@@ -35,7 +36,9 @@ class Sessions:
         # Browsers share a host's cookies among its ports, and two consoles may run side by side.
         self._cookie = f"chaos_session_{port}"
         self._open: dict[str, Session] = {}
-        self.bearer = Session()
+        # The key outlives a restart. Deriving it is slow, so that a saved page is of little use in guessing the token.
+        self._key = hashlib.scrypt(token.encode(errors="replace"), salt=b"chaos forms", n=2**14, r=8, p=1)
+        self.bearer = Session(self._signed(secrets.token_urlsafe()))
         """The session of whoever sends the token itself."""
 
     async def check_bearer(self, request: web.Request) -> None:
@@ -49,11 +52,18 @@ class Sessions:
         return session if session and session.is_live else None
 
     def begin(self, request: web.Request, response: web.Response) -> None:
-        key = secrets.token_urlsafe()
-        self._open = {key: Session()} | {other: session for other, session in self._open.items() if session.is_live}
+        key, new = secrets.token_urlsafe(), Session(self._signed(secrets.token_urlsafe()))
+        self._open = {key: new} | {other: session for other, session in self._open.items() if session.is_live}
         secure = request.headers.get("X-Forwarded-Proto") == "https"
         response.set_cookie(self._cookie, key, max_age=LIFE_SECONDS, httponly=True, samesite="Strict", secure=secure)
 
     def end(self, request: web.Request, response: web.Response) -> None:
         self._open.pop(request.cookies.get(self._cookie, ""), None)
         response.del_cookie(self._cookie)
+
+    def has_issued(self, csrf: str) -> bool:
+        """Whether any session had it. Only someone who is signed in may learn this, since it tests the token."""
+        return same(csrf, self._signed(csrf.partition(".")[0]))
+
+    def _signed(self, nonce: str) -> str:
+        return f"{nonce}.{hmac.digest(self._key, nonce.encode(), 'sha256').hex()}"

@@ -7,6 +7,8 @@ from chaos.domain.messages import Chat
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 
+NAMES = "chat name:"
+
 
 @dataclass(frozen=True)
 class Label:
@@ -22,7 +24,7 @@ class Label:
 class Chats:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._names = Bookmarks(database, "chat name:")
+        self._names = Bookmarks(database, NAMES)
 
     def labels(self, chats: Iterable[Chat | str]) -> dict[str, Label]:
         """By key. A chat may be given by its key alone."""

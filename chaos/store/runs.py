@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
 from chaos.domain.verdict import Copies, Run
+from chaos.store.chats import NAMES
 from chaos.store.database import Database
 from chaos.store.ledger import NOT_A_TRIAL
 from chaos.store.messages import MESSAGE
@@ -31,16 +32,33 @@ _RECORDS = (
     f"SELECT seq, message, received_at, state, intent, reply, run, {', '.join(TESTS.values())}"
     " FROM messages LEFT JOIN runs USING (seq)"
 )
-_SENT_BY = "? IN (json_extract(message, '$.sender_id'), json_extract(message, '$.sender_name'))"
-_IS_NAMED = (
-    "(?1 IN (lower(code), id) OR CASE WHEN json_valid(record) THEN ?1 = json_extract(record, '$.issue_id')"
-    " OR instr(lower(json_extract(record, '$.draft.title')), ?1) END)"
+_CAUSED = (
+    "requests.chat = messages.chat AND reporter = json_extract(message, '$.sender_id') AND (instr(turn, requests.id)"
+    " OR CASE WHEN json_valid(record) THEN json_extract(record, '$.origin.message_id') = json_extract(message, '$.id')"
+    " END)"
 )
-# Looking at the stored JSON first spares most rows from being parsed.
+"""A request began with the message, or the message's turn offered or amended it."""
+
+# `_searching` fills in the tests below. Looking at the stored JSON first spares most rows from being parsed.
+_IS_FROM = (
+    "((message LIKE {stored} AND (json_extract(message, '$.sender_name') LIKE {part}"
+    " OR replace({text}, '：', ':') COLLATE NOCASE IN ("
+    " json_extract(message, '$.sender_id'), json_extract(message, '$.chat.id'),"
+    " json_extract(message, '$.chat.platform') || ':' || json_extract(message, '$.sender_id'),"
+    " json_extract(message, '$.chat.platform') || ':' || json_extract(message, '$.chat.id'))))"
+    f" OR chat IN (SELECT replace(name, '{NAMES}', '') FROM bookmarks WHERE name GLOB '{NAMES}*'"
+    " AND value LIKE {part}))"
+)
 _HOLDS = (
-    r"(reply LIKE ? ESCAPE '\' OR (message LIKE ? ESCAPE '\' AND"
-    r" json_extract(message, '$.text') || ' ' || json_extract(message, '$.quote') || ' '"
-    r" || json_extract(message, '$.sender_name') LIKE ? ESCAPE '\'))"
+    "(reply LIKE {part} OR (message LIKE {stored}"
+    " AND json_extract(message, '$.text') || ' ' || json_extract(message, '$.quote') LIKE {part})"
+    f" OR {_IS_FROM}"
+    f" OR seq IN (SELECT seq FROM requests CROSS JOIN messages ON {_CAUSED} WHERE code = upper({{text}})))"
+)
+_IS_NAMED = (
+    "(lower(ltrim({text}, '#')) IN (lower(code), id) OR CASE WHEN json_valid(record) THEN ltrim({text}, '#')"
+    " = json_extract(record, '$.issue_id') OR json_extract(record, '$.draft.title') LIKE {part} END"
+    f" OR (chat, reporter) IN (SELECT chat, json_extract(message, '$.sender_id') FROM messages WHERE {_IS_FROM}))"
 )
 
 T = TypeVar("T")
@@ -71,12 +89,12 @@ class Filter:
     """Which runs are wanted. An empty field takes any."""
 
     words: str = ""
-    """Each must stand in the text, the quote, the sender's name or the reply."""
+    """Each must stand in the text, the quote or the reply, be a `sender`, or be the code of a request it caused."""
     intent: str = ""
     chat: str = ""
     conversation: str = ""
     sender: str = ""
-    """An id or a name."""
+    """The id or address of a person or a chat, or a part of either's name."""
     outcome: str = ""
 
 
@@ -93,13 +111,12 @@ class Runs:
     def page(self, wanted: Filter, before: int = NEWEST) -> Page[Record]:
         """Newest first."""
         given = {"intent = ?": wanted.intent, "chat = ?": wanted.chat, "conversation = ?": wanted.conversation}
-        given = {test: value for test, value in (given | {_SENT_BY: wanted.sender}).items() if value}
+        given = {test: value for test, value in given.items() if value}
         tests, values = ["seq < ?", *given], [before, *given.values()]
         if wanted.outcome:
             tests.append(TESTS.get(wanted.outcome, "false"))
-        for word in wanted.words.split()[:MOST_WORDS]:
-            tests.append(_HOLDS)
-            values += _like(word), _like(orjson.dumps(word).decode()[1:-1]), _like(word)
+        tests += [_searching(_HOLDS, word, values) for word in wanted.words.split()[:MOST_WORDS]]
+        tests.append(_searching(_IS_FROM, wanted.sender, values))
         sql = f"{_RECORDS} WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
         return _page(self._db.rows(sql, *values, PAGE + 1), _record)
 
@@ -108,6 +125,11 @@ class Runs:
 
     def copies(self, seq: int) -> Copies:
         return _COPIES.validate_json(self._db.value("SELECT copies FROM run_copies WHERE seq = ?", seq) or "{}")
+
+    def requests_of(self, seq: int) -> list[str]:
+        """The ids of those that a message began, offered or amended."""
+        sql = f"SELECT id FROM messages CROSS JOIN requests ON {_CAUSED} WHERE seq = ? ORDER BY requests.rowid"
+        return [row[0] for row in self._db.rows(sql, seq)]
 
     def that_began(self, origin: Origin) -> int | None:
         """The number of the message at an origin, if it is still kept."""
@@ -128,10 +150,11 @@ class Runs:
         return count, oldest
 
     def request_ids(self, before: int = NEWEST, state: str = "", name: str = "") -> Page[str]:
-        """`name` is a code, an id, an issue's number or a part of a title."""
-        tests = f"{_IS_NAMED if name else 'true'} AND {'state = ?2' if state else 'true'} AND {NOT_A_TRIAL}"
-        sql = f"SELECT rowid, id FROM requests WHERE {tests} AND rowid < ?3 ORDER BY rowid DESC LIMIT ?4"
-        return _page(self._db.rows(sql, name.lower().lstrip("#"), state, before, PAGE + 1), lambda row: row[1])
+        """`name` is a code, an id, an issue's number, a part of a title, or a `sender` as in `Filter`."""
+        values: list[object] = [state, before]
+        tests = f"{'state = ?1' if state else 'true'} AND rowid < ?2 AND {_searching(_IS_NAMED, name, values)}"
+        sql = f"SELECT rowid, id FROM requests WHERE {tests} AND {NOT_A_TRIAL} ORDER BY rowid DESC LIMIT ?"
+        return _page(self._db.rows(sql, *values, PAGE + 1), lambda row: row[1])
 
     def request_states(self) -> dict[str, int]:
         sql = f"SELECT state, count(*) FROM requests WHERE {NOT_A_TRIAL} GROUP BY state"
@@ -147,6 +170,14 @@ def _record(row: sqlite3.Row) -> Record:
     how = _RUN.validate_json(run) if run else None
     outcomes = tuple(compress(TESTS, passed))
     return Record(seq, MESSAGE.validate_json(message), received_at, state, intent or "", reply or "", how, outcomes)
+
+
+def _searching(test: str, text: str, values: list[object]) -> str:
+    """The test for a text, whose parameters are added to `values`. An address is stored without its platform."""
+    stored, first = orjson.dumps(re.sub(r"^\w+[:：]\b", "", text)).decode()[1:-1], len(values) + 1
+    values += (text, _like(text), _like(stored)) if text else ()
+    part, in_json = (rf"?{first + place} ESCAPE '\'" for place in (1, 2))
+    return test.format(text=f"?{first}", part=part, stored=in_json) if text else "true"
 
 
 def _like(word: str) -> str:

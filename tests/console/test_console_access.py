@@ -1,5 +1,6 @@
 """The console's gate, its health check and its lists, served inside the test."""
 
+import html
 import re
 from types import SimpleNamespace
 
@@ -12,12 +13,17 @@ from chaos.domain.verdict import Run
 from chaos.knowledge.memory.curation import Curation
 from chaos.platforms.terminal import typed
 from chaos.store.runs import PAGE, Filter, Runs
+from tests.support.console import form_of
 from tests.support.service import free_port
 
 pytestmark = pytest.mark.slow
 
 TOKEN = "console-token-canary"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
+
+
+def _example(route):
+    return re.sub(r"{\w+}", "1", route.replace("/chats/{key}", "/chats/qq-group-1f"))
 
 
 @pytest.fixture
@@ -35,7 +41,7 @@ async def site(chaos):
             async with client.request(method, path, allow_redirects=False, **options) as response:
                 return SimpleNamespace(status=response.status, headers=response.headers, text=await response.text())
 
-        routes = [(route.method, re.sub(r"{\w+}", "1", route.resource.canonical)) for route in served.router.routes()]
+        routes = [(route.method, _example(route.resource.canonical)) for route in served.router.routes()]
         yield SimpleNamespace(app=app, call=call, routes=routes, feishu=feishu, qq=qq)
 
 
@@ -174,3 +180,39 @@ def test_a_search_takes_words_as_typed_and_ignores_the_stored_form(chaos):
         assert found(words) == [text]
     assert found("sender_id") == []
     assert found("again", "bug") == ["导出失败了"]
+
+
+async def test_a_form_of_an_ended_session_comes_back_and_does_nothing_until_it_is_sent_again(site):
+    _, old = await sign_in(site)
+    typing = {"text": "<b>Typed</b> with care"}
+    for target in [path for method, path in site.routes if method == "POST" and path not in ("/login", "/logout")]:
+        await site.call("POST", "/logout", data={"csrf": (await sign_in(site))[1]})
+        asked = await site.call("POST", target, data={"csrf": old, **typing})
+        form = {name: html.unescape(form_of(asked.text, name)) for name in ("next", "csrf", "text")} | {"token": TOKEN}
+        signed_in = await site.call("POST", "/login", data=form)
+        assert (asked.status, signed_in.status, signed_in.headers["Location"]) == (401, 307, target)
+        back = await site.call("POST", target, data=form)
+        assert (back.status, "&lt;b&gt;Typed&lt;/b&gt; with care</textarea>" in back.text) == (403, True)
+        assert (TOKEN in back.text, old in back.text) == (False, False)
+    assert not Curation(site.app.memory).entries()
+    assert (await site.call("POST", "/memory/new", data={"csrf": form_of(back.text, "csrf"), **typing})).status == 303
+
+
+async def test_a_form_that_the_console_did_not_serve_is_never_offered(site):
+    _, csrf = await sign_in(site)
+    another_console = sessions.Sessions("another-console-token", 1).bearer.csrf
+    for forged in ("", ".", "错", f"a{csrf}", csrf[:-1], another_console):
+        refused = await site.call("POST", "/memory/new", data={"csrf": forged, "text": "Planted"})
+        assert (refused.status, "Planted" in refused.text) == (403, False)
+
+    # Before signing in, the answer must not tell whether a form was signed with the right token.
+    await site.call("POST", "/logout", data={"csrf": csrf})
+    pages = [(await site.call("POST", "/try", data={"csrf": each})).text for each in (csrf, another_console)]
+    assert pages[0] == pages[1].replace(another_console, csrf)
+
+
+async def test_the_steps_name_feishus_settings_only_while_it_is_not_connected(site):
+    for is_connected in (True, False):
+        site.feishu.hearing = "up" if is_connected else "down"
+        page = (await site.call("GET", "/", headers=BEARER)).text
+        assert ("FEISHU_APP_ID" in page, "chaos plugin install" in page) == (not is_connected, True)

@@ -9,7 +9,7 @@ from chaos.knowledge.memory.curation import Curation
 from chaos.store.retention import remove_copies
 from tests.support.console import REPORT, Client, tiles, words_of
 from tests.support.feishu_world import World
-from tests.support.service import Service, eventually
+from tests.support.service import Service, eventually, free_port
 from tests.support.standins.model import calls, fails, finishes
 
 pytestmark = pytest.mark.slow
@@ -28,7 +28,7 @@ def start(chaos, request):
 def test_an_empty_home_names_each_next_step(chaos, start, request):
     service, console = start()
     page = console.page("/")
-    steps = "PLATFORMS=onebot", "LLM_BASE_URL", "TARGET_REPO", "chaos import", "chaos init"
+    steps = "chaos plugin install", "LLM_BASE_URL", "TARGET_REPO", "chaos import", "chaos init"
     assert all(step in page for step in steps)
     assert "Nothing needs you" not in page
     service.kill()
@@ -38,6 +38,24 @@ def test_an_empty_home_names_each_next_step(chaos, start, request):
     service, console = start()
     service.say("hello")
     assert [step for step in steps if step in console.page("/")] == ["chaos init"]
+
+
+def test_the_steps_are_for_the_chosen_platforms_that_are_not_connected_and_name_the_home(chaos, start):
+    port = free_port()
+    marks = "FEISHU_APP_ID", f"ws://127.0.0.1:{port}/ws", "ONEBOT_URL", "chaos plugin install"
+
+    def shown(console):
+        pages = [words_of(console.page(f"/?lang={language}")) for language in ("en", "zh")]
+        assert all(str(chaos.home.env_file) in page and "CHAOS_HOME" in page for page in pages)
+        [found] = {tuple(mark for mark in marks if mark in page) for page in pages}
+        return found
+
+    service, console = start(PLATFORMS="onebot,qq", ONEBOT_PORT=str(port))
+    assert shown(console) == (marks[1], marks[3])
+    service.collect(0)
+    assert shown(console) == (marks[1],)
+    service.kill()
+    assert shown(start(PLATFORMS="onebot", ONEBOT_URL=f"ws://127.0.0.1:{port}")[1]) == (marks[2],)
 
 
 def test_failing_sends_show_on_the_tile_the_run_and_the_list(start, model):
