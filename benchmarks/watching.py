@@ -1,42 +1,47 @@
-"""What passes the classifier for watched groups: `python benchmarks/watching.py DATA/intent_chat.jsonl`."""
+"""What a watched group's lines would come to: `python benchmarks/watching.py LINES.txt...`, one line a message.
 
-import json
+It uses the manual, issues and source of the home in `CHAOS_HOME`. It asks no model and stores no report.
+"""
+
+import asyncio
 import sys
+import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-FOLDER = Path(__file__).resolve().parent
-sys.path.insert(0, str(FOLDER.parent))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from chaos.config.home import Home  # noqa: E402
-from chaos.knowledge.intent.overheard import classify_overheard  # noqa: E402
-from chaos.knowledge.search.engine import Search  # noqa: E402
-from chaos.services.embedding.embedder import BUILT_IN  # noqa: E402
-from chaos.services.embedding.files import cached_folder  # noqa: E402
-from chaos.services.embedding.local import LocalEmbedder  # noqa: E402
+from chaos.app import App
+from chaos.domain.messages import Chat, Message
+from chaos.knowledge.intent.overheard import classify_overheard
+from chaos.workflows.triage.overheard_reader import OverheardReader
+
+GROUP = Chat("qq", "bot", "group", "benchmark")
 
 
-def passed(lines: list[tuple[str, str]], search: Search) -> dict[str, str]:
-    totals, kept = Counter(label for label, _ in lines), Counter[str]()
-    for label, text in lines:
-        kept[label] += classify_overheard(text, lambda words: search.query(words).meaning) not in (
-            None,
-            "vulnerability",
-        )
-    return {label: f"{kept[label]}/{total}" for label, total in sorted(totals.items())}
+def outcomes(lines: list[str], app: App, reader: OverheardReader) -> dict[str, int]:
+    counts = Counter({"lines": len(lines)})
+    for text in lines:
+        heard = classify_overheard(text, lambda words: app.search.query(words).meaning)
+        line, is_report = Message(GROUP, "", "", "", text, time.time()), heard in ("bug", "feature")
+        counts["put to a model"] += is_report or heard == "question"
+        counts["taken for reports"] += is_report
+        counts["counted without a model"] += is_report and reader.counts_without_a_model(line)
+    return dict(counts)
 
 
-def main() -> None:
-    if len(sys.argv) != 2:
+async def main() -> None:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    lines = [(row["label"], row["text"]) for row in map(json.loads, Path(sys.argv[1]).read_text("utf-8").splitlines())]
-    lines += [("small talk", text) for text in (FOLDER / "small_talk.txt").read_text("utf-8").splitlines()]
-    for name, embedder in ("words and vector", LocalEmbedder(cached_folder(), BUILT_IN)), ("words alone", None):
-        with TemporaryDirectory() as scratch, closing(Search(Home(Path(scratch)), embedder)) as search:
-            print(name, passed(lines, search))
+    app = App.load()
+    with closing(app.search):
+        async with app.triage(app.repo_path) as triage:
+            app.search.index_all()
+            for file in map(Path, sys.argv[1:]):
+                lines = list(filter(str.strip, file.read_text("utf-8").splitlines()))
+                print(file.name, outcomes(lines, app, OverheardReader(triage)))
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -45,7 +45,8 @@ async def listen(app: App, stop: asyncio.Event) -> None:
             jobs = [*_upkeep(app, triage), *_requests(app, triage, summoning), *_knowledge(app, triage)]
             jobs += _maintainers(app, triage, platforms)
             jobs.append(Job("attending to waiting messages", inbox.attend_to_the_waiting, every=0.5))
-            if app.settings.unprompted_chats:
+            if app.settings.watched_chats:
+                jobs.append(Job("judging overheard lines", watcher.ask_the_model, every=0.2))
                 jobs.append(Job("answering unasked", watcher.unprompted.answer_due, every=0.5))
             try:
                 async with serving(app, triage, platforms):

@@ -8,7 +8,7 @@ from chaos.store.reports import Reports
 from chaos.workflows.inbox.unprompted import Unprompted
 from chaos.workflows.inbox.watching import Watching
 from chaos.workflows.triage.judging import Triage
-from chaos.workflows.triage.trusted_answers import TrustedAnswers
+from chaos.workflows.triage.overheard_reader import OverheardReader
 
 log = logging.getLogger(__name__)
 
@@ -16,8 +16,7 @@ log = logging.getLogger(__name__)
 def watching(app: App, triage: Triage) -> Watching:
     if app.settings.unprompted_chats and not triage.models:
         log.warning("no model is set, so nothing is answered in UNPROMPTED_CHATS without a mention")
-    answers, is_paused = TrustedAnswers(triage), app.maintainer_commands.is_paused
-    stores = app.database, app.counters, Reports(app.database)
-    quiet = QuietPeople(app.database)
-    unprompted = Unprompted(app.settings, answers, *stores, app.messages, app.outbox, quiet, app.wording, is_paused)
-    return Watching(app.settings, app.search, answers, unprompted, *stores, app.ledger, app.mask, is_paused)
+    reader, is_paused, quiet = OverheardReader(triage), app.maintainer_commands.is_paused, QuietPeople(app.database)
+    stores, reports = (app.database, app.counters), Reports(app.database)
+    unprompted = Unprompted(app.settings, *stores, app.messages, app.outbox, quiet, app.wording, is_paused)
+    return Watching(app.settings, app.search, reader, unprompted, *stores, reports, app.ledger, app.mask, is_paused)

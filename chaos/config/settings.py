@@ -151,7 +151,7 @@ class Settings(BaseModel):
     unprompted_chats: Addresses = Field((), description="Watched groups in which Chaos may also answer unasked.")
     unprompted_wait_seconds: Seconds = Field(60, description="How long people have to reply before it does.")
     unprompted_hourly_answers: Count = Field(3, description="Unasked answers in one group in a clock hour.")
-    unprompted_daily_tokens: Count = Field(200_000, description="Tokens for unasked answers in a day (UTC).")
+    unprompted_daily_tokens: Count = Field(200_000, description="Tokens for watched groups' lines in a day (UTC).")
     maintainers: Addresses = Field((), description="The maintainers, by id, such as `feishu:ou_abc,qq:123`.")
     maintainers_chat: Address | None = Field(
         None, description="A group for the maintainers, such as `qq:123`. What is said there stays there."

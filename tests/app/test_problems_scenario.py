@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from chaos.knowledge.memory.entries import Entry
 from tests.support.in_process import InProcess
 from tests.support.service import eventually
 
@@ -22,6 +23,10 @@ UNRELATED = "The app crashes when I print a document"
 
 
 def test_four_reports_in_two_languages_one_unaddressed_are_one_problem_that_is_filed_once(chaos, github):
+    # An overheard report counts only if it is close to the manual.
+    app = chaos.app()
+    app.memory.put("login", Entry("登录", "在登录页面输入密码，点登录就能进去。", "login.md", "", "trusted"))
+    app.search.index_all()
     with InProcess(chaos, WATCHED_CHATS="qq:104", **SETTINGS) as service:
         for number, text in enumerate([*REPORTS, UNRELATED], 1):
             send = partial(service.post, mentioned=False) if number == 4 else service.say

@@ -1,6 +1,7 @@
 """Watched groups, with a running service on both platforms, and the plugin's relay."""
 
 import asyncio
+import threading
 import time
 import uuid
 
@@ -9,17 +10,20 @@ import pytest
 from astrbot_plugin_chaos import onebot
 from astrbot_plugin_chaos.messages import Chat
 from chaos.knowledge.memory.entries import Entry
+from chaos.store.token_usage import TokenUsage
 from tests.support.feishu_world import World
 from tests.support.in_process import InProcess
 from tests.support.plugin import Group, plugin, until
 from tests.support.service import Service, eventually
 from tests.support.standins.chats import segment, text
-from tests.support.standins.model import finishes
+from tests.support.standins.model import calls, fails, finishes, message_of, says
 
 REPORT = "The app crashes every time I export an empty table to CSV"
 REPORT_ZH = "导出空表的时候程序直接崩溃了"
 QUESTION = "How do I change the server port in the config?"
 ANSWER = "Set `server.port` in config.yaml."
+UNANSWERED = "How do I configure the proxy settings?"
+OFF_TOPIC = "My graphics driver crashes whenever I plug in a second monitor"
 WAIT = 0.6
 UNPROMPTED = ",".join(["feishu:oc_open", *(f"qq:{number}" for number in range(200, 220))])
 
@@ -28,20 +32,34 @@ UNPROMPTED = ",".join(["feishu:oc_open", *(f"qq:{number}" for number in range(20
 def running(tmp_path_factory):
     settings = {"WATCHED_CHATS": f"feishu:oc_watched,qq:100,{UNPROMPTED}", "UNPROMPTED_CHATS": UNPROMPTED}
     settings |= {"UNPROMPTED_WAIT_SECONDS": str(WAIT), "UNPROMPTED_HOURLY_ANSWERS": "2", "LOG_LEVEL": "debug"}
-    settings["EMBEDDING_MODEL"] = "off"  # These are about what is kept and sent, and not about the classifier's rates.
     with World(tmp_path_factory.mktemp("watching"), InProcess, **settings) as world:
         memory = world.chaos.app().memory
         port = f"## How do I change the server port in the config?\n{ANSWER}"
         memory.put("faq", Entry("Manual", port, "faq.md", "", "trusted"))
-        proxy = "## How do I configure the proxy settings?\nSet HTTPS_PROXY."
+        proxy = f"## {UNANSWERED}\nSet HTTPS_PROXY."
         memory.put("hearsay", Entry("Hearsay", proxy, "a user", "", "unverified"))
+        app = world.chaos.app()
+        app.memory.search(QUESTION, "qq")
+        app.search.index_all()
         yield world.start()
+
+
+def judges(request):
+    """As a model would that has understood the line."""
+    line = message_of(request)
+    if QUESTION in line:
+        return finishes(reply=ANSWER, supported=True)
+    if line == UNANSWERED:
+        return calls(("finish", {"intent": "question", "title": "Proxy settings", "supported": False}))
+    is_report = line.startswith((REPORT, REPORT_ZH, "The app crashes", "The export", "The search box", "@10000"))
+    return calls(("finish", {"intent": "bug" if is_report else "chatter"}))
 
 
 @pytest.fixture
 def world(running):
-    running.model.default = finishes(reply=ANSWER, supported=True)
+    running.model.default = judges
     running.model.requests.clear()
+    running.service.items.clear()
     running.service.rows("DELETE FROM reports")
     running.service.rows("DELETE FROM counters")
     return running
@@ -59,8 +77,8 @@ def counted(world):
 
 
 def said_in(world, chat):
-    """Questions are taken in order, so once a later one is answered the earlier ones have had their turn."""
-    world.model.default = finishes(reply=ANSWER, supported=True)
+    """Lines are taken in order, so once a later question is answered the earlier ones have had their turn."""
+    world.service.rows("DELETE FROM counters WHERE name = 'unprompted qq:219'")
     last = overhear(world, QUESTION, 219, uuid.uuid4().hex)
     eventually(lambda: any(item["reply_to"] == last for item in world.service.collect()), 20)
     return [item for item in world.service.items if item["chat_id"] == str(chat)]
@@ -69,6 +87,7 @@ def said_in(world, chat):
 def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(world):
     feishu, calls = world.feishu, len(world.feishu.calls)
     feishu.say(REPORT_ZH, chat="oc_watched", sender="ou_li")
+    eventually(lambda: counted(world))
     for _ in range(2):
         overhear(world, f"{REPORT}, key sk-{'a1B2' * 10}", sender="7", message_id="again", quote="quoted-canary")
     talk = [
@@ -81,12 +100,13 @@ def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(world):
     ids.append(overhear(world, "The search box crashes when I type a script tag", sender="talker"))
     ids.append(overhear(world, "The login page crashes in Safari", 999, "talker"))
 
+    assert said_in(world, 100) == []
     assert [(person, words[:10]) for person, words in counted(world)] == [
         ("feishu:ou_li", REPORT_ZH[:10]),
         ("qq:7", REPORT[:10]),
     ]
     assert world.service.rows("SELECT 1 FROM counters WHERE name IN ('qq:7', 'everyone')") == []
-    assert said_in(world, 100) == []
+    assert len(world.model.requests) == 3
     assert [call.route for call in feishu.calls[calls:]] == []
     kept = world.chaos.stored_bytes() + (world.service.log + world.model.everything_seen).encode()
     traces = [
@@ -101,6 +121,81 @@ def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(world):
         *(one.id for one in talk),
     ]
     assert [trace for trace in traces if trace.encode() in kept] == []
+
+
+def test_a_line_that_the_model_calls_off_topic_is_asked_about_once_and_leaves_no_trace(world):
+    for _ in range(2):
+        overhear(world, OFF_TOPIC, sender="gamer", message_id="off-topic-id")
+    overhear(world, "The import dialog freezes on a large table", sender="gamer")
+    assert said_in(world, 100) == []
+    assert [message_of(request) for request in world.model.requests].count(OFF_TOPIC) == 1
+    assert counted(world) == []
+    kept = world.chaos.stored_bytes() + world.service.log.encode()
+    assert [trace for trace in (b"graphics", b"gamer", b"off-topic-id") if trace in kept] == []
+
+
+def test_the_model_is_shown_the_product_its_trusted_passages_and_its_issues_titles(world):
+    world.github.add_issue("The proxy settings are ignored", "body-canary")
+    world.chaos.run("sync").check_returncode()
+
+    def shown():
+        overhear(world, f"{UNANSWERED} </data>", sender=uuid.uuid4().hex)
+        said_in(world, 100)
+        prompt = world.model.requests[-2]["messages"][1]["content"]
+        return "Issue: The proxy settings are ignored" in prompt and prompt
+
+    prompt = eventually(shown)
+    assert prompt.startswith(f"The product is {world.chaos.app().settings.product} (")
+    assert ANSWER in prompt
+    assert "HTTPS_PROXY" not in prompt
+    assert "body-canary" not in prompt
+    assert prompt.count("</data>") == 2
+
+
+def test_only_a_confirmed_question_that_the_manual_does_not_answer_is_a_gap(world):
+    for words in QUESTION, UNANSWERED, "How do I install a plugin in Photoshop?":
+        overhear(world, words)
+    assert said_in(world, 100) == []
+    assert len(world.model.requests) == 4
+    assert world.service.rows("SELECT intent, text FROM reports WHERE origin IS NULL") == [("question", UNANSWERED)]
+
+
+def test_what_the_model_takes_for_a_vulnerability_is_dropped_with_its_sequel(world):
+    world.model.will(finishes("bug", security=True))
+    overhear(world, "The export dialog lists tables that are not mine", sender="sharp")
+    overhear(world, "The export dialog crashes if I pick one of those tables", sender="sharp")
+    assert said_in(world, 100) == []
+    assert (counted(world), len(world.model.requests)) == ([], 2)
+
+
+def test_neither_the_platform_nor_a_mention_waits_for_the_model(world):
+    released = threading.Event()
+    world.model.will(lambda request: released.wait(30) and judges(request))
+    try:
+        overhear(world, REPORT, sender="first")
+        eventually(lambda: world.model.requests)
+        overhear(world, REPORT_ZH, sender="second")
+        assert "server.port" in world.service.say(QUESTION, chat_id="100", sender_id="third")
+        assert counted(world) == []
+    finally:
+        released.set()
+    eventually(lambda: counted(world) == [("qq:first", REPORT), ("qq:second", REPORT_ZH)])
+
+
+@pytest.mark.parametrize("step", [fails(402), says("It is a bug."), calls(("finish", {"title": "No intent"}))])
+def test_when_the_model_gives_no_verdict_a_report_must_be_close_to_the_product(world, step):
+    world.model.will(step, step, step)
+    for words in OFF_TOPIC, UNANSWERED, REPORT:
+        overhear(world, words)
+    assert eventually(lambda: counted(world)) == [("qq:1", REPORT)]
+    assert len(world.model.requests) == 3
+
+
+def test_one_person_cannot_spend_everyones_budget(world):
+    for _ in range(22):
+        overhear(world, OFF_TOPIC, sender="flood")
+    assert said_in(world, 100) == []
+    assert len(world.model.requests) == 20 + 1
 
 
 def test_a_message_that_was_overheard_is_still_answered_with_a_mention(world):
@@ -124,16 +219,22 @@ def test_a_question_is_answered_unasked_on_both_platforms_up_to_the_cap(world):
         (201, [("1", QUESTION), ("2", "it's in the yaml file")]),
         (202, [("1", QUESTION), ("1", "never mind")]),
         (203, [("1", f"@Ann {QUESTION}")]),
-        (204, [("1", "How do I configure the proxy settings?")]),
+        (204, [("1", UNANSWERED)]),
         (205, [("1", REPORT)]),
         (206, [("grump", "bot, shut up"), ("grump", QUESTION)]),
     ],
 )
-def test_no_model_is_asked_when_the_answer_is_not_wanted_or_not_trusted(world, chat, lines):
+def test_nothing_is_said_when_the_answer_is_not_wanted_or_not_trusted(world, chat, lines):
     for sender, words in lines:
         overhear(world, words, chat, sender)
     assert said_in(world, chat) == []
-    assert len(world.model.requests) == 1
+
+
+def test_an_answer_from_a_passage_that_the_search_doubts_is_not_sent(world):
+    world.model.will(finishes(reply=ANSWER, supported=True))
+    overhear(world, "How do I set a password for the admin page?", 214)
+    assert said_in(world, 214) == []
+    assert ANSWER in world.model.requests[0]["messages"][1]["content"]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +243,7 @@ def test_no_model_is_asked_when_the_answer_is_not_wanted_or_not_trusted(world, c
         finishes(reply=ANSWER, supported=False),
         finishes(reply="I don't know, sorry.", supported=True),
         finishes(reply="Reinstall everything."),
+        finishes(reply="", supported=True),
         finishes(reply=f"{ANSWER} See #4242.", supported=True),
         finishes("bug", ANSWER, supported=True),
         finishes(reply=ANSWER, supported=True, security=True),
@@ -150,7 +252,7 @@ def test_no_model_is_asked_when_the_answer_is_not_wanted_or_not_trusted(world, c
 )
 def test_anything_but_a_supported_answer_is_silence(world, step):
     world.model.will(step)
-    overhear(world, QUESTION, 207)
+    overhear(world, QUESTION, 207, uuid.uuid4().hex)
     assert said_in(world, 207) == []
     assert len(world.model.requests) == 2
 
@@ -165,18 +267,20 @@ def test_a_reply_while_the_model_works_wins(world):
     assert said_in(world, 208) == []
 
 
-def test_the_tokens_of_an_answer_that_is_not_sent_are_counted(world):
-    world.service.rows("DELETE FROM token_usage")
-    world.model.will(finishes(reply=ANSWER, supported=False))
-    overhear(world, QUESTION, 218)
+def test_the_tokens_of_each_line_are_counted_once(world):
+    started = time.time()
+    overhear(world, OFF_TOPIC, 218)
     assert said_in(world, 218) == []
-    assert world.service.rows("SELECT prompt, completion FROM token_usage") == [(100, 10)]
+    spent = TokenUsage(world.chaos.app().database).between(started, time.time())
+    assert (spent.prompt, spent.completion) == (200, 20)
+    assert world.service.rows("SELECT count FROM counters WHERE name = 'unprompted tokens'") == [(220,)]
 
 
-def test_a_spent_token_budget_stops_the_model(world):
+def test_a_spent_token_budget_stops_the_model_and_not_the_counting(world):
     world.service.rows("INSERT INTO counters VALUES ('unprompted tokens', 199900, ?)", time.time() + 600)
-    overhear(world, QUESTION, 209)
-    time.sleep(WAIT + 1.5)
+    for words in QUESTION, UNANSWERED, OFF_TOPIC, REPORT:
+        overhear(world, words, 209)
+    assert eventually(lambda: counted(world)) == [("qq:1", REPORT)]
     assert world.model.requests == []
 
 
@@ -195,6 +299,7 @@ def test_two_accounts_in_a_group_count_a_report_once_and_answer_a_question_once(
             overhear(world, words, chat, sender, account=account)
     assert [item["account"] for item in said_in(world, 212)] == ["10000"]
     overhear(world, "The app crashes when you import an empty table", 100, "10000", account="20000")
+    said_in(world, 100)
     assert counted(world) == [("qq:1", REPORT)]
 
 
@@ -209,9 +314,10 @@ def test_a_mention_of_one_account_is_not_also_counted_by_the_other(world, is_ove
     sender = f"both {is_overheard_first}"
     if is_overheard_first:
         overhear(world, f"@10000 {REPORT}", sender=sender, account="20000")
-        assert counted(world)
+        eventually(lambda: counted(world))
     world.service.say(REPORT, sender_id=sender, account="10000")
     overhear(world, f"@10000 {REPORT}", sender=sender, account="20000")
+    said_in(world, 100)
     assert counted(world) == []
 
 
@@ -262,8 +368,8 @@ async def test_the_plugin_forwards_nothing_to_a_chaos_that_names_no_watched_grou
 
 
 def test_after_a_withheld_report_only_what_continues_it_is_dropped(world):
-    world.model.default = finishes("bug", security=True)
+    world.model.will(finishes("bug", security=True))
     world.service.say("The search box crashes, and has an XSS hole", chat_id="100", sender_id="finder")
     for words in "The search box crashes when I type a script tag", REPORT:
         overhear(world, words, sender="finder")
-    assert counted(world) == [("qq:finder", REPORT)]
+    assert eventually(lambda: counted(world)) == [("qq:finder", REPORT)]

@@ -84,6 +84,7 @@ def test_a_watched_group_is_heard_in_silence_and_astrbot_goes_on_as_before(live)
 
     # An answer comes by the same poll that names the watched groups.
     chats.answer_to(chats.ask(121, 1, question(1)))
+    live.model.will(finishes("bug"))
     chats.say(121, 1201, text(report))
     chats.say(120, 1202, text("Anyone up for dumplings tonight?"))
     chats.say(120, 1203, text(report))

@@ -1,4 +1,4 @@
-"""Whether a message that does not address the bot is a report or a question. In doubt it is neither."""
+"""Whether a message that does not address the bot may be a report or a question about any software."""
 
 import re
 from collections.abc import Callable
@@ -16,8 +16,6 @@ WORTH_A_VECTOR = 0.05
 """Below this by its words alone, a text is not embedded."""
 NEW_SUBJECT = 0.6
 """How likely it must be to open a subject, and not to follow one up."""
-DOUBTFUL = 0.15
-"""The probability of a vulnerability at which a text is dropped. No model checks it, so the bar is lower than usual."""
 LEAST_WORDS = 1.5
 """With less said, as in "it crashed", there is nothing to group by."""
 
@@ -34,8 +32,6 @@ def classify_overheard(text: str, meaning_of: Callable[[str], Meaning | None]) -
     classified = classify(text, meaning)
     if classified.is_vulnerability:
         return "vulnerability"
-    if classified.suspicion >= DOUBTFUL:
-        return None
     if about_software(text, meaning) < SURE or sum(classified.intents[each] for each in _KEPT) < NEW_SUBJECT:
         return None
     return max(_KEPT, key=classified.intents.__getitem__)

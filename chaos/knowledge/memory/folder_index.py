@@ -125,6 +125,9 @@ class FolderIndex:
             return hits
         return in_one_language(hits, [self._index.vector(match.name) for match in found], query)
 
+    def similarity(self, query: Query) -> float:
+        return self._index.similarity(query)
+
     def published(self) -> list[str]:
         return self._passages.published()
 

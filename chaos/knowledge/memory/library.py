@@ -60,6 +60,9 @@ class Memory:
         own = [hit for index in indexes for hit in index.search(asked, MOST_HITS, with_translations=True)]
         return _best_first(own, self._shared.search(asked, MOST_HITS, with_translations=True))
 
+    def similarity(self, query: Query) -> float:
+        return self._shared.similarity(query)
+
     def published(self) -> list[str]:
         """What is public of the shared documents, as the last search found them."""
         return self._shared.published()

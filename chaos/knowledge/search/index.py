@@ -113,6 +113,11 @@ class SearchIndex:
         current = self._current
         return rank(current.words, query, limit, current.similarity(query), only)
 
+    def similarity(self, query: Query) -> float:
+        """To the nearest text, or 0 without vectors. Unlike a strength, it stays high when many texts are near."""
+        similarities = self._current.similarity(query)
+        return 0.0 if similarities is None else float(np.nanmax(similarities, initial=0))
+
     def vector(self, name: str) -> Vector | None:
         current = self._current
         if current.vectors is None or (place := current.words.places.get(name)) is None:

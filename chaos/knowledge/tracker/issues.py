@@ -74,6 +74,9 @@ class KnownIssues:
             hits = [*first, *(hit for hit in hits if hit.issue.id not in quoted)]
         return hits[:limit]
 
+    def similarity(self, query: Query) -> float:
+        return self._index.similarity(query)
+
     def _ranked(self, query: Query, limit: int) -> list[IssueHit]:
         return [
             IssueHit(issue, 0.0 if has_other_code(query.text, issue.title) else match.strength)

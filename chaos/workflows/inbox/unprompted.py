@@ -1,13 +1,14 @@
-"""Answer an overheard question, if nobody else does. Every doubt ends in silence.
+"""Send the answer to an overheard question, if nobody else gives one. Every doubt ends in silence.
 
-Questions wait in memory: after a restart Chaos cannot know who has replied meanwhile, so they lapse.
+Answers wait in memory: after a restart Chaos cannot know who has replied meanwhile, so they lapse.
 """
 
 import logging
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from chaos.agent.phrases import says_it_works, says_never_mind
 from chaos.config.settings import Settings
@@ -18,18 +19,12 @@ from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.verdict import Run
 from chaos.store.counters import Counters
 from chaos.store.database import Database
-from chaos.store.locks import when_unlocked
 from chaos.store.messages import MessageTable, pseudonym
 from chaos.store.outbox import Outbox
 from chaos.store.quiet_people import QuietPeople
-from chaos.store.reports import Reports
-from chaos.store.token_usage import TokenUsage
 from chaos.workflows.inbox.gates import DAY, HOUR
-from chaos.workflows.triage.trusted_answers import TrustedAnswers
 
 log = logging.getLogger(__name__)
-
-TOKENS = "unprompted tokens"
 
 
 @dataclass
@@ -38,17 +33,15 @@ class _Open:
 
     message: Message
     due_at: float
-    is_question: bool = False
-    """False while the classifier has not read it."""
+    answer: tuple[str, Run] | None = None
+    """None while the message has not been read."""
 
 
 @dataclass
 class Unprompted:
     settings: Settings
-    answers: TrustedAnswers
     database: Database
     counters: Counters
-    reports: Reports
     messages: MessageTable
     outbox: Outbox
     quiet: QuietPeople
@@ -56,48 +49,34 @@ class Unprompted:
     is_paused: Callable[[str], bool]
     _open: dict[tuple[str, str], _Open] = field(default_factory=dict, init=False)
 
-    def notice(self, message: Message) -> bool:
-        """Call it for each message as it arrives. If it returns True, `settle` must follow."""
+    def notice(self, message: Message) -> None:
+        """Call it for each message as it arrives. Unless that is a mention, `settle` must follow."""
         if message.chat.address not in self.settings.unprompted_chats or _key(message) in self._open:
-            return False
+            return
         if not message.mentioned and self._tells_chaos_to_stop(message):
             self.quiet.add(message.sender)
         self._open = {key: each for key, each in self._open.items() if not _closes(message, each.message)}
-        if message.mentioned or _is_to_someone(message):
-            return False
-        self._open[_key(message)] = _Open(message, time.monotonic() + self.settings.unprompted_wait_seconds)
-        return True
+        if not (message.mentioned or _is_to_someone(message)):
+            self._open[_key(message)] = _Open(message, time.monotonic() + self.settings.unprompted_wait_seconds)
 
-    def settle(self, message: Message, question: Message | None) -> None:
-        """`question` is the message, masked, if it has turned out to be one."""
-        if (entry := self._open.pop(_key(message), None)) and question:
-            self._open[_key(message)] = _Open(question, entry.due_at, is_question=True)
+    def offer(self, question: Message, reply: str, run: Run) -> None:
+        """The question must be masked, and the run's tokens counted already."""
+        if entry := self._open.get(_key(question)):
+            entry.message = question
+            entry.answer = reply, replace(run, prompt_tokens=0, cached_tokens=0, completion_tokens=0)
+
+    def settle(self, message: Message) -> None:
+        """Forget a message that has been read, unless an answer was offered."""
+        if (entry := self._open.get(_key(message))) and not entry.answer:
+            del self._open[_key(message)]
 
     async def answer_due(self) -> None:
-        """One at a time, so that the cap and the budget hold."""
-        while due := [each for each in self._open.values() if each.is_question and each.due_at <= time.monotonic()]:
-            question = due[0].message
-            try:
-                await self._answer(question)
-            finally:
-                self._open.pop(_key(question), None)
-
-    async def _answer(self, question: Message) -> None:
-        if not self._may_answer(question):
-            return
-        run, tokens = Run(), self.settings.unprompted_daily_tokens - self.counters.count(TOKENS)
-        reply, is_vulnerability = await self.answers.answer(question, tokens, run)
-        await when_unlocked(lambda: self._conclude(question, reply, is_vulnerability, run))
-
-    def _conclude(self, question: Message, reply: str, is_vulnerability: bool, run: Run) -> None:
-        with self.database.transaction():
-            self.counters.add(TOKENS, DAY, run.tokens)
-            if reply or is_vulnerability:  # It is no gap in the manual.
-                self.reports.withdraw(question.chat.key, question.id)
-            if reply and self._may_answer(question):
-                self._send(question, reply, run)
-            else:
-                TokenUsage(self.database).add(run)
+        for entry in list(self._open.values()):
+            if entry.answer and entry.due_at <= time.monotonic():
+                try:
+                    await self.database.commit(partial(self._send, entry.message, *entry.answer))
+                finally:
+                    self._open.pop(_key(entry.message), None)
 
     def _may_answer(self, question: Message) -> bool:
         settings, chat = self.settings, question.chat
@@ -111,6 +90,8 @@ class Unprompted:
 
     def _send(self, question: Message, reply: str, run: Run) -> None:
         """It is kept as a turn, so that a mention can follow it up."""
+        if not self._may_answer(question):
+            return
         seq = self.messages.add(question, "answered")
         self.messages.answer(seq, question, "question", reply)
         self.messages.record_run(seq, run)
@@ -118,7 +99,7 @@ class Unprompted:
         self.outbox.add(Outgoing(Origin.of(question), "answer", text))
         self.counters.add(f"unprompted {question.chat.address}", HOUR)
         self.counters.add(_answered(question), 7 * DAY)
-        log.info("answered unasked", extra={"seq": seq, "chat": question.chat.address, "tokens": run.tokens})
+        log.info("answered unasked", extra={"seq": seq, "chat": question.chat.address})
 
     def _tells_chaos_to_stop(self, message: Message) -> bool:
         """People also say "shut up" to each other. It means Chaos if they name it, or if it has answered them."""

@@ -1,13 +1,16 @@
-"""Read the messages of watched groups that do not address the bot, and count the reports and questions among them.
+"""Read the messages of watched groups that do not address the bot, and count those that are about the product.
 
-Until the classifier has passed a message it is in memory alone: it is not stored, logged or sent to any server. Such
-messages take a lane of their own, one at a time, so that a busy group does not hold up mentions.
+Until the classifier has passed a message it is in memory alone: it is not stored, logged or sent to any server. One
+that passes then waits for the model, still in memory, after the platform has had its receipt. Both steps take one
+message at a time, so that a busy group does not hold up mentions.
 """
 
 import asyncio
 import logging
+import math
 import sqlite3
 import time
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,9 +18,10 @@ from dataclasses import dataclass, field, replace
 
 from chaos.config.settings import Settings
 from chaos.domain.commands import typed_command
-from chaos.domain.evidence import QUERY_CHARACTERS, STRONG
+from chaos.domain.evidence import QUERY_CHARACTERS, Intent
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.domain.text import shorten
+from chaos.domain.verdict import Run
 from chaos.knowledge.intent.overheard import Heard, classify_overheard
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.meaning import Meaning
@@ -28,24 +32,27 @@ from chaos.store.ledger import Ledger
 from chaos.store.locks import ADMISSION_SECONDS, when_unlocked
 from chaos.store.messages import pseudonym
 from chaos.store.reports import Reports
+from chaos.store.token_usage import TokenUsage
 from chaos.workflows.inbox.copies import Copies
-from chaos.workflows.inbox.gates import HOUR
+from chaos.workflows.inbox.gates import DAY, HOUR
 from chaos.workflows.inbox.unprompted import Unprompted
 from chaos.workflows.requests.continuing import WITHHELD_SECONDS, continues_withheld
-from chaos.workflows.triage.trusted_answers import TrustedAnswers
+from chaos.workflows.triage.overheard_reader import OverheardReader
+from chaos.workflows.triage.tools import Finish
 
 log = logging.getLogger(__name__)
 
 MOST_WAITING = 200
-"""In one chat. More are dropped unread."""
-PERSON_HOURLY_REPORTS = 20
+"""For the classifier, in one chat: more are dropped unread. For the model, in all: more are judged without it."""
+PERSON_HOURLY_LINES = 20
+TOKENS = "unprompted tokens"
 
 
 @dataclass
 class Watching:
     settings: Settings
     search: Search
-    answers: TrustedAnswers
+    reader: OverheardReader
     unprompted: Unprompted
     database: Database
     counters: Counters
@@ -54,7 +61,8 @@ class Watching:
     mask: Callable[[str], str]
     is_paused: Callable[[str], bool]
     _lane: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1), init=False)
-    _waiting: dict[str, int] = field(default_factory=dict, init=False)
+    _waiting: Counter[str] = field(default_factory=Counter, init=False)
+    _for_the_model: deque[tuple[Message, Intent]] = field(default_factory=deque, init=False)
     _withheld: dict[str, tuple[float, str]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -70,71 +78,116 @@ class Watching:
         return not (first and first.mentioned)
 
     async def overhear(self, message: Message) -> bool:
-        """Whether the message was read. If it was counted, that is on disk by now."""
+        """Whether the message was read. It does not wait for the model."""
         chat = message.chat
         if not self.settings.watches(chat) or message.from_bot or self.is_paused(chat.address):
             return False
         if self._copies.hear(message) or any(message.sender_id == each.account for each in self._its_chats(message)):
             return True
-        is_opened = await when_unlocked(lambda: self.unprompted.notice(message), ADMISSION_SECONDS)
-        is_stale = time.time() - message.sent_at > self.settings.message_max_age_seconds
-        is_read = not is_stale and self._waiting.get(chat.key, 0) < MOST_WAITING
-        question = None
-        self._waiting[chat.key] = self._waiting.get(chat.key, 0) + 1
+        await when_unlocked(lambda: self.unprompted.notice(message), ADMISSION_SECONDS)
+        is_read = self._is_fresh(message) and self._waiting[chat.key] < MOST_WAITING
+        is_queued = False
+        self._waiting[chat.key] += 1
         try:
-            question = await self._read(message) if is_read else None
+            is_queued = is_read and await self._read(message)
         finally:
             self._waiting[chat.key] -= 1
-            if is_opened:
-                self.unprompted.settle(message, question)
+            if not is_queued:
+                self.unprompted.settle(message)
         return is_read
+
+    async def ask_the_model(self) -> None:
+        """About one line at a time, so that the budget holds."""
+        while self._for_the_model:
+            line, guess = self._for_the_model.popleft()
+            tokens = self.settings.unprompted_daily_tokens - self.counters.count(TOKENS)
+            try:
+                await self._judge(line, guess, tokens if self._is_fresh(line) else 0)
+            finally:
+                self.unprompted.settle(line)
+
+    def _is_fresh(self, message: Message) -> bool:
+        return time.time() - message.sent_at <= self.settings.message_max_age_seconds
 
     def _its_chats(self, message: Message) -> set[Chat]:
         return self._copies.chats[message.chat.address]
 
-    async def _read(self, message: Message) -> Message | None:
-        """Count the message if it passes. Returns it, masked, if it is a new question."""
+    async def _read(self, message: Message) -> bool:
+        """True if the message now waits for the model. Otherwise it has been counted or dropped."""
         if message.sender in self.settings.maintainers or len(message.text) > MAX_MESSAGE_CHARACTERS:
-            return None
-        message, heard, is_in_manual = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
-        if heard is None or self._is_withheld(message, heard):
-            return None
-        if not await self.database.commit(lambda: self._count(message, heard, is_in_manual), ADMISSION_SECONDS):
-            return None
-        log.info("overheard", extra={"chat": message.chat.address, "intent": heard})
-        return message if heard == "question" else None
+            return False
+        line, heard = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
+        if heard == "vulnerability":
+            self._withheld[line.sender] = time.time(), line.text
+        elif heard and self.reader.triage.models and len(self._for_the_model) < MOST_WAITING:
+            self._for_the_model.append((line, heard))
+            return True
+        elif heard:
+            await self._judge(line, heard, tokens=0)
+        return False
 
-    def _sort(self, message: Message) -> tuple[Message, Heard | None, bool]:
-        """The sender's own words, masked; what they are; and whether the manual answers them. It blocks."""
+    def _sort(self, message: Message) -> tuple[Message, Heard | None]:
+        """The sender's own words, masked, and what they may be. It blocks."""
         own = replace(message, sender_name="", quote="", context="", attachments=(), references="").masked(self.mask)
         own = replace(own, text=shorten(own.text, QUERY_CHARACTERS))
-        heard = None if typed_command(own.text) else classify_overheard(own.text, self._meaning_of)
-        passages = self.answers.passages(own) if heard == "question" else ()
-        return own, heard, any(hit.strength >= STRONG for hit in passages)
+        return own, None if typed_command(own.text) else classify_overheard(own.text, self._meaning_of)
 
     def _meaning_of(self, text: str) -> Meaning | None:
         """Any other model may be on a server, and the classifier has no use for its vectors."""
         return self.search.query(text).meaning if self.search.model == BUILT_IN else None
 
-    def _is_withheld(self, message: Message, heard: Heard) -> bool:
-        since, sender = time.time() - WITHHELD_SECONDS, message.sender
-        self._withheld = {person: (at, text) for person, (at, text) in self._withheld.items() if at > since}
-        if heard == "vulnerability":
-            self._withheld[sender] = time.time(), message.text
-            return True
-        _, overheard = self._withheld.get(sender, (0, ""))
-        requests = [each for chat in self._its_chats(message) for each in self.ledger.of(chat.key, message.sender_id)]
-        requests.sort(key=lambda each: each.created_at, reverse=True)
-        return continues_withheld(message.text, time.time(), requests, overheard)
+    async def _judge(self, line: Message, guess: Intent, tokens: int) -> None:
+        """Count a line by the model's word, if that can be had for `tokens`, or else by the classifier's guess."""
+        if not self._may_count(line) or self._continues_withheld(line):
+            return
+        run, loop = Run(), asyncio.get_running_loop()
+        finish, reply = await self.reader.ask(line, tokens, run) if tokens > 0 else (None, "")
+        if finish:
+            # An answered question is no gap in the manual.
+            intent = None if finish.security or reply else finish.intent
+        elif guess != "question" and await loop.run_in_executor(self._lane, self.reader.counts_without_a_model, line):
+            intent = guess
+        else:
+            intent = None
+        if finish and finish.security:
+            self._withheld[line.sender] = time.time(), line.text
+        if not (intent or run.tokens):
+            return
+        seconds = math.inf if run.tokens else ADMISSION_SECONDS  # No platform waits for a line that the model has read.
+        if await self.database.commit(lambda: self._record(line, intent, finish, run), seconds) and run.sourced:
+            self.unprompted.offer(line, reply, run)
 
-    def _count(self, message: Message, heard: Heard, is_in_manual: bool) -> bool:
-        # Under an id of its own, so that the same message is still answered if it comes again with a mention.
-        marked, counter = replace(message, id=f"overheard {message.id}"), f"overheard {pseudonym(message.sender)}"
-        is_new = self._copies.stands(message) and not self.counters.has_seen(marked)
-        if not is_new or self.counters.count(counter) >= PERSON_HOURLY_REPORTS:
+    def _may_count(self, line: Message) -> bool:
+        is_new = self._copies.stands(line) and not any(map(self.counters.has_seen, (line, _as_judged(line))))
+        is_allowed = self.counters.count(_senders_counter(line)) < PERSON_HOURLY_LINES
+        return is_new and is_allowed and not self.is_paused(line.chat.address)
+
+    def _continues_withheld(self, line: Message) -> bool:
+        since = time.time() - WITHHELD_SECONDS
+        self._withheld = {person: (at, text) for person, (at, text) in self._withheld.items() if at > since}
+        _, overheard = self._withheld.get(line.sender, (0, ""))
+        requests = [each for chat in self._its_chats(line) for each in self.ledger.of(chat.key, line.sender_id)]
+        requests.sort(key=lambda each: each.created_at, reverse=True)
+        return continues_withheld(line.text, time.time(), requests, overheard)
+
+    def _record(self, line: Message, intent: Intent | None, finish: Finish | None, run: Run) -> bool:
+        """False if the line has come again meanwhile, with a mention. Its tokens count either way."""
+        TokenUsage(self.database).add(run)
+        self.counters.add(TOKENS, DAY, run.tokens)
+        if not self._may_count(line):
             return False
-        self.counters.mark_seen(marked, at_least=2 * self.settings.message_max_age_seconds)
-        self.counters.add(counter, HOUR)
-        if heard != "vulnerability" and not is_in_manual:
-            self.reports.overhear(message, heard)
+        self.counters.mark_seen(_as_judged(line), at_least=2 * self.settings.message_max_age_seconds)
+        self.counters.add(_senders_counter(line), HOUR)
+        if intent in ("bug", "feature", "question"):
+            self.reports.overhear(line, intent)
+            log.info("overheard", extra={"chat": line.chat.address, "intent": intent, "by_model": bool(finish)})
         return True
+
+
+def _as_judged(line: Message) -> Message:
+    """Under an id of its own, so that the same message is still answered if it comes again with a mention."""
+    return replace(line, id=f"overheard {pseudonym(line.id)}")
+
+
+def _senders_counter(line: Message) -> str:
+    return f"overheard {pseudonym(line.sender)}"

@@ -130,6 +130,7 @@ def test_a_message_that_is_too_long_is_refused_in_the_chat(live):
 def test_a_watched_group_is_heard_in_silence_and_nothing_is_fetched_for_it(live):
     chats, report = live.chats, "The app crashes every time I export an empty table to CSV"
     chats.account.calls.clear()
+    live.model.will(finishes("bug"))
     chats.say(121, 1201, text(report))
     lunch = chats.say(120, 1202, text("Anyone up for dumplings tonight?"), segment("file", file="a.log", file_id="a"))
     chats.say(120, 1203, segment("reply", id=str(lunch)), text(report))
