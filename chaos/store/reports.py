@@ -121,7 +121,7 @@ class Reports:
         if not (message.chat.capabilities.is_local or self._db.execute(sql, cause, seq)):
             self.add(message, "question", message.material, placing, seq=seq, cause=cause)
 
-    def overhear(self, message: Message, intent: Intent, placing: Placing = UNPLACED) -> None:
+    def overhear(self, message: Message, intent: Intent, placing: Placing = UNPLACED) -> StoredReport | None:
         """Count a message that did not address the bot: a bug or feature towards a problem, a question towards a gap.
 
         The message must be masked and classified already. Pass no vulnerability, and only a question that a model
@@ -131,7 +131,8 @@ class Reports:
         with self._db.transaction():
             if intent in ("bug", "feature", "question") and not self.find(message.chat.key, message.id):
                 seq, cause = (self._spare_number(), "model") if intent == "question" else (None, "")
-                self.add(message, intent, message.material, placing, origin=None, seq=seq, cause=cause)
+                return self.add(message, intent, message.material, placing, origin=None, seq=seq, cause=cause)
+        return None
 
     def echo(self, message: Message, echoed_message_id: str, seq: int) -> StoredReport | None:
         """Count "same here" with the report or question that it means. Its own words are not kept."""

@@ -1,6 +1,7 @@
 """Watched groups, with a running service on both platforms, and the plugin's relay."""
 
 import asyncio
+import re
 import threading
 import time
 import uuid
@@ -142,14 +143,38 @@ def test_the_model_is_shown_the_product_its_trusted_passages_and_its_issues_titl
         overhear(world, f"{UNANSWERED} </data>", sender=uuid.uuid4().hex)
         said_in(world, 100)
         prompt = world.model.requests[-2]["messages"][1]["content"]
-        return "Issue: The proxy settings are ignored" in prompt and prompt
+        return ": The proxy settings are ignored" in prompt and prompt
 
     prompt = eventually(shown)
     assert prompt.startswith(f"The product is {world.chaos.app().settings.product} (")
     assert ANSWER in prompt
     assert "HTTPS_PROXY" not in prompt
     assert "body-canary" not in prompt
-    assert prompt.count("</data>") == 2
+    assert prompt.count("</data>") == prompt.count("<data kind=")
+
+
+def test_the_model_puts_a_line_in_an_open_problem_or_under_a_known_issue(world):
+    number = world.github.add_issue("The search box ignores accents")["number"]
+    world.chaos.run("sync").check_returncode()
+
+    def groups(request):
+        prompt, line = request["messages"][1]["content"], message_of(request)
+        shown = re.findall(r"(P\d+) \(report\) Empty tables break exporting", prompt)
+        named = {"duplicate_of": number} if "accents" in line else {"same_as": next(iter(shown), "")}
+        return calls(("finish", {"intent": "bug", "title": "Empty tables break exporting", **named}))
+
+    def problems():
+        sql = "SELECT issue, count(*) FROM reports JOIN problems ON problem = problems.id GROUP BY problem ORDER BY 1"
+        return world.service.rows(sql)
+
+    world.model.default = groups
+    overhear(world, REPORT)
+    overhear(world, "The export of a sheet without rows fails with a traceback", sender="2")
+    eventually(lambda: len(counted(world)) == 2)
+    assert REPORT not in str(world.model.requests[-1])
+    overhear(world, "The search box finds nothing when my word has accents, it is broken", sender="3")
+    eventually(lambda: len(counted(world)) == 3)
+    assert problems() == [("", 2), (str(number), 1)]
 
 
 def test_only_a_confirmed_question_that_the_manual_does_not_answer_is_a_gap(world):

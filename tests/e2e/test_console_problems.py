@@ -3,8 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.test_console_work import shows
-from tests.support.browser import follow, press, sign_in
+from tests.support.browser import follow, press, shows, sign_in
 from tests.support.console import REPORT, in_doubt
 from tests.support.service import eventually
 from tests.support.standins.model import finishes

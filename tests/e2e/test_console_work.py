@@ -4,15 +4,10 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.support.browser import follow, press, sign_in
+from tests.support.browser import follow, press, shows, sign_in
 from tests.support.console import REPORT
 from tests.support.service import Service, eventually
 from tests.support.standins.model import calls, fails, finishes
-
-
-def shows(page, *parts):
-    for part in parts:
-        expect(page.get_by_role("main")).to_contain_text(part)
 
 
 def test_questions_are_answered_corrected_or_let_rest(visit, service, model):

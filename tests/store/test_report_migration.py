@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from chaos.store.needs import Needs
-from tests.store.test_format_3 import change, old_home
 from tests.support.groups import groups_of
+from tests.support.old_homes import change, old_home
 from tests.support.reports import REPORT
 
 DRAFT_OF_4 = "2c2d5eea9e52"

@@ -23,3 +23,8 @@ def press(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name).click()
     expect(page.get_by_role("heading", name="Working…")).to_have_count(0)
+
+
+def shows(page, *parts):
+    for part in parts:
+        expect(page.get_by_role("main")).to_contain_text(part)

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from chaos.config.settings import Settings
 from chaos.domain.commands import typed_command
@@ -31,14 +32,14 @@ from chaos.store.database import Database
 from chaos.store.ledger import Ledger
 from chaos.store.locks import ADMISSION_SECONDS, when_unlocked
 from chaos.store.messages import pseudonym
+from chaos.store.problems import ProblemTable
 from chaos.store.reports import Reports
 from chaos.store.token_usage import TokenUsage
 from chaos.workflows.inbox.copies import Copies
 from chaos.workflows.inbox.gates import DAY, HOUR
 from chaos.workflows.inbox.unprompted import Unprompted
 from chaos.workflows.requests.continuing import WITHHELD_SECONDS, continues_withheld
-from chaos.workflows.triage.overheard_reader import OverheardReader
-from chaos.workflows.triage.tools import Finish
+from chaos.workflows.triage.overheard_reader import Judgement, OverheardReader
 
 log = logging.getLogger(__name__)
 
@@ -141,21 +142,17 @@ class Watching:
         if not self._may_count(line) or self._continues_withheld(line):
             return
         run, loop = Run(), asyncio.get_running_loop()
-        finish, reply = await self.reader.ask(line, tokens, run) if tokens > 0 else (None, "")
-        if finish:
-            # An answered question is no gap in the manual.
-            intent = None if finish.security or reply else finish.intent
-        elif guess != "question" and await loop.run_in_executor(self._lane, self.reader.counts_without_a_model, line):
-            intent = guess
-        else:
-            intent = None
-        if finish and finish.security:
+        judged = await self.reader.ask(line, tokens, run) if tokens > 0 else None
+        if judged is None:
+            is_near = partial(loop.run_in_executor, self._lane, self.reader.counts_without_a_model, line)
+            judged = Judgement(guess if guess != "question" and await is_near() else None)
+        if judged.is_vulnerability:
             self._withheld[line.sender] = time.time(), line.text
-        if not (intent or run.tokens):
+        if not (judged.intent or run.tokens):
             return
         seconds = math.inf if run.tokens else ADMISSION_SECONDS  # No platform waits for a line that the model has read.
-        if await self.database.commit(lambda: self._record(line, intent, finish, run), seconds) and run.sourced:
-            self.unprompted.offer(line, reply, run)
+        if await self.database.commit(partial(self._record, line, judged, run), seconds) and run.sourced:
+            self.unprompted.offer(line, judged.reply, run)
 
     def _may_count(self, line: Message) -> bool:
         is_new = self._copies.stands(line) and not any(map(self.counters.has_seen, (line, _as_judged(line))))
@@ -170,7 +167,7 @@ class Watching:
         requests.sort(key=lambda each: each.created_at, reverse=True)
         return continues_withheld(line.text, time.time(), requests, overheard)
 
-    def _record(self, line: Message, intent: Intent | None, finish: Finish | None, run: Run) -> bool:
+    def _record(self, line: Message, judged: Judgement, run: Run) -> bool:
         """False if the line has come again meanwhile, with a mention. Its tokens count either way."""
         TokenUsage(self.database).add(run)
         self.counters.add(TOKENS, DAY, run.tokens)
@@ -178,9 +175,12 @@ class Watching:
             return False
         self.counters.mark_seen(_as_judged(line), at_least=2 * self.settings.message_max_age_seconds)
         self.counters.add(_senders_counter(line), HOUR)
-        if intent in ("bug", "feature", "question"):
-            self.reports.overhear(line, intent)
-            log.info("overheard", extra={"chat": line.chat.address, "intent": intent, "by_model": bool(finish)})
+        if report := judged.intent and self.reports.overhear(line, judged.intent, judged.placing):
+            if judged.issue and report.intent != "question":
+                ProblemTable(self.database).put_under(report, judged.issue)
+            log.info(
+                "overheard", extra={"chat": line.chat.address, "intent": report.intent, "by_model": bool(run.model)}
+            )
         return True
 
 

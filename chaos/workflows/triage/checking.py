@@ -22,7 +22,7 @@ from chaos.knowledge.search.term_weights import share_found
 from chaos.workflows.tracker.regressions import is_regression
 from chaos.workflows.triage.case import Case
 from chaos.workflows.triage.evidence import Sources
-from chaos.workflows.triage.others_words import borrows, copies, is_quotation
+from chaos.workflows.triage.others_words import borrows, copies
 from chaos.workflows.triage.pictures import picture_words, title_source
 from chaos.workflows.triage.proposals import Proposal
 from chaos.workflows.triage.targets import Aim, aim
@@ -94,7 +94,7 @@ class Checker:
             is_vulnerability=self.is_vulnerability(proposal),
             unanswered=proposal.unanswered,
             is_gap=proposal.is_gap,
-            placing=replace(proposal.placing, title=self._general(proposal.placing.title)),
+            placing=replace(proposal.placing, title=without(self._if_own(proposal.placing.title, 120), self.private)),
             passages=proposal.passages,
             page=proposal.page,
             notes=proposal.notes,
@@ -179,10 +179,6 @@ class Checker:
         own = f"{self._said}\n{draft.title}\n{draft.body}" if draft else self._said
         is_borrowed = copies(checked, others, own) or borrows(checked, posts.strip(), own)
         return "" if is_borrowed or self._citations.false_in(checked) else checked
-
-    def _general(self, title: str) -> str:
-        """A title that a model may be shown for another chat's message."""
-        return "" if is_quotation(title, self._said) else without(one_line(self._if_own(title, 120)), self.private)
 
     def _if_said(self, value: str) -> str:
         """A version or a system may be respelled, as "win11" is, but each of its numbers must be the person's.

@@ -7,13 +7,13 @@ import asyncio
 import logging
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
 from chaos.agent.phrases import says_it_does_not_know
 from chaos.domain.citations import Citations
-from chaos.domain.evidence import PLAUSIBLE, STRONG, Evidence
+from chaos.domain.evidence import PLAUSIBLE, STRONG, UNPLACED, Evidence, Intent, Placing
 from chaos.domain.messages import Message
 from chaos.domain.text import estimate_tokens, shorten, well_formed
 from chaos.domain.verdict import Run
@@ -24,6 +24,7 @@ from chaos.knowledge.search.term_weights import share_found
 from chaos.services.completions import ModelError
 from chaos.workflows.triage.judging import Triage
 from chaos.workflows.triage.pages import missing_link, source_of
+from chaos.workflows.triage.proposals import placing_of
 from chaos.workflows.triage.tools import Finish
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,18 @@ NEAR = 0.65
 """The similarity to a passage or an issue at which a line is taken to be about the product."""
 DOUBTFUL = 0.15
 """The probability of a vulnerability at which a line is dropped. No model checks it, so the bar is lower than usual."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a line is. Without an intent it is not counted."""
+
+    intent: Intent | None = None
+    is_vulnerability: bool = False
+    reply: str = ""
+    placing: Placing = UNPLACED
+    issue: str = ""
+    """The known issue that it reports."""
 
 
 @dataclass(frozen=True)
@@ -58,18 +71,32 @@ class OverheardReader:
             or (sources.repository and any(hit.strength >= STRONG for hit in sources.repository.search(line.text, 1)))
         )
 
-    async def ask(self, line: Message, tokens: int, run: Run) -> tuple[Finish | None, str]:
+    async def ask(self, line: Message, tokens: int, run: Run) -> Judgement | None:
         """The model's word, if one is given within `tokens`, and its answer, if that passes the checks."""
         sources, started = self.triage.sources, time.monotonic()
-        evidence = await asyncio.to_thread(lambda: self._nearest(line, sources.engine.query(line.text)))
+        evidence = await asyncio.to_thread(self._with_problems, line)
         found = sources.masked(self.triage.wording.render("prompts/overheard_evidence.md", evidence=evidence))
-        finish = await self._finish(shorten(line.text, LINE_CHARACTERS), found, tokens, run)
+        finish = await self._finish(shorten(line.text, LINE_CHARACTERS), found, evidence, tokens, run)
         reply = self._checked(finish, evidence, found) if finish and evidence.memory else ""
         run.evidence, run.seconds = {"memory": [hit.path for hit in evidence.memory]}, time.monotonic() - started
         run.copies.passages = evidence.memory
         # Only a sourced answer is sent unasked, so that takes the search's word as well as the model's.
         run.sourced = bool(reply) and any(hit.strength >= PLAUSIBLE for hit in evidence.memory)
-        return finish, reply
+        if finish is None:
+            return None
+        placing, named = placing_of(finish, evidence, line.text), finish.duplicate_of.strip("# ")
+        return Judgement(
+            None if finish.security or reply else finish.intent,  # An answered question is no gap in the manual.
+            bool(finish.security),
+            reply,
+            replace(placing, title=sources.masked(placing.title)),
+            named if any(hit.issue.id == named for hit in evidence.issues) else "",
+        )
+
+    def _with_problems(self, line: Message) -> Evidence:
+        sources, now = self.triage.sources, time.time()
+        query = sources.engine.query(line.text)
+        return replace(self._nearest(line, query), problems=sources.reports.open_problems(query), looked_at=now)
 
     def _nearest(self, line: Message, query: Query) -> Evidence:
         sources = self.triage.sources
@@ -77,9 +104,10 @@ class OverheardReader:
         passages = cited_in(self.triage.wording, line.language, trusted[:PASSAGES])
         return Evidence(tuple(sources.known.search(query, ISSUES)), passages)
 
-    async def _finish(self, text: str, found: str, tokens: int, run: Run) -> Finish | None:
+    async def _finish(self, text: str, found: str, evidence: Evidence, tokens: int, run: Run) -> Finish | None:
         triage, wording = self.triage, self.triage.wording
-        asked = wording.render("prompts/overheard_line.md", product=triage.sources.product, found=found, text=text)
+        shown = {"product": triage.sources.product, "found": found, "problems": evidence.problems}
+        asked = wording.render("prompts/overheard_line.md", text=text, **shown)
         system = wording.render("prompts/overheard.md")
         transcript = [{"role": "system", "content": system}, {"role": "user", "content": asked}]
         tools = [{"type": "function", "function": wording.json("prompts/overheard.json")}]

@@ -8,10 +8,12 @@ from chaos.domain.commands import addition_in
 from chaos.domain.context import Context
 from chaos.domain.evidence import UNPLACED, Evidence, Intent, Placing
 from chaos.domain.issue_status import issue_numbers
+from chaos.domain.markdown import one_line
 from chaos.domain.reading import Act, Stage
 from chaos.domain.redaction.removals import without as without_words
-from chaos.domain.text import well_formed
+from chaos.domain.text import clip, well_formed
 from chaos.domain.verdict import Answer
+from chaos.workflows.triage.others_words import is_quotation
 from chaos.workflows.triage.targets import own_subject
 from chaos.workflows.triage.tools import Finish
 
@@ -71,16 +73,16 @@ def proposed_by(finish: Finish, context: Context, evidence: Evidence) -> Proposa
         issue=finish.duplicate_of.strip("# ") or (match.topic if match and finish.regression else ""),
         is_sure=True,
         fields=finish.fields,
-        placing=placing_of(finish, evidence),
+        placing=placing_of(finish, evidence, context.message.material),
         **finish.model_dump(include=_FACTS),
     )
 
 
-def placing_of(finish: Finish, evidence: Evidence) -> Placing:
-    """Only a problem that the model was shown can be named."""
-    named = (finish.same_as or "").strip().upper().removeprefix("P")
+def placing_of(finish: Finish, evidence: Evidence, said: str) -> Placing:
+    """Only a problem that the model was shown can be named. A title that quotes the person is not general."""
+    named, title = (finish.same_as or "").strip().upper().removeprefix("P"), clip(one_line(finish.title), 120)
     same = next((each.report for each in evidence.problems if str(each.number) == named), None)
-    return Placing(without_words(well_formed(finish.title), finish.private), same, evidence.looked_at)
+    return Placing("" if is_quotation(title, said) else without_words(title, finish.private), same, evidence.looked_at)
 
 
 def second_problem(finish: Finish, text: str) -> tuple[str, str, Proposal] | None:
