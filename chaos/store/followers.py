@@ -59,12 +59,17 @@ class Followers:
         figures = "count(*), total(reports.id * (stage IS NULL OR awaits != '')), max(since), max(linked_at)"
         return tuple(self._db.rows(f"SELECT {figures} {_FOLLOWING} AND {_OF_AN_ISSUE}")[0])
 
-    def claim(self, report: StoredReport, status: IssueStatus) -> None:
-        """Its sender has just been shown an issue, or someone else's request, as their own problem."""
+    def claim(self, report: StoredReport, status: IssueStatus, confirmed_at: float | None = None) -> None:
+        """Its sender has just been shown an issue, or someone else's request, as their own problem.
+
+        `confirmed_at` is for a draft that has become the issue. They see only its link, so what they last heard stands.
+        """
         awaits = status.topic.removeprefix(PENDING) if status.stage == "pending" else ""
-        self._db.execute("UPDATE reports SET claimed_at = ?, awaits = ? WHERE id = ?", time.time(), awaits, report.id)
+        sql = "UPDATE reports SET claimed_at = ?, awaits = ? WHERE id = ?"
+        self._db.execute(sql, confirmed_at or time.time(), awaits, report.id)
         if report.origin and not awaits:
-            self._db.execute(_HEARD, report.origin.chat.key, report.person, status.topic, status.stage, time.time())
+            sql = f"{_HEARD} WHERE false" if confirmed_at else _HEARD
+            self._db.execute(sql, report.origin.chat.key, report.person, status.topic, status.stage, time.time())
 
     def mark_told(self, followers: list[Follower], status: IssueStatus) -> None:
         for each in followers:

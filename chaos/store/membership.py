@@ -35,6 +35,8 @@ class Membership:
             return
         elif (report.intent == "follow_up" and after.state in _DROPPED) or after.reason == "undescribed":
             self._reports.remove([report])
+        elif event == Event.DOUBT and after.attempted_at:
+            self._reports.change(report, claimed_at=after.attempted_at)
         elif event == Event.UNLINK:
             self._unlink(report, before.issue_id)
         elif before.match and (before.match.topic not in after.topics or after.reason == "issue_gone"):
@@ -45,7 +47,7 @@ class Membership:
     def _settle(self, report: StoredReport, request: Request, is_by_hand: bool) -> None:
         """The whole problem gets the issue, unless it has another. Then only this report moves."""
         problems, group, topic = self._problems, self._problems.of(report), request.topics[0]
-        self._followers.claim(report, _status(request))
+        self._followers.claim(report, _status(request), None if request.match else request.attempted_at)
         if topic.startswith(PENDING):
             if theirs := self._reports.of_request(topic.removeprefix(PENDING)):
                 if group.issue or problems.of(theirs).issue:

@@ -53,13 +53,16 @@ class ProblemTable:
         self._settle(number)
 
     def link(self, group: Group, issue: str) -> None:
-        """A maintainer's word, which may correct an earlier one. Those who came for the earlier issue stay with it."""
+        """A maintainer's word, which may correct an earlier one."""
         if issue != group.issue:
-            late = self._reports.where("problem = ? AND claimed_at > ?", group.number, group.linked_at)
-            if late and self.has_others(*late):
-                others = [each.number for each in self.of_issue(group.issue) if each != group]
-                self.move(late, others[0] if others else self.create(issue=group.issue))
+            self.set_latecomers_apart(group)
             self.set_issue(group.number, issue, is_by_hand=True)
+
+    def set_latecomers_apart(self, group: Group) -> None:
+        """They came for its issue after a maintainer had linked it, so they keep that if the link was wrong."""
+        late = self._reports.where("problem = ? AND claimed_at > ? AND echoes IS NULL", group.number, group.linked_at)
+        if late and self.has_others(*late):
+            self.move(late, self.create(issue=group.issue))
 
     def unlink_all(self) -> None:
         self._db.execute("UPDATE problems SET issue = '', linked_at = NULL")

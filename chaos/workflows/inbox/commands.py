@@ -124,6 +124,7 @@ class Commands:
 
     def _unsubscribe(self, command: Command, message: Message) -> Reply:
         topic = command.word.lstrip("# ") if command.word.lower() not in ("", "all", "全部", "所有") else None
-        if ended := topic != "" and self.followers.may_hear(message.chat.key, message.sender, topic or ""):
+        ended = topic != "" and self.followers.may_hear(message.chat.key, message.sender, topic or "")
+        if ended or topic is None:  # A report whose issue they have left already may get another.
             self.followers.unsubscribe(message.chat.key, message.sender, topic or "")
         return Reply("unsubscribed" if ended else "not_subscribed", topic=topic)

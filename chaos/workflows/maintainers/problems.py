@@ -88,6 +88,8 @@ class Problems:
         target = next((group for group in groups if group.issue), groups[0])
         if other := next((group for group in groups if group.issue not in ("", target.issue)), None):
             raise ProblemError("two_issues", target.number, other.number)
+        if sum(bool(group.issue) for group in groups) == 1:
+            self._table.set_latecomers_apart(target)  # The merge is a new link, after which they would seem early.
         for group in groups:
             self._table.merge(group.number, target.number)
         self._table.set_issue(target.number, target.issue, is_by_hand=True)

@@ -41,6 +41,8 @@ class ProblemFiling:
         if len(title) > TITLE_CHARACTERS or len(summary) > SUMMARY_CHARACTERS:
             raise ProblemError("too_long", TITLE_CHARACTERS, SUMMARY_CHARACTERS)
         reports, language = self.reports.of_problem(number), language_of(f"{title}\n{summary}")
+        if not reports:  # They have left it, and only a maintainer's draft is still there.
+            raise ProblemError("unknown", number)
         [(intent, _)] = Counter(report.intent for report in reports).most_common(1)
         people = len({report.person for report in reports})
         text = self.wording.render(f"maintainers/{language}/issue_summary", summary=summary, people=people)

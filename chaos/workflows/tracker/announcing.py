@@ -9,7 +9,7 @@ from chaos.domain.context import Follower
 from chaos.domain.evidence import Issue
 from chaos.domain.issue_status import IssueStatus, closing_comment
 from chaos.domain.outgoing import Outgoing
-from chaos.domain.requests import FILING, State
+from chaos.domain.requests import FILING, Event, State
 from chaos.store.database import Database
 from chaos.store.followers import Followers
 from chaos.store.issues import IssueTable
@@ -88,7 +88,8 @@ class Announcing:
     def _follow_request(self, audience: list[Follower]) -> None:
         """These people joined someone else's request. They stay in its problem, which may get an issue later."""
         request = self._ledger.if_sound(audience[0].awaits)
-        is_undecided = request and request.state == State.OFFERED and not request.reason
+        is_offered = request and request.state == State.OFFERED
+        is_undecided = is_offered and self._ledger.history(audience[0].awaits)[-1].event != Event.NOT_CREATED
         if not (request and (is_undecided or request.state in (*FILING, State.JOINING))):
             self._followers.stop_waiting(audience)
             self._tell(audience, "news_solved" if request and request.reason == "solved" else "news_not_filed", None)
