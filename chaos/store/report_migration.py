@@ -26,7 +26,7 @@ _ADD = "INSERT INTO reports (intent, person, chat, message_id, origin, language,
 _WRONG_AT = "(SELECT value + 0 FROM bookmarks WHERE name = 'wrong:' || seq)"
 _ANSWERED_AT = "(SELECT value + 0 FROM bookmarks WHERE name = 'answered:' || seq)"
 _IS_WRONG = f"{_WRONG_AT} > coalesce({_ANSWERED_AT}, 0)"
-_PROBLEM_OF = "(SELECT min(id) FROM problems WHERE problems.issue = {0} AND {0} != '')"
+_PROBLEM_OF = "(SELECT min(id) FROM problems WHERE problems.issue = {0} AND problems.issue != '')"
 _ITS_ISSUE = "(SELECT issue FROM problems WHERE id = problem)"
 _IS_THEIRS = "(reports.chat, reports.person) = (followed.chat, followed.person)"
 _IS_FOLLOWED = f"{_IS_THEIRS} AND reports.origin IS NOT NULL AND topic IN ({_ITS_ISSUE}, 'request:' || awaits)"
@@ -81,7 +81,8 @@ STATEMENTS = (
             json_extract(record, '$.origin.chat.platform') || ':' || reporter AS person,
             json_extract(record, '$.origin.message_id') AS message_id,
             json_extract(record, '$.report.language') AS language, json_extract(record, '$.issue_id') AS issue
-        FROM requests WHERE json_valid(record) AND reporter != '' AND json_extract(record, '$.is_addition') IS NOT 1""",
+        FROM requests WHERE reporter != '' AND CASE WHEN json_valid(record)
+            THEN json_extract(record, '$.is_addition') IS NOT 1 AND person || message_id || language NOT NULL END""",
     # A maintainer's request to file a problem becomes a report in it that is not counted.
     f"""{_ADD}, problem, request)
         SELECT 'follow_up', person, chat, message_id, origin, language, '', created_at, problems.id, request
@@ -125,13 +126,13 @@ STATEMENTS = (
             AND request = '' AND issue != '' AND sound.id NOT IN (SELECT request FROM reports)""",
     # Each subscriber gets a report in the problem of what they follow: their own, if that is free, or else a new one.
     f"""UPDATE reports SET problem = theirs.problem, awaits = theirs.request, unseen_since = NULL
-        FROM followed JOIN reports AS theirs ON topic = 'request:' || theirs.request
+        FROM followed JOIN reports AS theirs ON topic GLOB 'request:*' AND theirs.request = substr(topic, 9)
             AND (theirs.chat, theirs.person) != (followed.chat, followed.person)
         WHERE active AND {_IS_THEIRS} AND reports.message_id = json_extract(followed.origin, '$.message_id')
             AND reports.intent != 'question'""",
     f"""{_ADD}, problem, awaits)
         SELECT 'follow_up', person, chat, json_extract(origin, '$.message_id'), origin, language, '', created_at,
-            coalesce({_PROBLEM_OF.format("topic")}, (SELECT problem FROM reports WHERE topic = 'request:' || request)),
+            coalesce({_PROBLEM_OF.format("topic")}, (SELECT problem FROM reports WHERE request = substr(topic, 9))),
             iif(topic GLOB 'request:*', substr(topic, 9), '')
         FROM followed WHERE active AND NOT EXISTS (SELECT 1 FROM reports WHERE {_IS_FOLLOWED})""",
     "INSERT INTO problems (is_gap) SELECT 0 WHERE EXISTS (SELECT 1 FROM reports WHERE problem IS NULL)",

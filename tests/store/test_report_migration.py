@@ -112,6 +112,14 @@ async def test_a_maintainers_draft_still_files_its_problem(chaos, github):
     assert counts(chaos) == [("", 1), ("", 1), ("1", 1)]
 
 
+@pytest.mark.parametrize("record", ["", "{", "{}"])
+def test_a_damaged_request_does_not_keep_the_home_from_opening(chaos, record):
+    change(chaos, "DELETE FROM reports WHERE request = ?", DRAFT_OF_4)
+    change(chaos, "UPDATE problems SET request = ? WHERE id = 3", DRAFT_OF_4)
+    change(chaos, "UPDATE requests SET record = ?", record)
+    assert counts(chaos) == [("", 1), ("", 1), ("1", 1)]
+
+
 def test_what_was_not_grouped_yet_gets_a_problem_and_no_number_is_used_again(chaos):
     change(chaos, "UPDATE reports SET problem = NULL, issue = iif(id = 2, '1', '') WHERE id > 1")
     change(chaos, "UPDATE sqlite_sequence SET seq = 900 WHERE name IN ('problems', 'reports')")
