@@ -83,6 +83,7 @@ STATEMENTS = (
             json_extract(record, '$.report.language') AS language, json_extract(record, '$.issue_id') AS issue
         FROM requests WHERE reporter != '' AND CASE WHEN json_valid(record)
             THEN json_extract(record, '$.is_addition') IS NOT 1 AND person || message_id || language NOT NULL END""",
+    "CREATE INDEX sound_by_message ON sound (chat, message_id)",
     # A maintainer's request to file a problem becomes a report in it that is not counted.
     f"""{_ADD}, problem, request)
         SELECT 'follow_up', person, chat, message_id, origin, language, '', created_at, problems.id, request
@@ -123,7 +124,7 @@ STATEMENTS = (
     # That job made a report forget its request.
     """UPDATE reports SET request = sound.id FROM sound
         WHERE (reports.chat, reports.message_id) = (sound.chat, sound.message_id) AND intent != 'question'
-            AND request = '' AND issue != '' AND sound.id NOT IN (SELECT request FROM reports)""",
+            AND +request = '' AND issue != '' AND sound.id NOT IN (SELECT request FROM reports)""",
     # Each subscriber gets a report in the problem of what they follow: their own, if that is free, or else a new one.
     f"""UPDATE reports SET problem = theirs.problem, awaits = theirs.request, unseen_since = NULL
         FROM followed JOIN reports AS theirs ON topic GLOB 'request:*' AND theirs.request = substr(topic, 9)
