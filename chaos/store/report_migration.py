@@ -30,6 +30,7 @@ _PROBLEM_OF = "(SELECT min(id) FROM problems WHERE problems.issue = {0} AND prob
 _ITS_ISSUE = "(SELECT issue FROM problems WHERE id = problem)"
 _IS_THEIRS = "(reports.chat, reports.person) = (followed.chat, followed.person)"
 _IS_FOLLOWED = f"{_IS_THEIRS} AND reports.origin IS NOT NULL AND topic IN ({_ITS_ISSUE}, 'request:' || awaits)"
+_HAS_NOT_HEARD = "NOT EXISTS (SELECT 1 FROM heard WHERE (heard.chat, heard.person, heard.issue) = ({}))"
 _EMPTIED = """BEGIN
     DELETE FROM problems WHERE id = old.problem AND NOT EXISTS (SELECT 1 FROM reports WHERE problem = old.problem);
 END"""
@@ -158,12 +159,12 @@ STATEMENTS = (
         WHERE active AND topic NOT GLOB 'request:*' GROUP BY chat, person, topic""",
     # A corrected link also ended subscriptions, but took its people out of that issue's problem.
     f"""INSERT OR IGNORE INTO unsubscriptions SELECT chat, person, topic, {_NOW} FROM followed
-        WHERE NOT active AND (chat, person, topic) NOT IN (SELECT chat, person, issue FROM heard)
+        WHERE NOT active AND {_HAS_NOT_HEARD.format("followed.chat, followed.person, topic")}
             AND EXISTS (SELECT 1 FROM reports WHERE {_IS_FOLLOWED})""",
     # Someone who had turned an issue down was still counted in its problem.
     f"""INSERT OR IGNORE INTO unsubscriptions SELECT chat, person, problems.issue, {_NOW}
         FROM sound JOIN reports USING (chat, person, message_id) JOIN problems ON problem = problems.id
-        WHERE problems.issue != '' AND (chat, person, problems.issue) NOT IN (SELECT chat, person, issue FROM heard)
+        WHERE problems.issue != '' AND {_HAS_NOT_HEARD.format("sound.chat, sound.person, problems.issue")}
             AND sound.id IN (SELECT request FROM changes WHERE event IN ('different', 'cancel'))""",
     # Those in an issue's problem who were not subscribed hear of its next change, and of nothing older.
     f"""INSERT OR IGNORE INTO heard SELECT chat, person, issue, 'unknown', {_NOW}
