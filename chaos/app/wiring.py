@@ -388,7 +388,7 @@ class App:
     @cached_property
     def contexts(self) -> ContextReader:
         stores = self.messages, self.ledger, self.outbox, self.followers, FreshStarts(self.database)
-        return ContextReader(self.settings, *stores)
+        return ContextReader(self.settings, *stores, ProblemTable(self.database))
 
     @cached_property
     def pictures(self) -> PictureReader:

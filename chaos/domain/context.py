@@ -67,6 +67,8 @@ class Context:
     other: Turn | None = None
     """The other person's report or question that "same here" would mean."""
     others_request: Request | None = None
+    others_issue: str = ""
+    """The issue that their problem has now. A maintainer may have corrected the one that they filed or joined."""
     news: News | None = None
     """The news that the message quotes, or else the latest that its sender has not replied to."""
     quotes_news: bool = False

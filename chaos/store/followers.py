@@ -32,7 +32,7 @@ class Followers:
 
     def of_requests(self) -> list[Follower]:
         """Those who joined someone else's request, and whose problem has no issue yet."""
-        return self._select("awaits != '' AND issue = ''")
+        return self._select("reports.id IN (SELECT id FROM reports WHERE awaits != '') AND issue = ''")
 
     def of(self, chat: str, person: str) -> list[Follower]:
         """What one person follows, newest first."""

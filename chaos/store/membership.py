@@ -41,7 +41,7 @@ class Membership:
             self._unlink(report, before.issue_id)
         elif before.match and (before.match.topic not in after.topics or after.reason == "issue_gone"):
             self._rule_out(report, before.match.topic)
-        elif before.match and event == Event.CANCEL and after.reason != "solved":
+        elif before.match and event == Event.CANCEL and actor == report.person and after.reason != "solved":
             self._keep_quiet(report, before)
 
     def _settle(self, report: StoredReport, request: Request, is_by_hand: bool) -> None:

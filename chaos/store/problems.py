@@ -41,6 +41,10 @@ class ProblemTable:
         [group] = self._groups("id = (SELECT problem FROM reports WHERE id = ?)", report.id)
         return group
 
+    def of_message(self, chat: str, message_id: str) -> Group | None:
+        report = self._reports.find(chat, message_id)
+        return self.of(report) if report else None
+
     def of_issue(self, issue: str) -> list[Group]:
         return self._groups("issue = ? AND issue != '' ORDER BY id", issue)
 

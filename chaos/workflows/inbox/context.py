@@ -18,6 +18,7 @@ from chaos.store.fresh_starts import FreshStarts
 from chaos.store.ledger import Ledger
 from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
+from chaos.store.problems import ProblemTable
 
 RECALL_SECONDS = 7 * 24 * 3600
 RECALL_TURNS = 10
@@ -40,6 +41,7 @@ class ContextReader:
     outbox: Outbox
     followers: Followers
     fresh_starts: FreshStarts
+    problems: ProblemTable
 
     def read(self, message: Message) -> Context:
         """What came before the sender last started over is left out, unless they quote it."""
@@ -58,6 +60,7 @@ class ContextReader:
             subject = None
         group = [turn for turn in in_group if turn.sender_id != message.sender_id and turn.intent != "chatter"]
         other = _other(message, group, quoted, turns)
+        problem = self.problems.of_message(message.chat.key, other.message_id) if other else None
         others = [turn for turn in group if turn.conversation != message.conversation][-GROUP_TURNS:]
         follows = self.followers.of(message.chat.key, message.sender)
         followers = [*self.followers.lately_in(message.chat.key), *(each for each in follows if each.told)]
@@ -77,6 +80,7 @@ class ContextReader:
             group=tuple(turn for turn in others if not self._is_withheld(message, turn)),
             other=other,
             others_request=self._request_of(message, other) if other else None,
+            others_issue=problem.issue if problem else "",
             news=news,
             quotes_news=quoted_news is not None,
             quoted_issues=() if quoted else tuple(issue_numbers(message.quote[:2000])),

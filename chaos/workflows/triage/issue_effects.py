@@ -104,6 +104,8 @@ def follow_other(now: Situation) -> Decision:
         return Decision(now.say("which_problem"))
     is_open = theirs is not None and theirs.state in (State.OFFERED, *FILING)
     title = theirs.report.title if theirs and is_open else clip(one_line(turn.text), 60)
+    if now.context.others_issue:  # They are told of it next, like everyone in its problem.
+        return Decision(lines=(now.say("echo", title=title, is_open=False, can_offer=False),))
     can_offer = now.state.can_offer and now.reading.stage != "try"
     line = now.say("echo", title=title, is_open=is_open, can_offer=can_offer)
     followed = IssueStatus(PENDING + theirs.id, "pending") if theirs and is_open and now.state.can_follow else None

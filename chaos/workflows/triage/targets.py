@@ -71,10 +71,10 @@ def _talked_about(context: Context, own: Aim) -> Aim:
 
 
 def _others_issue(context: Context) -> Aim | None:
+    """Only one that the other person filed, joined or was shown. Else "same here" goes with their report."""
     theirs, turn = context.others_request, context.other
-    if theirs:
-        return _first_issue([theirs.issue_id])
-    return _first_issue([turn.record.issue]) if turn and turn.intent != "question" else None
+    named = theirs.issue_id if theirs else turn.record.issue if turn and turn.intent != "question" else ""
+    return _first_issue([context.others_issue if theirs and named else named])
 
 
 def _of_request(request: Request) -> Aim:

@@ -326,3 +326,23 @@ async def test_the_command_line_says_why_a_filing_failed_and_can_cancel_it(chaos
     assert "is cancelled" in chaos.run("requests", "cancel", request.id).stdout
     assert "Only an open one" in chaos.run("requests", "cancel", request.id).stderr
     assert (office.app.problems.filing(1), office.problems) == (None, [(1, "", 1)])
+
+
+@pytest.mark.parametrize("is_filed", [True, False])
+async def test_same_here_means_the_issue_that_the_problem_has_now(office, github, is_filed):
+    await office.say(REPORT)
+    if is_filed:
+        await office.say("/issue")
+    number = github.add_issue("Spooler fault")["number"]
+    await office.boss(f"/problems link P1 #{number}")
+    said = await office.say("same here", "bo")
+    assert ("Spooler fault" in said, "no issue yet" in said) == (True, False)
+    assert office.groups.subscribers == [(str(number), "ann"), (str(number), "bo")]
+
+
+async def test_a_maintainer_who_cancels_a_draft_unsubscribes_nobody(office, github):
+    github.add_issue("Spooler fault")
+    await office.groups.sync()
+    await office.say("#1 same here")
+    assert "Cancelled" in await office.boss(f"/cancel {office.app.ledger.all_ids()[0]}")
+    assert office.groups.subscribers == [("1", "ann")]
