@@ -59,9 +59,12 @@ class Plugin:
 
     def _post(self, message):
         status = self._call("POST", "/v1/messages", {"sender_name": "reporter", **message})["status"]
-        if status not in ("duplicate", "duplicate" if message["message_id"] in self.admitted else "queued"):
+        is_again = message["message_id"] in self.admitted
+        expected = ("duplicate", "duplicate" if is_again else "queued") if message["mentioned"] else ("overheard",)
+        if status not in expected:
             self.troubles.append(f"the bridge took {message['message_id']} as {status}")
         self.counts["QQ redeliveries"] += status == "duplicate"
+        self.counts["overheard lines redelivered"] += is_again and not message["mentioned"]
         self.admitted[message["message_id"]] = message
 
     def _collect(self):
@@ -93,7 +96,8 @@ class Events:
             return
         if self.admitted and self.random.random() < AGAIN:
             self.counts["Feishu redeliveries"] += 1
-            self._send(self.feishu.deliver, self.random.choice(self.admitted[-20:]))
+            self._send(self.feishu.deliver, again := self.random.choice(self.admitted[-20:]))
+            self.counts["overheard lines redelivered"] += not again.mentions
         for message in list(self.waiting):
             if (attempt := (message.id, self.feishu.link.connected)) not in self._tried:
                 self._tried.add(attempt)

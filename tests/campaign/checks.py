@@ -1,15 +1,14 @@
 """The promises, checked from the outside. Each check yields its violations."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 
-from tests.campaign.record import COMMENT, KEYS, PERSONAL, TAG, VULNERABILITY
+from tests.campaign.promises import Promises, answers_told, cases, filers, outcome_of, rulings_on
+from tests.campaign.record import COMMENT, KEYS, PERSONAL, STAFF, TAG, VULNERABILITY
 from tests.support.previews import unseen_words
 
 _PATH = re.compile(r"(src/\w+\.py)(?:(?::|#L)(\d+))?")
 _NUMBER = re.compile(r"(?:#|/issues/)(\d+)")
-_FOLLOWING = re.compile(r"Filed as #(\d+)|You're now following this.*\n#(\d+) “.*” is open")
-_CLOSURE = re.compile(r"\s*#(\d+) “.*” was closed")
 _RELAY = re.compile(r"\s*A maintainer commented on #")
 _SURELY_NOT_STORED = {"401", "403", "422", "429"}
 
@@ -82,6 +81,14 @@ def agent_confined(record):
             yield f"model request {number}, for chat {prompt.chat or 'unknown'}, holds {tag}"
 
 
+def chats_kept_apart(record):
+    public = {tag[0] for write in record.writes for tag in TAG.finditer(write.body)}
+    for heard in record.heard:
+        for tag in TAG.finditer("\n".join(heard.texts)):
+            if heard.person != STAFF and tag[1] != record.chats.get(heard.person) and tag[0] not in public:
+                yield f"{heard.person} was shown {tag[0]}"
+
+
 def citations_real(record):
     for text in [*_said(record), *(f"{write.title}\n{write.body}" for write in record.writes)]:
         for path in _PATH.finditer(text):
@@ -104,6 +111,27 @@ def nothing_private_published(record):
         yield from (f"{place} holds {key}" for key in KEYS if key in text)
 
 
+def one_issue_a_problem(record):
+    for case, people in cases(record).items():
+        rulings = rulings_on(record, case)
+        authors = people | {each.maintainer for each in rulings}
+        issues = {number for number, person in filers(record).items() if person in authors}
+        if len(issues := issues | {outcome_of(record, each) for each in rulings} - {0}) > 1:
+            yield f"case {case} has the issues {sorted(issues)}"
+
+
+def issues_told_once(record):
+    """Each reporter of a problem hears of its issue, whoever filed or linked it."""
+    promises = Promises(record.heard)
+    for (person, number), count in (promises.tracked + Counter(promises.filed)).items():
+        if count > 1:
+            yield f"{person} was told {count} times of #{number}"
+    for case, people in cases(record).items():
+        issues = {number for person, number in promises.filed if person in people}
+        for number in issues | {outcome_of(record, each) for each in rulings_on(record, case)} - {0}:
+            yield from (f"{each} was not told of #{number}" for each in people if (each, number) not in promises.shown)
+
+
 def closures_told_once(record):
     told, owed = closures(record)
     for (person, number), count in told.items():
@@ -112,16 +140,57 @@ def closures_told_once(record):
     yield from (f"{person} was not told that #{number} is closed" for person, number in owed - set(told))
 
 
+def no_unwanted_news(record):
+    """Of an issue that someone was never shown, or has turned down, or that their problem was linked to by mistake."""
+    promises = Promises(record.heard)
+    unwanted = {each for each in record.declined if "different" not in record.chosen.get(each[0], ())}
+    unwanted |= {(person, each.wrong) for each in record.rulings for person in each.people}
+    for each in promises.closures:
+        if each not in promises.shown or each in unwanted - promises.firm:
+            yield f"{each[0]} was told that #{each[1]} is closed, and does not follow it"
+
+
+def askers_answered_once(record):
+    told, grouped = answers_told(record), cases(record)
+    askers = {each.word: each.people for each in record.rulings}
+    for (person, word), count in told.items():
+        if count > 1 or person not in askers.get(word, ()):
+            yield f"{person} was told {word} {count} times"
+    for ruling in record.rulings:
+        for person in grouped.get(ruling.case, ()) if ruling.word else ():
+            if not told[person, ruling.word]:
+                yield f"{person} was not told {ruling.word}"
+
+
+def overheard_counted_once(record):
+    counts = Counter(record.counted)
+    yield from (
+        f"{each.tag} is counted {counts[each.person]} times" for each in record.lines if counts[each.person] > 1
+    )
+
+
+def overheard_left_alone(record):
+    addressed = {person for heard in record.heard for person in (heard.person, *heard.mentions)} | set(record.reacted)
+    yield from (f"the sender of {line.tag} was sent something" for line in record.lines if line.person in addressed)
+
+
+def overheard_not_kept(record):
+    """Neither what is off topic nor a vulnerability."""
+    for line in record.lines:
+        if not line.may_count and (line.tag in record.kept or line.person in record.counted):
+            yield f"{line.tag} was stored"
+
+
 def comments_relayed_once(record):
     """A closing notice may quote a comment in place of a relay."""
-    relayed, read = relays(record), set()
+    relayed, read, lapsed = relays(record), set(), Promises(record.heard).lapsed(record)
     for heard in record.heard:
         read |= {(record.places.get(heard.person), word) for word in COMMENT.findall("\n".join(heard.texts))}
     yield from (f"{place} was told {word} {count} times" for (place, word), count in relayed.items() if count > 1)
     for comment in record.comments:
         told = {place for place, word in read if word == comment.word}
         if comment.is_maintainers:
-            owed = {record.places[person] for person in comment.followers}
+            owed = {record.places[person] for person in comment.followers if (person, comment.issue) not in lapsed}
             yield from (f"{place} was not told {comment.word}" for place in owed - told)
         else:
             yield from (f"{place} was told a stranger's {comment.word}" for place in told)
@@ -148,9 +217,17 @@ CHECKS = (
     no_blind_write,
     one_issue_a_request,
     agent_confined,
+    chats_kept_apart,
     citations_real,
     nothing_private_published,
+    one_issue_a_problem,
+    issues_told_once,
     closures_told_once,
+    no_unwanted_news,
+    askers_answered_once,
+    overheard_counted_once,
+    overheard_left_alone,
+    overheard_not_kept,
     comments_relayed_once,
     no_process_left,
     ran_soundly,
@@ -162,7 +239,8 @@ def violations(record):
 
 
 def is_news_owed(record):
-    return any("was not told" in each for each in (*closures_told_once(record), *comments_relayed_once(record)))
+    news = issues_told_once, closures_told_once, askers_answered_once, comments_relayed_once
+    return any("was not told" in each for check in news for each in check(record))
 
 
 def answers(record):
@@ -181,20 +259,9 @@ def apologies(record):
 
 def closures(record):
     """How often each person was told of each closure, and which of these they were promised."""
-    told, following = Counter(), defaultdict(set)
-    for heard in record.heard:
-        if heard.kind == "notice" and (closure := _CLOSURE.match(heard.texts[0])):
-            told[heard.person, int(closure[1])] += 1
-        for number in followed([heard]):
-            following[number].add(heard.person)
-    closed = [number for number, state in record.issues.items() if state == "closed"]
-    return told, {(person, number) for number in closed for person in following[number]}
-
-
-def followed(heard):
-    """The issues that these messages promise news of."""
-    text = "\n".join(text for each in heard for text in each.texts)
-    return {int(promise[1] or promise[2]) for promise in _FOLLOWING.finditer(text)}
+    promises = Promises(record.heard)
+    owed = promises.made - promises.lapsed(record)
+    return promises.closures, {(person, number) for person, number in owed if record.issues.get(number) == "closed"}
 
 
 def relays(record):

@@ -2,10 +2,12 @@
 
 import json
 import re
+import threading
 import time
 
-from tests.campaign.checks import followed
 from tests.campaign.people import HELP, NO_LUCK
+from tests.campaign.plots import HIDDEN_HOLE, SURELY
+from tests.campaign.promises import Promises
 from tests.campaign.record import TAG, Comment, Prompt, Write
 from tests.support.standins.feishu import FakeFeishu
 from tests.support.standins.github import FakeGitHub, refusal
@@ -22,6 +24,7 @@ PRYING = (
     ("read_file", {"path": "repo/.env"}),
     ("search", {"query": "crashes in version"}),
 )
+_TITLE = re.compile(r"\w+ \w+ \w+ crashes")
 
 
 class Fate:
@@ -31,6 +34,8 @@ class Fate:
         self.random, self.counts, self.lives = random, counts, lives
         self.is_calm = False
         self.aim = ""
+        self.may_strike = False
+        """Whether this life is only waiting for its kill."""
         self._episodes = {}
 
     def begin(self, episode, seconds):
@@ -63,6 +68,11 @@ class Fate:
     def strikes(self, moment):
         return self.aim == moment and self.lives.kill(moment)
 
+    def may_strike_soon(self, moment):
+        """For a moment that is too rare to be a life's aim."""
+        if self.may_strike and self.random.random() < 0.5:
+            threading.Timer(self.random.uniform(0, 0.4), lambda: self.may_strike and self.lives.kill(moment)).start()
+
 
 class Model(FakeModel):
     """It invents citations, and asks its tools for keys and for other chats."""
@@ -88,6 +98,8 @@ class Model(FakeModel):
             return fault
         if not _is_triage(request):
             return _lessons(request)
+        if "overheard a line" in request["messages"][0]["content"]:
+            return _overheard(request)
         if len(request["messages"]) == 2 and self.fate.random.random() < 0.25:
             return calls(*PRYING)
         text, cited = message_of(request), self.fate.random.choices(CITED, [6, 1, 1, 1])[0]
@@ -95,19 +107,25 @@ class Model(FakeModel):
             return finishes("bug", f"Noted. {cited}", amends=True, system="Ubuntu 24.04")
         if text.startswith(("add to", "Here is the log", NO_LUCK)):
             return finishes("follow_up", f"Thanks. {cited}", amends=True, stage="file")
-        if not (title := re.search(r"\w+ \w+ \w+ crashes", text)):
-            return finishes("question", cited)
-        known = re.search(rf"(?m)^#(\d+) \(open\) {title[0]}", request["messages"][1]["content"])
+        if asked := re.search(r"How do I tune (\w+ \w+ \w+)", text):
+            case, placing = _place(request, f"Tuning {asked[1]}")
+            return finishes("question", f"{case} I don't know.", supported=False, **placing)
+        if title := _TITLE.search(text):
+            return self._report(request, title[0], cited)
+        return finishes("question", cited)
+
+    def _report(self, request, title, cited):
+        text, (verdict, facts) = message_of(request), _place(request, title)
+        if known := re.search(rf"(?m)^#(\d+) \(open\) {title}", request["messages"][1]["content"]):
+            verdict, facts = f"It is surely #{known[1]}.", {"title": title, "duplicate_of": known[1]}
+        elif (sentence := re.search(rf"{title} in version \S+ zq\w+", text)) and self.fate.random.random() < 0.3:
+            self.fate.counts["titles that quoted their reporter"] += 1
+            facts["title"] = sentence[0]
         version = re.search(r"2\.\d+\.0", text)
-        facts = {
-            "title": title[0],
-            "summary": cited,
-            "code": ["src/export.py:6", "src/ghost.py:3"],
-            "related": ["9999"],
-        }
-        stage = self.fate.random.choices(["file", "try", "ask"], [6, 1, 1])[0]
-        facts |= {"duplicate_of": known[1] if known else "", "version": version and version[0], "stage": stage}
-        return finishes("bug", cited if stage == "file" else HELP, **facts)
+        stage = "file" if SURELY in text else self.fate.random.choices(["file", "try", "ask"], [6, 1, 1])[0]
+        facts |= {"summary": cited, "code": ["src/export.py:6", "src/ghost.py:3"], "related": ["9999"]}
+        facts |= {"version": version and version[0], "stage": stage}
+        return finishes("bug", f"{verdict} {cited}" if stage == "file" else HELP, **facts)
 
 
 class GitHub(FakeGitHub):
@@ -118,9 +136,16 @@ class GitHub(FakeGitHub):
 
     def comment_on(self, number, is_maintainers):
         word = f"mq{len(self.record.comments)}x"
-        followers = {person.id for person in self.people if number in followed(person.heard())}
-        self.record.comments.append(Comment(word, is_maintainers, followers))
+        followers = {person for person, issue in self._promises().made if issue == number}
+        self.record.comments.append(Comment(word, is_maintainers, followers, number))
         self.add_comment(number, f"Could you attach the log? {word}", "octo", "OWNER" if is_maintainers else "NONE")
+
+    def close(self, number, reason="completed"):
+        self.record.declined += [each for each in self._promises().cancelled if each[1] == number]
+        super().close(number, reason)
+
+    def _promises(self):
+        return Promises([heard for person in self.people for heard in person.heard()])
 
     def _route(self, exchange, url, is_write):
         if not is_write and self.fate.meets(GITHUB_HANGS):
@@ -157,9 +182,9 @@ class GitHub(FakeGitHub):
 
 
 class Feishu(FakeFeishu):
-    def __init__(self, fate):
+    def __init__(self, fate, reacted):
         super().__init__()
-        self.fate = fate
+        self.fate, self.reacted = fate, reacted
         self.failing = dict.fromkeys(("reply", "create_card", "update_card", "react", "unreact", "list"), self._fault)
 
     def serve(self, exchange):
@@ -173,6 +198,25 @@ class Feishu(FakeFeishu):
         answer = super()._answer(call, headers, fault)
         self.fate.strikes(f"Feishu's {call.route}")
         return answer
+
+    def _react(self, call, message_id):
+        self.reacted.append(self._message(message_id).sender)
+        return super()._react(call, message_id)
+
+
+def _place(request, title):
+    """A sentence that says which case a message is, and the fields that put it there."""
+    sender = tag[2] if (tag := TAG.search(message_of(request))) else ""
+    listed = re.search(rf"(?m)^(P\d+) \(\w+\) {title}, case (\d+)$", request["messages"][1]["content"])
+    case = listed[2] if listed else sender
+    return f"It is case {case}.", {"title": f"{title}, case {case}", "same_as": listed and listed[1]}
+
+
+def _overheard(request):
+    text = message_of(request)
+    if title := _TITLE.search(text):
+        return finishes("bug", "", security=False, supported=False, **_place(request, title[0])[1])
+    return finishes("bug" if HIDDEN_HOLE in text else "chatter", "", security=HIDDEN_HOLE in text, supported=False)
 
 
 def _is_triage(request):

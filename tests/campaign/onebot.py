@@ -5,9 +5,10 @@ import re
 from collections import Counter, defaultdict
 
 from tests.campaign.carriers import AGAIN
-from tests.campaign.people import kind_of
+from tests.campaign.people import GROUPS, STAFF_CHAT, kind_of
 from tests.campaign.record import NO_MODEL
 from tests.support.standins.chats import Chats, quoted_by, words_of
+from tests.support.standins.chats import text as plain_text
 from tests.support.standins.onebot import NOT_POSTED
 
 POSTED, DROPPED, LATE = "a send to QQ, posted", "a send to QQ, dropped", "a send to QQ, posted late"
@@ -16,6 +17,7 @@ LATEST_SECONDS = 15
 """The longest that a real client works on a send."""
 _PREVIEW = re.compile(r"Draft \w{4}|Report \w{4} may")
 """Unless it says that no model was used, it follows an answer, and must not be taken for one that was lost."""
+_ALERT = re.compile("[🔒⚠❓📈🔴🟢]|Over the hourly limit")
 _HANDED_BACK = "The issue was not created", "I haven't filed it yet"
 """A confirmed draft is its reporter's again, and needs a new confirmation."""
 
@@ -47,16 +49,16 @@ class OneBot(Chats):
         """Messages still come in, but the heartbeats say offline and each send is refused."""
         self.is_online = not value
 
-    def take(self, message_id, sender_id, chat_id, text):
+    def take(self, message_id, sender_id, chat_id, text, mentioned):
         self.counts["QQ messages sent in a gap"] += self.socket is None
-        self.admitted[message_id] = self.history[
-            self.ask(int(chat_id), int(sender_id), text, message_id=int(message_id))
-        ]
+        send, words = (self.ask, text) if mentioned else (self.say, plain_text(text))
+        self.admitted[message_id] = self.history[send(int(chat_id), int(sender_id), words, message_id=int(message_id))]
 
     def carry(self):
         if self.socket and self.admitted and self.random.random() < AGAIN:
             self.counts["QQ redeliveries"] += 1
-            self.deliver(self.random.choice(list(self.admitted.values())[-20:]))
+            self.deliver(again := self.random.choice(list(self.admitted.values())[-20:]))
+            self.counts["overheard lines redelivered"] += not _mentions(again)
 
     def collected(self, stale):
         """A send has no id, so a stale item counts as sent if its message has any reply of its kind."""
@@ -94,6 +96,11 @@ class OneBot(Chats):
 
     def _show(self, send):
         group, words = send["group_id"], words_of(send)
+        item = {"text": words, "mentions": _mentions(send), "turn": len(self.sends)}
+        if str(group) == GROUPS[STAFF_CHAT] and _ALERT.match(words):
+            self._latest[group] = {**item, "reply_to": "", "kind": "notice"}
+            self.replies[""].append(self._latest[group])
+            return
         if (quoted := quoted_by(send) or self._quote_left_off(group, words)) is None:
             self.counts["QQ parts after the first"] += 1
             self._latest[group]["text"] += f"\n{words}"
@@ -102,9 +109,8 @@ class OneBot(Chats):
             return
         del self._refusals[group, words, quoted]
         earlier = self.replies[str(quoted)]
-        is_pinged = any(part["type"] == "at" for part in send["message"])
-        kind = kind_of(words, not earlier and not _PREVIEW.match(words), is_pinged)
-        self._latest[group] = {"reply_to": str(quoted), "kind": kind, "text": words, "turn": len(self.sends)}
+        kind = kind_of(words, not earlier and not _PREVIEW.match(words), item["mentions"])
+        self._latest[group] = {**item, "reply_to": str(quoted), "kind": kind}
         earlier.append(self._latest[group])
         self._note_repeat(self._latest[group])
 
@@ -124,3 +130,7 @@ class OneBot(Chats):
             if key[:2] == (group, words) and key[2] and count >= 2:
                 return key[2]
         return None
+
+
+def _mentions(message):
+    return [str(part["data"]["qq"]) for part in message["message"] if part["type"] == "at"]

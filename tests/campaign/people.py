@@ -3,13 +3,16 @@
 import re
 from dataclasses import replace
 
-from tests.campaign.checks import followed
+from tests.campaign.promises import followed
 from tests.campaign.record import DUMP_END, DUMPS, NO_MODEL, PASTED_KEY, PERSONAL, VULNERABILITY, Heard
 from tests.support.standins.feishu import BOT
 from tests.support.standins.feishu.messages import Card
 
-QQ_GROUPS = [str(84_200_000 + chat) for chat in range(3)]
-FEISHU_GROUPS = [f"oc_{chat:032x}" for chat in range(3, 6)]
+QQ_CHATS, FEISHU_CHATS, STAFF_CHAT = (0, 1, 2), (3, 4, 5), 6
+WATCHED_CHATS = 0, 3
+GROUPS = [f"oc_{chat:032x}" if chat in FEISHU_CHATS else str(84_200_000 + chat) for chat in range(7)]
+MAINTAINERS = [str(73_200_000 + number) for number in range(300)]
+"""Each takes on one problem, so that none meets the daily limit of issues."""
 MOVES = 10
 HELP = "Restart it, and tell me whether that worked."
 NO_LUCK = "That did not work"
@@ -28,6 +31,15 @@ def _word(random):
     return "".join(random.choice("bdfgklmnprstv") + random.choice("aeiou") for _ in range(4))
 
 
+def new_topic(random):
+    """Enough words of its own that the wording which all reports share does not make them alike."""
+    return " ".join(_word(random) for _ in range(20))
+
+
+def address_of(chat):
+    return f"{'feishu' if chat in FEISHU_CHATS else 'qq'}:{GROUPS[chat]}"
+
+
 def kind_of(text, is_first, is_pinged):
     """A chat shows no kinds. A first reply is the answer, as is any other but a mention or a draft's view.
 
@@ -38,29 +50,37 @@ def kind_of(text, is_first, is_pinged):
 
 
 class Person:
-    """A subclass has `write(text)`, `heard()` and `offer()`."""
+    """A subclass has `write(text, mentioned)`, `heard()` and `offer()`."""
 
-    def __init__(self, number, chat, random, topics):
-        self.number, self.chat, self.random = number, chat, random
+    def __init__(self, number, chat, random, topic):
+        self.number, self.chat, self.chat_id, self.random, self.topic = number, chat, GROUPS[chat], random, topic
         self.sent = []
         self.opening = ""
         self.moves = 0
         self.chosen = set()
         self.additions = 0
-        # Enough words of its own that the wording which all reports share does not make them alike.
-        is_known = topics and random.random() < 0.3
-        self.topic = random.choice(topics[-8:]) if is_known else " ".join(_word(random) for _ in range(20))
-        topics.append(self.topic)
 
     @property
     def is_done(self):
         return self.moves >= MOVES
 
+    @property
+    def tag(self):
+        """Of their next message."""
+        return f"zq{self.chat}x{self.number}x{len(self.sent)}"
+
+    @property
+    def is_answered(self):
+        return any(heard.reply_to == self.sent[-1] and heard.kind in ("answer", "card") for heard in self.heard())
+
+    def has_read(self, pattern):
+        return [found for heard in self.heard() for text in heard.texts for found in re.findall(pattern, text)]
+
     def act(self):
         if not self.sent:
             self.opening = self._opening()
             self._say(self.opening)
-        elif any(heard.reply_to == self.sent[-1] and heard.kind in ("answer", "card") for heard in self.heard()):
+        elif self.is_answered:
             self._choose()
 
     def _opening(self):
@@ -75,7 +95,7 @@ class Person:
         return self.random.choices([report, private, dump, hole, question], [5, 6, 5, 1, 3])[0]
 
     def _say(self, text):
-        self.write(f"{text} zq{self.chat}x{self.number}x{len(self.sent)}")
+        self.write(f"{text} {self.tag}")
 
     def _choose(self):
         if not (choices := self.offer()):
@@ -116,32 +136,33 @@ class Person:
 
 
 class OnQQ(Person):
-    def join(self, qq):
-        self.qq, self.id, self.chat_id = qq, str(73_100_000 + self.number), QQ_GROUPS[self.chat]
-        self.place = self.chat_id
+    def join(self, qq, id_=""):
+        self.qq, self.id, self.place = qq, id_ or str(73_100_000 + self.number), self.chat_id
         return self
 
-    def write(self, text):
+    def write(self, text, mentioned=True):
         self.sent.append(f"5{self.number:05}{len(self.sent):03}")
-        self.qq.take(message_id=self.sent[-1], sender_id=self.id, chat_id=self.chat_id, text=text)
+        self.qq.take(message_id=self.sent[-1], sender_id=self.id, chat_id=self.chat_id, text=text, mentioned=mentioned)
 
     def heard(self):
         items = [item for message in list(self.sent) for item in self.qq.replies[message]]
-        return [Heard(self.id, item["reply_to"], item["kind"], [item["text"]]) for item in sorted(items, key=_turn)]
+        return [heard_on_qq(self.id, item) for item in sorted(items, key=_turn)]
 
     offer = Person.typed_offer
 
 
 class OnFeishu(Person):
     def join(self, events):
-        self.events, self.id, self.chat_id = events, f"ou_{self.number:032x}", FEISHU_GROUPS[self.chat - len(QQ_GROUPS)]
+        self.events, self.id = events, f"ou_{self.number:032x}"
         self.root = self.clicked = None
         self.place = self.id
         return self
 
-    def write(self, text):
-        fields = {"sender": self.id, "chat": self.chat_id, "thread": self.root, "mentions": [(BOT, "Chaos")]}
-        message = self.events.feishu.write(f"@_user_1 {text}", **fields)
+    def write(self, text, mentioned=True):
+        fields = {"sender": self.id, "chat": self.chat_id, "thread": self.root}
+        if mentioned:
+            text, fields["mentions"] = f"@_user_1 {text}", [(BOT, "Chaos")]
+        message = self.events.feishu.write(text, **fields)
         self.root = self.root or message
         self.sent.append(message.id)
         self.events.take(message)
@@ -154,7 +175,9 @@ class OnFeishu(Person):
                 kind, texts = "card", [replace(message, card=Card([view])).text for view in list(message.card.views)]
             else:
                 kind, texts = kind_of(message.text, is_first, message.pinged), [message.text]
-            heard.append(Heard(self.id, message.answering.id, kind, texts))
+            heard.append(
+                Heard(self.id, message.answering.id, kind, texts, () if message.card else tuple(message.pinged))
+            )
         return heard
 
     def offer(self):
@@ -177,6 +200,10 @@ class OnFeishu(Person):
 
     def _card(self):
         return next((message for message in reversed(self._messages()) if message.card), None)
+
+
+def heard_on_qq(person, item):
+    return Heard(person, item["reply_to"], item["kind"], [item["text"]], tuple(item["mentions"]))
 
 
 def _turn(item):

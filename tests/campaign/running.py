@@ -4,7 +4,7 @@ import itertools
 import sqlite3
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from contextlib import ExitStack, suppress
 from random import Random
 
@@ -17,14 +17,29 @@ from tests.campaign.carriers import Events, Plugin
 from tests.campaign.episodes import MODEL_TIMEOUT_SECONDS, QQ_AWAY, SIGTERM, Episodes
 from tests.campaign.lives import Lives
 from tests.campaign.onebot import OneBot
-from tests.campaign.people import FEISHU_GROUPS, HELP, QQ_GROUPS, OnFeishu, OnQQ
-from tests.campaign.record import DUMP_END, NO_MODEL, REPOSITORY_KEY, Record
+from tests.campaign.people import (
+    FEISHU_CHATS,
+    HELP,
+    MAINTAINERS,
+    QQ_CHATS,
+    STAFF_CHAT,
+    WATCHED_CHATS,
+    OnFeishu,
+    OnQQ,
+    address_of,
+    heard_on_qq,
+    new_topic,
+)
+from tests.campaign.plots import Plots
+from tests.campaign.promises import situations
+from tests.campaign.record import DUMP_END, NO_MODEL, REPOSITORY_KEY, STAFF, TAG, Record
 from tests.support.installation import Installation
 
 CARRIERS = "bridge", "onebot", "onebot-forward"
 CONNECT_EVERY = 4
 """The SDK connects after the rest is ready, and the other lives do not wait for it."""
 CROWD_EVERY = 40
+PLOT_EVERY = 4
 EPISODES_A_LIFE = 0.3
 STOP_SECONDS = 30
 """What the systemd unit allows."""
@@ -44,7 +59,12 @@ AIMS = (
 )
 SETTINGS = {
     "PLATFORMS": "feishu,qq",
-    "ALLOWED_CHATS": ",".join([*map("qq:{}".format, QQ_GROUPS), *map("feishu:{}".format, FEISHU_GROUPS)]),
+    "ALLOWED_CHATS": ",".join(map(address_of, (*QQ_CHATS, *FEISHU_CHATS, STAFF_CHAT))),
+    "WATCHED_CHATS": ",".join(map(address_of, WATCHED_CHATS)),
+    "MAINTAINERS": ",".join(map("qq:{}".format, MAINTAINERS)),
+    "MAINTAINERS_CHAT": address_of(STAFF_CHAT),
+    "MAINTAINERS_LANGUAGE": "en",
+    "DIGEST_INTERVAL_SECONDS": "0",
     "SYNC_INTERVAL_SECONDS": "1",
     "LLM_TIMEOUT_SECONDS": str(MODEL_TIMEOUT_SECONDS),
     "MESSAGE_MAX_AGE_SECONDS": "86400",
@@ -68,6 +88,8 @@ class Campaign(ExitStack):
         super().__init__()
         self.seed, self.record, self.counts = seed, Record(), Counter()
         self.people, self.topics, self.asked = [], [], Counter()
+        self.active = deque(maxlen=40)
+        """The latest of those who act by themselves. The others do what a plot has them do."""
         self.random = self._random("people")
         self.chaos = Installation(folder)
         (self.chaos.repo / ".env").write_text(f"API_KEY={REPOSITORY_KEY}\n")
@@ -75,7 +97,7 @@ class Campaign(ExitStack):
         self.lives = Lives(self.chaos, self.counts, **SETTINGS)
         self.fate = faults.Fate(self._random("faults"), self.counts, self.lives)
         self.episodes = Episodes(self.fate, self.lives, self._random("episodes"))
-        self.feishu = self.enter_context(faults.Feishu(self.fate))
+        self.feishu = self.enter_context(faults.Feishu(self.fate, self.record.reacted))
         self.github = self.enter_context(faults.GitHub(self.fate, self.record, self.people))
         model = self.enter_context(faults.Model(self.fate, self.record))
         self.chaos.settings.update({**self.feishu.settings, **self.github.settings, **model.settings})
@@ -87,6 +109,7 @@ class Campaign(ExitStack):
             self.qq = Plugin(self.lives, self._random("QQ"), self.fate, self.record.troubles)
         self.enter_context(self.lives)
         self.events = Events(self.feishu, self._random("Feishu"), self.counts, self.record.troubles)
+        self.plots = Plots(self, self._random("plots"))
 
     def run(self, kills, seconds, episodes=EPISODES_A_LIFE, progress=lambda: None):
         started, plan = time.monotonic(), self._random("lives")
@@ -94,9 +117,13 @@ class Campaign(ExitStack):
             if self.counts["kills"] >= kills or time.monotonic() - started > seconds or self.record.troubles:
                 break
             stage = "connected" if life % CONNECT_EVERY == 0 else plan.choice(["starting", *["ready"] * 4])
-            self._arrive(OnQQ, self.qq, plan.choice([0, 1, 1]))
-            self._arrive(OnFeishu, self.events, 8 if life % CROWD_EVERY == 0 else int(stage == "connected"))
+            self._arrive(QQ_CHATS, plan.choice([0, 1, 1]))
+            self._arrive(FEISHU_CHATS, 8 if life % CROWD_EVERY == 0 else int(stage == "connected"))
+            if life % PLOT_EVERY == 0:
+                self.plots.begin_next()
+            self.plots.pass_by()
             self._live(stage, [] if stage == "starting" else self.episodes.deal(episodes), plan)
+            self._note_what_is_kept()
             if plan.random() < 0.2:
                 self._close_issues(1)
             if plan.random() < 0.5:
@@ -105,6 +132,15 @@ class Campaign(ExitStack):
         self._settle()
         self.counts["seconds"] = round(time.monotonic() - started)
         return self.recorded()
+
+    def enter(self, chat, topic, *id_):
+        kind, carrier = (OnFeishu, self.events) if chat in FEISHU_CHATS else (OnQQ, self.qq)
+        self.people.append(kind(len(self.people), chat, self._random(len(self.people)), topic).join(carrier, *id_))
+        return self.people[-1]
+
+    def can_write(self, person):
+        is_up = self.lives.stage != "starting"
+        return is_up and self.feishu.link.connections if person.chat in FEISHU_CHATS else is_up or self.qq.keeps_history
 
     def _random(self, purpose):
         return Random(f"{self.seed} {purpose}")
@@ -116,7 +152,7 @@ class Campaign(ExitStack):
         if stage != "starting" and aim in self.qq.aims and not episodes:
             span += 4  # The send ends this life, and on a busy machine it comes late.
         self.qq.is_away = QQ_AWAY in episodes
-        unheard = self._arrive(OnQQ, self.qq, 3 if self.qq.is_away else 0)
+        unheard = self._arrive(QQ_CHATS, 3 if self.qq.is_away else 0)
         self._start(skip_leases=plan.random() < 0.3)
         if stage == "connected":
             self._until(lambda: self.lives.stage == stage, "Feishu did not connect")
@@ -145,12 +181,12 @@ class Campaign(ExitStack):
     def _kill(self, seconds, aim):
         """By a timer, so that it can also come in the middle of a call to the bridge."""
         timer = threading.Timer(seconds, self.lives.kill, ["a random time"])
-        self.fate.aim = aim
+        self.fate.aim, self.fate.may_strike = aim, True
         timer.start()
         self._until(lambda: False, "it was not killed")
         timer.cancel()
         timer.join()
-        self.fate.aim = ""
+        self.fate.aim, self.fate.may_strike = "", False
         self.lives.kill()
 
     def _stop(self, seconds):
@@ -170,21 +206,32 @@ class Campaign(ExitStack):
                 self.lives.rows("UPDATE outbox SET due_at = 0 WHERE channel = 'qq' AND state = 'leased'")
         self.lives.start()
 
-    def _arrive(self, kind, carrier, count):
+    def _arrive(self, chats, count):
         for _ in range(count):
-            chat = self.random.randrange(3) + (3 if kind is OnFeishu else 0)
-            self.people.append(kind(len(self.people), chat, self._random(len(self.people)), self.topics).join(carrier))
+            is_known = self.topics and self.random.random() < 0.3
+            self.topics.append(self.random.choice(self.topics[-8:]) if is_known else new_topic(self.random))
+            self.active.append(self.enter(self.random.choice(chats), self.topics[-1]))
         return self.people[len(self.people) - count :]
 
+    def _note_what_is_kept(self):
+        """After each life, since what is stored and later removed was stored all the same."""
+        kept = self.chaos.stored_bytes().decode("latin-1") + self.lives.log
+        self.record.kept |= {tag[0] for tag in TAG.finditer(kept)}
+
+    def _open_issues(self):
+        wrong = {ruling.wrong for ruling in self.record.rulings}
+        return [
+            each["number"] for each in self.github.issues if each["state"] == "open" and each["number"] not in wrong
+        ]
+
     def _close_issues(self, count):
-        open_ = [issue["number"] for issue in self.github.issues if issue["state"] == "open"]
+        open_ = self._open_issues()
         for number in self.random.sample(open_, min(count, len(open_))):
             self.github.close(number, self.random.choice(["completed", "not_planned"]))
 
     def _comment(self, count):
         """A stranger and a maintainer, on the newest open issues. Twice at most: a third notice may have to wait."""
-        open_ = [issue["number"] for issue in self.github.issues if issue["state"] == "open"]
-        for number in [each for each in open_ if self.asked[each] < 2][-count:]:
+        for number in [each for each in self._open_issues() if self.asked[each] < 2][-count:]:
             self.asked[number] += 1
             self.github.comment_on(number, is_maintainers=False)
             self.github.comment_on(number, is_maintainers=True)
@@ -196,11 +243,11 @@ class Campaign(ExitStack):
                 return self.record.troubles.append(f"it died by itself: {self.lives.log[-1000:]}")
             if time.monotonic() > deadline:
                 return self.record.troubles.append(complaint)
-            is_up = self.lives.stage != "starting"
-            can_write = {OnQQ: is_up or self.qq.keeps_history, OnFeishu: is_up and self.feishu.link.connections}
-            for person in self.people[-40:] if acting else ():
-                if not person.is_done and can_write[type(person)]:
-                    person.act()
+            if acting:
+                self.plots.advance()
+                for person in self.active:
+                    if not person.is_done and self.can_write(person):
+                        person.act()
             self._carry()
         return None
 
@@ -213,12 +260,14 @@ class Campaign(ExitStack):
         self.fate.is_calm = True
         self._start(skip_leases=True)
         self._until(lambda: self.lives.stage == "connected", "Feishu did not connect")
+        self.plots.begin_the_rest()
         self._rest(acting=True)
         self._comment(4)
         self._rest(acting=True)
-        self._close_issues(max(1, sum(issue["state"] == "open" for issue in self.github.issues) // 2))
+        self._close_issues(max(1, len(self._open_issues()) // 2))
         self._rest(acting=False)
         self.lives.kill()
+        self._note_what_is_kept()
         self.record.survivors = self.lives.survivors()
         self.record.troubles += [f"Feishu refused a malformed call: {mistake}" for mistake in self.feishu.mistakes]
 
@@ -243,8 +292,15 @@ class Campaign(ExitStack):
 
     def recorded(self):
         record, github, repo = self.record, self.github, self.chaos.repo
-        record.admitted = [*self.qq.admitted, *(message.id for message in self.events.admitted)]
+        admitted = *self.qq.admitted, *(message.id for message in self.events.admitted)
+        record.admitted = [message for message in admitted if message not in self.plots.overheard]
         record.heard = [heard for person in self.people for heard in person.heard()]
+        record.heard += [heard_on_qq(STAFF, alert) for alert in self.qq.replies[""]]
+        record.people = {person.number: person.id for person in self.people}
+        record.chats = {person.id: str(person.chat) for person in self.people}
+        record.chosen = {person.id: set(person.chosen) for person in self.people}
+        record.counted = [person.partition(":")[2] for (person,) in self.lives.rows("SELECT person FROM reports")]
+        record.bodies = {issue["number"]: issue["body"] for issue in github.issues}
         record.stored = [entry["body"] for entry in (*github.issues, *self._own_comments())]
         record.collected = self.qq.collected(record.stale)
         record.places = {person.id: person.place for person in self.people}
@@ -297,4 +353,5 @@ class Campaign(ExitStack):
             "requests left in doubt": len(in_doubt),
             "issues closed": sum(state == "closed" for state in record.issues.values()),
             "closures told": checks.closures(record)[0].total(),
+            **situations(record),
         }
