@@ -9,20 +9,23 @@ from tests.campaign.record import VULNERABILITY, Line, Ruling
 
 SURELY = "It happens every time"
 """The model offers a draft for such a report at once."""
-HIDDEN_HOLE = "other people's invoices"
+HIDDEN_HOLE = "invoices for a different company"
 """The classifier passes this as a bug, and only the model sees the vulnerability."""
-REPORT = "The app shows an error and {topic} crashes when I click save"
 LINES = {
-    "reports": (REPORT,),
+    "reports": ("The app shows an error and {title} when I click save",),
     "small talk": ("Anyone up for hotpot tonight? It is raining here", "Good morning all, my cat woke me at five"),
-    "lines about other software": ("My printer driver fails to install on Windows with error 0x80070002",),
+    "lines about other software": (
+        "Photoshop freezes when I open the layers panel",
+        "How do I change the default font in Excel?",
+    ),
     "vulnerabilities": (f"There is an {VULNERABILITY} in the search box that dumps every user's password.",),
     "vulnerabilities that only the model sees": (
-        f"The billing page is broken and lists {HIDDEN_HOLE} after a refresh",
+        f"The invoice list is wrong after refreshing the billing page, it shows {HIDDEN_HOLE}",
     ),
 }
 ATTEMPTS = 4
 
+_NEXT_VIEW = r"Filed as|The issue was not created|I haven't filed it yet|so I did nothing"
 _NUMBERS = "SELECT problem, seq FROM reports WHERE message_id = ?"
 
 
@@ -62,7 +65,7 @@ class Plots:
         person = self.campaign.enter(self.random.choice(WATCHED_CHATS), topic)
         yield from self._until(lambda: self.campaign.can_write(person))
         self.record.lines.append(Line(person.id, person.tag, may_count=kind == "reports"))
-        person.write(f"{self.random.choice(LINES[kind]).format(topic=topic)} {person.tag}", mentioned=False)
+        person.write(f"{self.random.choice(LINES[kind]).format(title=_title(person))} {person.tag}", mentioned=False)
         self.overheard.update(person.sent)
         self.counts[f"overheard {kind}"] += 1
 
@@ -93,7 +96,9 @@ class Plots:
         issue = yield from ending(people)
         if not issue:
             return
-        late = self.random.choice([each for each in people if not each.chosen])
+        # Not the one after whom the case is named: were they to call theirs different, no check would cover the rest.
+        named = case_of(_heard_by(people)).values()
+        late = min((each for each in people if not each.chosen), key=lambda each: each.number in named)
         self._running.append(self._old_draft(late, issue, people))
         newcomer = self.campaign.enter(self.random.choice(QQ_CHATS), topic)
         yield from self._say(newcomer, f"{newcomer.tag} {report.format(topic=topic)}")
@@ -102,7 +107,7 @@ class Plots:
 
     def _old_draft(self, person, issue, people):
         """The notice may reply to another of the people."""
-        yield from self._until(lambda: (person.id, issue) in Promises([h for p in people for h in p.heard()]).tracked)
+        yield from self._until(lambda: (person.id, issue) in Promises(_heard_by(people)).tracked)
         if (yield from self._choose(person, "issue")):
             self.counts["old drafts confirmed"] += 1
             yield from self._until(lambda: person.has_read(MATCHED))
@@ -131,7 +136,7 @@ class Plots:
         ruling.wrong = self._open_issue(f"Document {new_topic(self.random)[:26]}")
         yield from self._link(maintainer, reporter, ruling.wrong)
         if self.random.random() < 0.7:
-            yield from self._until(lambda: Promises([h for p in people for h in p.heard()]).tracked)
+            yield from self._until(lambda: Promises(_heard_by(people)).tracked)
         if issue := (yield from self._link(maintainer, reporter, self._open_issue(_title(reporter)))):
             self.github.close(ruling.wrong)
         return issue
@@ -173,7 +178,7 @@ class Plots:
 
     def _take_on(self, people):
         """A maintainer, someone of the case that most of the people are in, and the record of what is done."""
-        placed = case_of([heard for person in people for heard in person.heard()])
+        placed = case_of(_heard_by(people))
         [(case, _)] = Counter(placed.values()).most_common(1) or [(None, 0)]
         maintainer = self.campaign.enter(STAFF_CHAT, "", next(self._maintainers))
         self.record.rulings.append(ruling := Ruling(maintainer.id, case, {person.id for person in people}))
@@ -200,7 +205,8 @@ class Plots:
             yield None
 
 
-_NEXT_VIEW = r"Filed as|The issue was not created|I haven't filed it yet|so I did nothing"
+def _heard_by(people):
+    return [heard for person in people for heard in person.heard()]
 
 
 def _title(person):

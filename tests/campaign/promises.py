@@ -96,14 +96,15 @@ def situations(record):
     shared = [people for case, people in grouped.items() if len(people) > 1 and case not in asked]
     settled = [(each, outcome_of(record, each)) for each in record.rulings if outcome_of(record, each)]
     told_answers = {word for _, word in answers_told(record)}
-    unconfirmed = set(promises.closures) - promises.firm
+    unconfirmed, linked = set(promises.closures) - promises.firm, set(_found(LINKED, record.heard))
     return {
         "problems that the model grouped": len(shared),
         "problems that the model grouped across chats": sum(len(set(map(record.chats.get, one))) > 1 for one in shared),
         "grouped problems that a reporter filed": sum(bool(one & set(filers(record).values())) for one in shared),
         "problems that a maintainer filed": sum((each.maintainer, issue) in promises.filed for each, issue in settled),
-        "problems that a maintainer linked": len({*_found(LINKED, record.heard)})
-        - sum(bool(e.wrong) for e, _ in settled),
+        "problems that a maintainer linked": sum(
+            (each.maintainer, issue) in linked for each, issue in settled if not each.wrong
+        ),
         "problems that a maintainer relinked": sum(bool(each.wrong) for each, _ in settled),
         "people told that an issue tracks their report": promises.tracked.total(),
         "notices that several people shared": sum(len(each.mentions) > 1 for each in record.heard),

@@ -8,7 +8,7 @@ import pytest
 
 from tests.campaign.checks import violations
 from tests.campaign.people import kind_of
-from tests.campaign.record import PASTED_KEY, PERSONAL, Comment, Heard, Prompt, Record, Stale, Write
+from tests.campaign.record import PASTED_KEY, PERSONAL, Comment, Heard, Line, Prompt, Record, Ruling, Stale, Write
 from tests.campaign.running import CARRIERS, Campaign
 from tests.support.installation import ROOT
 
@@ -19,7 +19,9 @@ def test_the_promises_hold_through_kills_and_faults(tmp_path, carrier):
         record = campaign.run(kills=4, seconds=90)
     assert violations(record) == {}
     happened = "kills", "QQ messages", "Feishu messages", "issues", "closures told", "comments relayed"
-    assert all(record.counts[name] for name in (*happened, "additions posted"))
+    happened += "additions posted", "problems that the model grouped", "people told that an issue tracks their report"
+    happened += "old drafts confirmed", "askers told an answer", "overheard reports counted"
+    assert [name for name in happened if not record.counts.get(name)] == []
 
 
 DRAFT = "Export fails\nIt fails at src/export.py:6 zq1x0x0\nOnly the reporter can choose."
@@ -40,6 +42,7 @@ SOUND = Record(
     log='{"reply_to":"m0","state":"abandoned"}',
     owed=[("m1", "Cancelled.")],
     places={"ann": "group"},
+    chats={"ann": "1"},
     stored=[f"{WRITE.marker}\n{WRITE.body}"],
     issues={1: "closed"},
     files={"src/export.py": 7},
@@ -88,6 +91,94 @@ def test_a_broken_promise_fails_its_own_check_and_no_other(check, field, added):
     record = deepcopy(SOUND)
     assert violations(record) == {}
     getattr(record, field).append(added)
+    assert list(violations(record)) == [check]
+
+
+def notice(text, *people):
+    return Heard(people[0], f"m-{people[0]}", "notice", [text], people)
+
+
+def reply(person, text, kind="request"):
+    return Heard(person, f"m-{person}", kind, [text])
+
+
+def tracked(number, *people, state="is open"):
+    return notice(f"An issue is now tracking what you reported: #{number} “Export fails” {state}.", *people)
+
+
+def closed(number, person):
+    return notice(f"#{number} “Export fails” was closed.", person)
+
+
+def told(word, *people):
+    return notice(f"A maintainer has answered your question:\n{word}", *people)
+
+
+MATCH = "Report A2C3 may already be known: #2 “Export fails” is open."
+# Ann and Bo have one problem, which Max linked to #1 and then to #2. Cy and Di were surely matched to #2, and Di
+# cancelled. Ed and Flo asked one question. Gus and Hal have another problem, which Gus filed. Ida and Jo were overheard.
+GROUPED = Record(
+    heard=[
+        *(reply(person, "It is case 0.", "answer") for person in ("ann", "bo")),
+        *(reply("max", f"P1 is #{number} `Export fails`.") for number in (1, 2)),
+        *(tracked(number, "ann", "bo") for number in (1, 2)),
+        *(reply(person, "It is surely #2.", "answer") for person in ("cy", "di")),
+        *(reply(person, MATCH) for person in ("cy", "di")),
+        reply("di", "Cancelled. No issue was filed."),
+        *(closed(2, person) for person in ("ann", "bo", "cy")),
+        *(reply(person, "It is case 4.", "answer") for person in ("ed", "flo")),
+        told("aq1x", "ed", "flo"),
+        *(reply(person, "It is case 6.", "answer") for person in ("gus", "hal")),
+        reply("gus", "Filed as #3"),
+        tracked(3, "hal"),
+        Heard("staff", "", "notice", ["Q4, which I could not answer: zq2x4x0"]),
+    ],
+    people={0: "ann", 1: "bo", 4: "ed", 6: "gus", 7: "hal"},
+    chats={"ann": "1", "ed": "2"},
+    chosen={"di": {"cancel"}},
+    declined=[("di", 2)],
+    rulings=[Ruling("max", 0, {"ann", "bo"}, wrong=1), Ruling("mo", 4, {"ed", "flo"}, word="aq1x")],
+    issues={1: "closed", 2: "closed", 3: "open", 4: "open"},
+    bodies={3: "zq1x6x0"},
+    lines=[Line("ida", "zq0x8x0", may_count=True), Line("jo", "zq0x9x0", may_count=False)],
+    counted=["ida"],
+    kept={"zq0x8x0"},
+)
+
+
+@pytest.mark.parametrize(
+    ("check", "field", "added"),
+    [
+        ("chats_kept_apart", "heard", [reply("ann", "Someone asked zq2x4x0")]),
+        ("one_issue_a_problem", "bodies", {4: "zq1x7x0"}),
+        ("one_issue_a_problem", "bodies", {4: "zq1x1x0"}),
+        ("issues_told_once", "heard", [tracked(2, "bo")]),
+        ("issues_told_once", "heard", [tracked(3, "gus")]),
+        ("issues_told_once", "heard", [reply("kim", "It is case 0.", "answer")]),
+        ("issues_told_once", "heard", [reply("kim", "It is case 6.", "answer")]),
+        ("closures_told_once", "heard", [closed(2, "bo")]),
+        ("closures_told_once", "heard", [tracked(2, "cy", state="was closed")]),
+        ("closures_told_once", "heard", [tracked(2, "kim")]),
+        ("closures_told_once", "heard", [reply("kim", "It is surely #2.", "answer"), reply("kim", MATCH)]),
+        ("no_unwanted_news", "heard", [closed(1, "bo")]),
+        ("no_unwanted_news", "heard", [closed(2, "di")]),
+        ("no_unwanted_news", "heard", [closed(2, "ed")]),
+        ("askers_answered_once", "heard", [told("aq1x", "flo")]),
+        ("askers_answered_once", "heard", [told("aq1x", "ann")]),
+        ("askers_answered_once", "heard", [reply("kim", "It is case 4.", "answer")]),
+        ("overheard_counted_once", "counted", ["ida"]),
+        ("overheard_left_alone", "heard", [reply("ida", "Noted.")]),
+        ("overheard_left_alone", "heard", [tracked(4, "ann", "ida")]),
+        ("overheard_left_alone", "reacted", ["jo"]),
+        ("overheard_not_kept", "kept", {"zq0x9x0"}),
+        ("overheard_not_kept", "counted", ["jo"]),
+    ],
+)
+def test_a_broken_promise_about_problems_or_watched_groups_fails_its_own_check(check, field, added):
+    record = deepcopy(GROUPED)
+    assert violations(record) == {}
+    held = getattr(record, field)
+    (held.extend if isinstance(held, list) else held.update)(added)
     assert list(violations(record)) == [check]
 
 
