@@ -116,7 +116,7 @@ def told(word, *people):
 
 MATCH = "Report A2C3 may already be known: #2 “Export fails” is open."
 # Ann and Bo have one problem, which Max linked to #1 and then to #2. Cy and Di were surely matched to #2, and Di
-# cancelled. Ed and Flo asked one question. Gus and Hal have another problem, which Gus filed. Ida and Jo were overheard.
+# cancelled. Ed and Flo asked one question. Gus filed a problem that Hal has too. Ida and Jo were overheard.
 GROUPED = Record(
     heard=[
         *(reply(person, "It is case 0.", "answer") for person in ("ann", "bo")),
