@@ -34,14 +34,16 @@ class Promises:
         self.matched = set(_found(MATCHED, heard))
         self.surely_matched = set(_found(SURE_MATCH, heard)) & set(_found(MATCHED.pattern + _OPEN, heard))
         self.made = self.firm | self.surely_matched | set(_found(_OFFERED, heard))
-        self.shown = {*self.tracked, *self.filed, *self.matched, *_found(_JOINED, heard), *_found(_RELATED, heard)}
+        self.joined = dict(_found(_JOINED, heard))
+        self.shown = {*self.tracked, *self.filed, *self.matched, *self.joined.items(), *_found(_RELATED, heard)}
         self.shown |= set(_found(_STATUS, others))
         gave_up = {each.person for each in heard if any("Cancelled. No issue" in text for text in each.texts)}
         self.cancelled = {each for each in self.matched if each[0] in gave_up}
 
     def lapsed(self, record):
-        """Someone who has not filed or joined an issue may turn it down, and a maintainer may correct its link."""
+        """Someone who has not filed or joined an issue may turn it down or join another, or its link be corrected."""
         wrong = {(person, ruling.wrong) for ruling in record.rulings for person in ruling.people}
+        wrong |= {(person, number) for person, number in self.made if self.joined.get(person, number) != number}
         return {
             each
             for each in self.made - self.firm
