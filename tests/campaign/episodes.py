@@ -16,8 +16,8 @@ MODEL_TIMEOUT_SECONDS = 3
 
 _UNSENT_ON_FEISHU = "SELECT 1 FROM outbox WHERE channel = 'feishu' AND state IN ('waiting', 'leased')"
 _WAITING_REPLIES = (
-    "SELECT id, json_extract(item, '$.kind') FROM outbox"
-    " WHERE state = 'waiting' AND json_extract(item, '$.to.message_id') = ?"
+    "SELECT id, json_extract(item, '$.kind') AS kind FROM outbox"
+    " WHERE state = 'waiting' AND json_extract(item, '$.to.message_id') = ? AND kind != 'notice'"
 )
 
 
@@ -56,7 +56,7 @@ class Episodes:
             self.lives.set_clock(hours_behind=0)
 
     def age_replies(self, message):
-        """If a message's answer waits for QQ, make it and its fellows ten days old."""
+        """If a message's answer waits for QQ, make it and its draft ten days old. News must still arrive."""
         waiting = self.lives.rows(_WAITING_REPLIES, message)
         for item, kind in waiting if any(kind == "answer" for _, kind in waiting) else ():
             self.lives.rows("UPDATE outbox SET created_at = created_at - 10 * 86400 WHERE id = ?", item)
