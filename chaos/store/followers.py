@@ -62,7 +62,7 @@ class Followers:
     def claim(self, report: StoredReport, status: IssueStatus, confirmed_at: float | None = None) -> None:
         """Its sender has just been shown an issue, or someone else's request, as their own problem.
 
-        `confirmed_at` is for a draft that has become the issue. They see only its link, so what they last heard stands.
+        `confirmed_at` is for their own issue or comment. They see only its link, so what they last heard stands.
         """
         awaits = status.topic.removeprefix(PENDING) if status.stage == "pending" else ""
         sql = "UPDATE reports SET claimed_at = ?, awaits = ? WHERE id = ?"

@@ -47,13 +47,13 @@ class Membership:
     def _settle(self, report: StoredReport, request: Request, is_by_hand: bool) -> None:
         """The whole problem gets the issue, unless it has another. Then only this report moves."""
         problems, group, topic = self._problems, self._problems.of(report), request.topics[0]
-        self._followers.claim(report, _status(request), None if request.match else request.attempted_at)
+        is_status_shown = request.match and not request.is_addition
+        self._followers.claim(report, _status(request), None if is_status_shown else request.attempted_at)
         if topic.startswith(PENDING):
-            if theirs := self._reports.of_request(topic.removeprefix(PENDING)):
-                if group.issue or problems.of(theirs).issue:
-                    problems.move([report], theirs.problem)
-                else:
-                    problems.merge(group.number, theirs.problem)
+            theirs = self._reports.of_request(topic.removeprefix(PENDING))
+            # Nobody has seen that request's text. So only this report moves, and it never leaves an issue for it.
+            if theirs and not group.issue:
+                problems.move([report], theirs.problem)
                 self._reports.change(report, awaits=theirs.request)
         elif group.issue != topic:
             if self._issues.get(group.issue):

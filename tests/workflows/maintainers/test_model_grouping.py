@@ -180,3 +180,31 @@ async def test_without_a_model_one_swapped_word_keeps_two_reports_apart(chaos, g
         for who, text in zip("abc", (*pair, pair[0]), strict=True):
             await groups.say(text, who, who)
         assert [(each.title, each.reporters) for each in digest(groups).problems] == [(pair[0], 2), (pair[1], 1)]
+
+
+async def test_a_request_in_doubt_is_joined_only_by_the_report_whose_sender_says_so(groups, model, github):
+    github.will("stored_502")
+    github.list_lags = True
+    model.will(bug(), bug(title="Labels print blank"), bug(title="Blank labels", same_as="P2"))
+    await groups.say(WORDS)
+    await groups.say("/issue")
+    assert "being filed" not in await groups.say(f"{WORDS}, but only with labels", "bo", "b")
+    await groups.say("Address labels come out white", "cy", "c")
+    model.default = bug(title="Labels print blank")
+    assert "being filed" in await groups.say("/issue", "bo", "b")
+    await groups.say("/same", "bo", "b")
+    assert [(each.number, each.reporters) for each in digest(groups).problems] == [(1, 2), (2, 1)]
+
+
+async def test_a_follower_does_not_leave_their_issue_for_a_request_in_doubt(groups, model, github):
+    github.will("stored_502")
+    github.list_lags = True
+    model.default = bug(title="Labels print blank")
+    for who in "ann", "bo":
+        await groups.say(WORDS, who, who)
+        said = await groups.say("/issue", who, who)
+    assert "being filed" in said
+    github.add_issue("Opened by hand")
+    await groups.say("/problems link P2 #2", "boss", "staff")
+    await groups.say("/same", "bo", "bo")
+    assert groups.subscribers == [("2", "bo")]

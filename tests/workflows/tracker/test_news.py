@@ -198,3 +198,10 @@ async def test_a_comment_stays_text_and_pings_nobody(github, groups):
     said = await groups.sync()
     assert not any(part in said for part in ("@all", "@全", "<at", "](", "\n# "))
     assert ("{{ 7 * 7 }}" in said, groups.items[0].mentions) == (True, ("ann",))
+
+
+async def test_a_comment_that_is_posted_just_after_a_closing_does_not_hide_it(github, groups):
+    await groups.say("add to #1: It also happens on a second laptop.")
+    github.close(1)
+    said = await groups.say("/send") + await groups.sync()
+    assert ("Posted on #1" in said, said.count("was closed")) == (True, 1)
