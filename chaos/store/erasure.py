@@ -69,6 +69,7 @@ class PersonRows:
         # A damaged record stays damaged, and so blocked.
         db.execute(f"UPDATE requests SET reporter = '', record = '' WHERE {_THEIRS}", *self._key)
         db.execute("UPDATE changes SET actor = ? WHERE actor = ?", ERASED, self._person)
+        db.execute("UPDATE reports SET text = '', title = '', author = '' WHERE author = ?", self._person)
         for table in "reports", "heard", "unsubscriptions":
             db.execute(f"DELETE FROM {table} WHERE person = ?", self._person)
         db.execute("DELETE FROM counters WHERE name IN (?1, 'told ' || ?1)", self._person)

@@ -53,6 +53,7 @@ STATEMENTS = (
         request TEXT NOT NULL DEFAULT '',
         created_at REAL NOT NULL,
         title TEXT NOT NULL DEFAULT '',
+        author TEXT NOT NULL DEFAULT '',
         cause TEXT NOT NULL DEFAULT '',
         awaits TEXT NOT NULL DEFAULT '',
         claimed_at REAL NOT NULL DEFAULT 0,

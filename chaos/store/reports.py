@@ -45,6 +45,8 @@ class StoredReport:
     text: str
     title: str
     """What a model called it, in general words. Only this may be shown to a model that answers another chat."""
+    author: str
+    """Whose words they are, if not the person's own: "same here" gets those of a question that has left."""
     seq: int | None
     """A question's number."""
     cause: Cause
@@ -146,10 +148,11 @@ class Reports:
         self._db.execute(f"UPDATE reports SET {assignments} WHERE id = ?", *columns.values(), report.id)
 
     def remove(self, reports: Iterable[StoredReport]) -> None:
-        """Someone who said "same here" to one of them still waits, and the words become theirs."""
+        """Someone who said "same here" to one of them still waits, and so keeps its words."""
         for report in reports:
-            sql = "UPDATE reports SET text = ?, title = ?, cause = ? WHERE echoes = ?"
-            self._db.execute(sql, report.text, report.title, report.cause.replace("wrong", "rejected"), report.id)
+            words = report.text, report.title, report.author or report.person, report.cause.replace("wrong", "rejected")
+            sql = "UPDATE reports SET text = ?, title = ?, author = ?, cause = ? WHERE echoes = ?"
+            self._db.execute(sql, *words, report.id)
             self._db.execute("DELETE FROM reports WHERE id = ?", report.id)
 
     def withdraw(self, chat: str, message_id: str) -> None:
@@ -207,7 +210,7 @@ def remove_reports(database: Database, before: float, most: int) -> int:
     )
     old = "id IN (SELECT id FROM reports WHERE created_at < ? AND {} LIMIT ?)"
     removed = database.execute(f"DELETE FROM reports WHERE {old.format(f'NOT ({stays})')}", before, most)
-    sql = f"UPDATE reports SET text = '', title = '' WHERE {old.format('length(text || title)')}"
+    sql = f"UPDATE reports SET text = '', title = '', author = '' WHERE {old.format('length(text || title)')}"
     return removed or database.execute(sql, before, most)
 
 

@@ -38,8 +38,10 @@ class Counting:
             self._reports.ask(context.message, seq, "model" if reading.is_gap else "search", reading.placing)
         if turn := decision.unanswered:
             self._reports.ask(self._messages.get(turn.seq)[0], turn.seq, "rejected")
-        if decision.helped and (question := self._reports.question(decision.helped.seq)):
-            self._reports.remove([question] if question.person == context.message.sender else [])
+        question = self._reports.question(decision.helped.seq) if decision.helped else None
+        # An answer that was marked wrong still needs correcting, or the next person gets it.
+        if question and question.person == context.message.sender and question.cause != "wrong":
+            self._reports.remove([question])
 
     def count_request(
         self, request: Request, placing: Placing = UNPLACED, known: int | None = None
@@ -71,13 +73,13 @@ class Counting:
         return next((each.number for each in self._problems.of_issue(issue.topic if issue else "")), None)
 
     def _amend(self, report: StoredReport, change: Amendment, reading: Reading, message: Message) -> None:
-        """A report is grouped again if it had said too little, or if a model now names its problem."""
+        """Until its draft is shown, a report is grouped again if it was too thin or a model names its problem."""
         placing, is_free = reading.placing, not self._problems.of(report).issue
         self._reports.change(report, title=kept(message, without(placing.title or report.title, change.report.removed)))
         same = self._reports.problem_of(placing.same_as, report.intent)
         if change.request.held == "ask":
             self._reports.change(report, text=kept(message, "\n".join(change.report.words)))
-        if same and is_free:
+        if same and is_free and change.request.held:
             self._problems.move([report], same)
         elif change.request.held == "ask" and is_free:
             self._problems.separate(report)

@@ -116,8 +116,8 @@ class Questions:
         kept = set()
         for each in (public or answered)[: MOST_WORDINGS if public else None]:
             # "Same here" has no words of its own.
-            author, chat = next((other for other in gap if other.id == each.echoes), each), self.private_chat(each)
-            question, asker = excerpt(author.text), pseudonym(author.person)
+            first, chat = next((other for other in gap if other.id == each.echoes), each), self.private_chat(each)
+            question, asker = excerpt(first.text), pseudonym(first.author or first.person)
             kept.add(self.curation.remember_answer(text, question, asker, chat.key if chat else None))
         return kept
 

@@ -142,7 +142,10 @@ async def test_three_wordings_of_a_question_get_one_answer_and_a_solved_one_leav
     assert list(Needs(groups.app.database).all()) == []
 
 
-async def test_someone_who_asked_the_same_still_waits_when_the_first_asker_has_solved_it(groups, model):
+@pytest.mark.parametrize("is_answered", [False, True])
+async def test_someone_who_asked_the_same_waits_on_and_the_words_are_erased_with_their_author(
+    chaos, groups, model, is_answered
+):
     model.will(
         no_idea("Scheduling reports"),
         finishes("follow_up", "I don't know either.", me_too=True),
@@ -154,6 +157,10 @@ async def test_someone_who_asked_the_same_still_waits_when_the_first_asker_has_s
     assert [(each.question, each.text, each.askers) for each in digest(groups).gaps] == [
         (2, "Can reports be scheduled?", 1)
     ]
+    if is_answered:
+        assert "the person who asked" in await groups.say("/answer Q2 Open Automation.", "boss", "staff")
+    assert chaos.run("erase", "qq:ann").returncode == 0
+    assert b"Can reports be" not in chaos.stored_bytes()
 
 
 async def test_without_a_model_a_question_is_a_gap_only_once_its_asker_rejects_the_answer(chaos, github):
