@@ -260,7 +260,7 @@ class App:
 
     def _matching(self, triage: Triage) -> Matching:
         search, ask_model = triage.sources.same_problem, triage.read_by_model if triage.models else None
-        stores = self.ledger, self.recent_reports, self.mirror
+        stores = self.ledger, self.reports, ProblemTable(self.database), self.recent_reports, self.mirror
         return Matching(self.request_builder(triage), *stores, search, ask_model, self.problem_filing.twin)
 
     def distilling(self, triage: Triage) -> Distilling:

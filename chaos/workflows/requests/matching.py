@@ -20,6 +20,8 @@ from chaos.knowledge.tracker.reports import RecentReports
 from chaos.sandbox.pipe import SandboxError
 from chaos.services.github.errors import GitHubError
 from chaos.store.ledger import Ledger
+from chaos.store.problems import ProblemTable
+from chaos.store.reports import Reports
 from chaos.workflows.requests.building import RequestBuilder
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,8 @@ class Matching:
 
     builder: RequestBuilder
     ledger: Ledger
+    reports: Reports
+    problems: ProblemTable
     recent: RecentReports
     mirror: Mirror
     same_problem: Callable[[str], Evidence]
@@ -69,7 +73,9 @@ class Matching:
         unmatched = [IssueHit(issue, 0.0) for issue in found.recent]
         fresh = [hit for hit in (*found.issues, *unmatched) if hit.issue.id not in considered]
         twins = [topic for topic in found.being_filed if topic not in (*considered, PENDING + request.id)]
-        twin = IssueStatus(twins[0], "pending") if twins else None
+        # Nobody can be shown such a request, so a guess must not draw a report away from the others of its problem.
+        own = self.reports.of_request(request.id)
+        twin = IssueStatus(twins[0], "pending") if twins and not (own and self.problems.has_others(own)) else None
         if self.ask_model and any(hit.issue.id in found.reported_lately or hit.strength >= PLAUSIBLE for hit in fresh):
             with suppress(TimeoutError, SandboxError):  # Every other write is waiting.
                 if reading := await asyncio.wait_for(self.ask_model(message), JUDGING_SECONDS):

@@ -68,14 +68,14 @@ class Checker:
         title = one_line(self._if_own(proposal.title, 120))
         report = self._report(proposal, title, issues, code)
         ranked = tuple(dict.fromkeys([*issues, *(hit.issue for hit in evidence.issues)]))[:MAX_CANDIDATES]
-        # A model that was shown the open problems, and named none, overrules the search.
-        is_another = evidence.problems and proposal.placing.looked_at and not proposal.placing.same_as
+        # A model that was shown the open problems overrules the search. Its problem is looked at on confirmation.
+        is_judged = evidence.problems and proposal.placing.looked_at
         candidates = Candidates(
             ranked,
             (*code, *(hit for hit in evidence.code if all(hit.path != each.path for each in code)))[:MAX_CANDIDATES],
             evidence.memory[:MAX_SOURCES],
             tuple(each.id for each in ranked if each.id not in proposal.unread),
-            () if is_another else evidence.being_filed,
+            () if is_judged else evidence.being_filed,
         )
         # A guess is asked about first, since a regression would name the issue as fact.
         is_sure = issue is not None and (proposal.is_sure or issue != picked)

@@ -189,18 +189,17 @@ async def test_without_a_model_one_swapped_word_keeps_two_reports_apart(chaos, g
         assert [(each.title, each.reporters) for each in digest(groups).problems] == [(pair[0], 2), (pair[1], 1)]
 
 
-async def test_a_request_in_doubt_is_joined_only_by_the_report_whose_sender_says_so(groups, model, github):
+async def test_a_look_alike_in_doubt_does_not_draw_a_report_out_of_its_problem(groups, model, github):
     github.will("stored_502")
     github.list_lags = True
     model.will(bug(), bug(title="Labels print blank"), bug(title="Blank labels", same_as="P2"))
     await groups.say(WORDS)
     await groups.say("/issue")
-    assert "being filed" not in await groups.say(f"{WORDS}, but only with labels", "bo", "b")
     await groups.say("Address labels come out white", "cy", "c")
+    assert "being filed" not in await groups.say(f"{WORDS}, but only with labels", "bo", "b")
     model.default = bug(title="Labels print blank")
-    assert "being filed" in await groups.say("/issue", "bo", "b")
-    await groups.say("/same", "bo", "b")
-    assert [(each.number, each.reporters) for each in digest(groups).problems] == [(1, 2), (2, 1)]
+    assert "issues/2" in await groups.say("/issue", "bo", "b")
+    assert groups.subscribers == [("2", "bo"), ("2", "cy")]
 
 
 async def test_a_follower_does_not_leave_their_issue_for_a_request_in_doubt(groups, model, github):
