@@ -4,7 +4,6 @@ import logging
 
 from chaos.app.wiring import App
 from chaos.store.quiet_people import QuietPeople
-from chaos.store.reports import Reports
 from chaos.workflows.inbox.unprompted import Unprompted
 from chaos.workflows.inbox.watching import Watching
 from chaos.workflows.triage.judging import Triage
@@ -17,6 +16,6 @@ def watching(app: App, triage: Triage) -> Watching:
     if app.settings.unprompted_chats and not triage.models:
         log.warning("no model is set, so nothing is answered in UNPROMPTED_CHATS without a mention")
     reader, is_paused, quiet = OverheardReader(triage), app.maintainer_commands.is_paused, QuietPeople(app.database)
-    stores, reports = (app.database, app.counters), Reports(app.database)
+    stores = app.database, app.counters
     unprompted = Unprompted(app.settings, *stores, app.messages, app.outbox, quiet, app.wording, is_paused)
-    return Watching(app.settings, app.search, reader, unprompted, *stores, reports, app.ledger, app.mask, is_paused)
+    return Watching(app.settings, app.search, reader, unprompted, *stores, app.reports, app.ledger, app.mask, is_paused)

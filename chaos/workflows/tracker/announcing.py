@@ -1,7 +1,5 @@
 """Tell reporters what became of their problem. Each telling is committed with its record, so it happens once."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from chaos.config.wording import Wording
@@ -16,7 +14,7 @@ from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
 from chaos.store.outbox import Outbox
 from chaos.store.releases import ReleaseTable
-from chaos.workflows.tracker.relaying import Relaying, audiences
+from chaos.workflows.tracker.relaying import Relaying, audiences, grouped
 
 # What happened this long before someone first heard of an issue is history, even if Chaos has only now heard of it.
 OLD_SECONDS = 3600
@@ -39,14 +37,14 @@ class Announcing:
         self._revision: object = None
 
     async def announce(self) -> None:
-        for followers in _by(self._followers.of_requests(), lambda each: (each.topic, each.origin.conversation)):
+        for followers in grouped(self._followers.of_requests(), lambda each: (each.topic, each.origin.conversation)):
             with self._db.transaction():
                 self._follow_request(followers)
         revision = self._issues.revision(), self._followers.revision(), self._relaying.revision()
         if revision == self._revision:
             return
         self._followers.forget_unfollowed()
-        for followers in _by(self._followers.of_issues(), lambda each: each.topic):
+        for followers in grouped(self._followers.of_issues(), lambda each: each.topic):
             with self._db.transaction():
                 if issue := self._issues.get(followers[0].topic):
                     self._follow_issue(issue, [each for each in followers if each.told])
@@ -73,7 +71,7 @@ class Announcing:
         self._relaying.relay(status, followers, reason if news and status.reason else None)
         self._followers.mark_told(behind, status)
         self._followers.stop_waiting(followers)
-        for audience in _by(news, lambda each: each.origin.conversation):
+        for audience in grouped(news, lambda each: each.origin.conversation):
             self._tell(audience, "news_reopened" if status.stage == "open" else f"status_{status.stage}", status)
 
     def _is_news(self, issue: Issue, status: IssueStatus, follower: Follower) -> bool:
@@ -101,10 +99,3 @@ class Announcing:
         to = audience[0].origin
         mentions = tuple(each.reporter for each in audience) if to.chat.type == "group" else ()
         self._outbox.add(Outgoing(to, "notice", text, mentions, issue_id=status.topic if status else ""))
-
-
-def _by(followers: list[Follower], key: Callable[[Follower], object]) -> Iterable[list[Follower]]:
-    groups: dict[object, list[Follower]] = defaultdict(list)
-    for follower in followers:
-        groups[key(follower)].append(follower)
-    return groups.values()

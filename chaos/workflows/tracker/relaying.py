@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import orjson
 
@@ -78,8 +78,16 @@ class Relaying:
 
 def audiences(followers: Iterable[Follower]) -> Iterable[list[Follower]]:
     """A group without threads shows all its conversations in one place, so they share one notice."""
-    places: dict[tuple[str, str], list[Follower]] = defaultdict(list)
-    for each in followers:
-        has_threads = each.origin.chat.capabilities.has_threads
-        places[each.origin.conversation if has_threads else each.origin.chat.key, each.language].append(each)
-    return places.values()
+
+    def place(follower: Follower) -> object:
+        to = follower.origin
+        return to.conversation if to.chat.capabilities.has_threads else to.chat.key, follower.language
+
+    return grouped(followers, place)
+
+
+def grouped(followers: Iterable[Follower], key: Callable[[Follower], object]) -> Iterable[list[Follower]]:
+    groups: dict[object, list[Follower]] = defaultdict(list)
+    for follower in followers:
+        groups[key(follower)].append(follower)
+    return groups.values()

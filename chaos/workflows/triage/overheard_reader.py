@@ -22,6 +22,7 @@ from chaos.knowledge.memory.sources import cited_in
 from chaos.knowledge.search.query import Query
 from chaos.knowledge.search.term_weights import share_found
 from chaos.services.completions import ModelError
+from chaos.services.model import describe
 from chaos.workflows.triage.judging import Triage
 from chaos.workflows.triage.pages import missing_link, source_of
 from chaos.workflows.triage.proposals import placing_of
@@ -129,7 +130,7 @@ class OverheardReader:
             except (ModelError, TimeoutError) as error:
                 if isinstance(error, TimeoutError):  # A call that was given up may have been paid for.
                     run.prompt_tokens += size
-                run.faults.append(f"{model.label}: {triage.mask(str(error)) or 'no answer before the deadline'}")
+                run.faults.append(f"{model.label}: {triage.mask(describe(error))}")
                 log.warning("the model gave no verdict", extra={"model": model.label, "error": type(error).__name__})
         return None
 
