@@ -115,8 +115,8 @@ class Run:
     cached_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
-    was_rejected: bool = False
-    """A model answered, but kept a false citation."""
+    false_citations: list[str] = field(default_factory=list)
+    """Those for which a model's reply was rejected. They are kept out of the fault, which an alert may quote."""
     unanswered: bool = False
     """A question to which Chaos had to say that it does not know."""
     sourced: bool = False

@@ -27,7 +27,7 @@ _PAGE = re.compile(r"(?i)\s*<(?:!doctype|html)\b")
 
 
 class ModelError(Exception):
-    """The model gave nothing usable. The message may quote the provider, so it is for the log and never for a chat."""
+    """The model gave nothing usable. The message may quote the provider, so only maintainers may read it."""
 
     def __init__(self, message: str, *, passing: bool = False, wait: float = 0, blames_input: bool = False) -> None:
         super().__init__(message)

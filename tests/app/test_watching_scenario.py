@@ -177,6 +177,14 @@ def test_the_model_puts_a_line_in_an_open_problem_or_under_a_known_issue(world):
     assert problems() == [("", 2), (str(number), 1)]
 
 
+@pytest.mark.parametrize(("title", "is_kept"), [("Empty tables break exporting", True), ("Duplicate of #9999", False)])
+def test_a_line_is_counted_without_a_title_that_cites_what_does_not_exist(world, title, is_kept):
+    world.model.will(calls(("finish", {"intent": "bug", "title": title})))
+    overhear(world, REPORT)
+    eventually(lambda: counted(world))
+    assert world.service.rows("SELECT title FROM reports") == [(title if is_kept else "",)]
+
+
 def test_only_a_confirmed_question_that_the_manual_does_not_answer_is_a_gap(world):
     for words in QUESTION, UNANSWERED, "How do I install a plugin in Photoshop?":
         overhear(world, words)

@@ -30,6 +30,13 @@ def runs(console, **query):
     return sorted(map(int, re.findall(r'href="/runs/(\d+)"', console.get("/runs", params=query).text)))
 
 
+def test_a_run_shows_what_a_rejected_reply_cited(service, console, model):
+    model.will(*[finishes(reply="It is in src/ghost.py:3. See #9999.")] * 2)
+    service.say("Where is the export written?")
+    [run] = runs(console)
+    assert "False citations: src/ghost.py:3, #9999" in words_of(console.get(f"/runs/{run}").text)
+
+
 def test_only_a_look_up_that_finds_something_makes_an_answer_from_evidence(chaos, service, console, model):
     curation = Curation(chaos.app().memory)
     for plan in range(12):

@@ -98,7 +98,7 @@ class Conversations:
 
     def mark(self, context: Context, run: Run) -> str:
         """What ends a reply that the built-in reasoner gave."""
-        key = "model_down" if self.triage.models and not run.was_rejected else "no_model"
+        key = "model_down" if self.triage.models and not run.false_citations else "no_model"
         return self.views.reply(context.message.language, key) if run.route == "builtin" else ""
 
     async def _settled_by_rule(self, seq: int, message: Message, context: Context) -> bool:

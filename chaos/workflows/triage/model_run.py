@@ -71,8 +71,8 @@ class ModelRun:
                 proposal = self._sourced(proposal, finish, shown, bool(results))
                 notes = attachment_notes(case.message, self.wording, case.language, with_images)
                 return self._each_subject(checker, replace(proposal, notes=(*proposal.notes, *notes)), finish)
-        self.run.was_rejected = True
-        raise ModelError(f"its reply was rejected, since it cited what does not exist: {', '.join(false)}")
+        self.run.false_citations += false
+        raise ModelError("its reply was rejected, since it cited what does not exist")
 
     async def _finish(self, dialogue: Dialogue, seconds: float) -> Finish:
         try:

@@ -78,7 +78,9 @@ class OverheardReader:
         evidence = await asyncio.to_thread(self._with_problems, line)
         found = sources.masked(self.triage.wording.render("prompts/overheard_evidence.md", evidence=evidence))
         finish = await self._finish(shorten(line.text, LINE_CHARACTERS), found, evidence, tokens, run)
-        reply = self._checked(finish, evidence, found) if finish and evidence.memory else ""
+        pages = tuple(hit.url for hit in evidence.memory)
+        citations = Citations(sources.repository, sources.issues.get, found, "", sources.product.url, pages)
+        reply = self._checked(finish, evidence, citations) if finish and evidence.memory else ""
         run.evidence, run.seconds = {"memory": [hit.path for hit in evidence.memory]}, time.monotonic() - started
         run.copies.passages = evidence.memory
         # Only a sourced answer is sent unasked, so that takes the search's word as well as the model's.
@@ -90,7 +92,7 @@ class OverheardReader:
             None if finish.security or reply else finish.intent,  # An answered question is no gap in the manual.
             bool(finish.security),
             reply,
-            replace(placing, title=sources.masked(placing.title)),
+            replace(placing, title="" if citations.false_in(placing.title) else sources.masked(placing.title)),
             named if any(hit.issue.id == named for hit in evidence.issues) else "",
         )
 
@@ -134,16 +136,13 @@ class OverheardReader:
                 log.warning("the model gave no verdict", extra={"model": model.label, "error": type(error).__name__})
         return None
 
-    def _checked(self, finish: Finish, evidence: Evidence, found: str) -> str:
+    def _checked(self, finish: Finish, evidence: Evidence, citations: Citations) -> str:
         """A reply that needs correcting or cutting is not worth interrupting a group for."""
-        sources = self.triage.sources
-        reply = sources.masked(well_formed(finish.reply)).strip()
+        reply = self.triage.sources.masked(well_formed(finish.reply)).strip()
         has_said = "supported" in finish.model_fields_set
-        is_supported = finish.supported if has_said else share_found(reply, found) >= GROUNDED
+        is_supported = finish.supported if has_said else share_found(reply, citations.seen) >= GROUNDED
         is_answer = finish.intent == "question" and reply != NO_REPLY and not says_it_does_not_know(reply)
         if finish.security or not (is_supported and is_answer) or len(reply) > REPLY_CHARACTERS:
             return ""
-        pages = tuple(hit.url for hit in evidence.memory)
-        citations = Citations(sources.repository, sources.issues.get, found, "", sources.product.url, pages)
         page = missing_link(reply, source_of(reply, finish.page, evidence.memory))
         return "" if citations.false_in(reply) else f"{reply}\n{page}".strip()

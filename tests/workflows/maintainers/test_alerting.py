@@ -157,6 +157,15 @@ async def test_a_model_is_down_after_three_faults_even_when_its_fallback_answers
     assert "`HTTP 402" in told[5]
 
 
+async def test_an_alert_says_that_replies_were_rejected_and_repeats_nothing_that_they_cited(chaos, model, desk):
+    model.will(*[finishes(reply="It is in src/ghost.py:3. See #9999.")] * 6)
+    for _ in range(3):
+        await chaos.ask("How do I export?")
+    desk.receive("hi")
+    [told] = [text for text in await desk.alerts() if "`first`" in text]
+    assert ("cited what does not exist" in told, "ghost" in told, "9999" in told) == (True, False, False)
+
+
 async def test_alerts_wait_for_an_account_and_prefer_the_chats_own(desk):
     desk.ask(platform="feishu")
     assert await desk.alerts() == []
