@@ -70,7 +70,7 @@ class PersonRows:
         db.execute(f"UPDATE requests SET reporter = '', record = '' WHERE {_THEIRS}", *self._key)
         db.execute("UPDATE changes SET actor = ? WHERE actor = ?", ERASED, self._person)
         db.execute("UPDATE reports SET text = '', title = '', author = '' WHERE author = ?", self._person)
-        for table in "reports", "heard", "unsubscriptions":
+        for table in "reports", "heard":
             db.execute(f"DELETE FROM {table} WHERE person = ?", self._person)
         db.execute("DELETE FROM counters WHERE name IN (?1, 'told ' || ?1)", self._person)
         db.execute("DELETE FROM archive_queue WHERE instr(line, ?)", pseudonym(self._person))

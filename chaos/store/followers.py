@@ -10,14 +10,11 @@ from chaos.domain.issue_status import PENDING, IssueStatus
 from chaos.store.database import Database
 from chaos.store.reports import IS_COUNTED, ORIGIN, StoredReport
 
-# A maintainer follows only what they have filed. An unsubscription does not cover a report that is made, or confirmed,
-# afterwards.
+# A maintainer follows only what they have filed.
 _FOLLOWING = (
     "FROM reports JOIN problems ON problem = problems.id LEFT JOIN heard USING (chat, person, issue)"
     f" WHERE origin IS NOT NULL AND ({IS_COUNTED} OR claimed_at)"
-    " AND NOT EXISTS (SELECT 1 FROM unsubscriptions AS ended"
-    "  WHERE (ended.chat, ended.person) = (reports.chat, reports.person) AND ended.issue IN ('', problems.issue)"
-    "  AND at >= max(created_at, claimed_at))"
+    " AND NOT EXISTS (SELECT 1 FROM unsubscriptions WHERE report = reports.id AND issue IN ('', problems.issue))"
 )
 _OF_AN_ISSUE = "issue != ''"
 _HEARD = "INSERT INTO heard VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET stage = excluded.stage"
@@ -62,8 +59,11 @@ class Followers:
     def claim(self, report: StoredReport, status: IssueStatus, confirmed_at: float | None = None) -> None:
         """Its sender has just been shown an issue, or someone else's request, as their own problem.
 
-        `confirmed_at` is for their own issue or comment. They see only its link, so what they last heard stands.
+        `confirmed_at` is for their own issue or comment. They see only its link, so what they last heard stands,
+        and so does an unsubscription since they confirmed it.
         """
+        if not confirmed_at:
+            self.resubscribe(report)
         awaits = status.topic.removeprefix(PENDING) if status.stage == "pending" else ""
         sql = "UPDATE reports SET claimed_at = ?, awaits = ? WHERE id = ?"
         self._db.execute(sql, confirmed_at or time.time(), awaits, report.id)
@@ -91,14 +91,21 @@ class Followers:
         self._db.execute(f"DELETE FROM heard WHERE (chat, person, issue) NOT IN ({following})")
 
     def unsubscribe(self, chat: str, person: str, issue: str = "") -> None:
-        """From one issue, or from all that they have reported so far. They still count among its reporters."""
-        sql = "INSERT OR REPLACE INTO unsubscriptions VALUES (?, ?, ?, ?)"
-        self._db.execute(sql, chat, person, issue, time.time())
+        """From one issue or from all, for the reports that they have made so far. They still count as reporters."""
+        sql = "INSERT OR IGNORE INTO unsubscriptions SELECT id, ? FROM reports WHERE chat = ? AND person = ?"
+        self._db.execute(sql, issue, chat, person)
 
-    def may_hear(self, chat: str, person: str, issue: str = "", but_for: int = 0) -> bool:
-        """Of one issue, or of anything, now or once their report has an issue. `but_for` leaves a report out."""
-        test = "chat = ? AND person = ? AND ? IN ('', issue) AND NOT is_gap AND reports.id != ?"
-        return bool(self._db.value(f"SELECT 1 {_FOLLOWING} AND {test}", chat, person, issue, but_for))
+    def turn_down(self, report: StoredReport, issue: str) -> None:
+        """Its sender was asked about an issue, and cancelled. They may still follow it through another report."""
+        self._db.execute("INSERT OR IGNORE INTO unsubscriptions VALUES (?, ?)", report.id, issue)
+
+    def resubscribe(self, report: StoredReport) -> None:
+        self._db.execute("DELETE FROM unsubscriptions WHERE report = ?", report.id)
+
+    def may_hear(self, chat: str, person: str, issue: str = "") -> bool:
+        """Of one issue, or of anything, now or once their report has an issue."""
+        test = "chat = ? AND person = ? AND ? IN ('', issue) AND NOT is_gap"
+        return bool(self._db.value(f"SELECT 1 {_FOLLOWING} AND {test}", chat, person, issue))
 
     def forget_issues(self) -> None:
         self._db.execute("DELETE FROM heard")

@@ -35,6 +35,8 @@ class Membership:
             return
         elif (report.intent == "follow_up" and after.state in _DROPPED) or after.reason == "undescribed":
             self._reports.remove([report])
+        elif event == Event.CREATE_ISSUE:
+            self._followers.resubscribe(report)
         elif event == Event.DOUBT and after.attempted_at:
             self._reports.change(report, claimed_at=after.attempted_at)
         elif event == Event.UNLINK:
@@ -42,7 +44,7 @@ class Membership:
         elif before.match and (before.match.topic not in after.topics or after.reason == "issue_gone"):
             self._rule_out(report, before.match.topic)
         elif before.match and event == Event.CANCEL and actor == report.person and after.reason != "solved":
-            self._keep_quiet(report, before)
+            self._followers.turn_down(report, before.match.topic)
 
     def _settle(self, report: StoredReport, request: Request, is_by_hand: bool) -> None:
         """The whole problem gets the issue, unless it has another. Then only this report moves."""
@@ -77,12 +79,6 @@ class Membership:
             self._problems.separate(report)
         if theirs:
             self._reports.change(report, unseen_since=None)
-
-    def _keep_quiet(self, report: StoredReport, request: Request) -> None:
-        """Someone who was asked about an issue and cancelled is still counted, and wants no news of it."""
-        chat, issue = request.origin.chat.key, self._problems.of(report).issue
-        if issue in request.topics and not self._followers.may_hear(chat, report.person, issue, but_for=report.id):
-            self._followers.unsubscribe(chat, report.person, issue)
 
 
 def _status(request: Request) -> IssueStatus:

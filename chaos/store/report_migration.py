@@ -150,21 +150,21 @@ STATEMENTS = (
         PRIMARY KEY (chat, person, issue)
     ) WITHOUT ROWID""",
     """CREATE TABLE unsubscriptions (
-        chat TEXT NOT NULL,
-        person TEXT NOT NULL,
+        report INTEGER NOT NULL REFERENCES reports ON DELETE CASCADE,
         issue TEXT NOT NULL,
-        at REAL NOT NULL,
-        PRIMARY KEY (chat, person, issue)
+        PRIMARY KEY (report, issue)
     ) WITHOUT ROWID""",
     """INSERT INTO heard SELECT chat, person, topic, told, max(created_at) FROM followed
         WHERE active AND topic NOT GLOB 'request:*' GROUP BY chat, person, topic""",
     # A corrected link also ended subscriptions, but took its people out of that issue's problem.
-    f"""INSERT OR IGNORE INTO unsubscriptions SELECT chat, person, topic, {_NOW} FROM followed
+    f"""INSERT OR IGNORE INTO unsubscriptions SELECT own.id, topic
+        FROM followed JOIN reports AS own USING (chat, person)
         WHERE NOT active AND {_HAS_NOT_HEARD.format("followed.chat, followed.person, topic")}
             AND EXISTS (SELECT 1 FROM reports WHERE {_IS_FOLLOWED})""",
     # Someone who had turned an issue down was still counted in its problem.
-    f"""INSERT OR IGNORE INTO unsubscriptions SELECT chat, person, problems.issue, {_NOW}
-        FROM sound JOIN reports USING (chat, person, message_id) JOIN problems ON problem = problems.id
+    f"""INSERT OR IGNORE INTO unsubscriptions SELECT own.id, problems.issue
+        FROM sound JOIN reports USING (chat, person, message_id) JOIN problems ON reports.problem = problems.id
+            JOIN reports AS own ON (own.chat, own.person) = (sound.chat, sound.person)
         WHERE problems.issue != '' AND {_HAS_NOT_HEARD.format("sound.chat, sound.person, problems.issue")}
             AND sound.id IN (SELECT request FROM changes WHERE event IN ('different', 'cancel'))""",
     # Those in an issue's problem who were not subscribed hear of its next change, and of nothing older.

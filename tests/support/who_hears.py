@@ -43,11 +43,11 @@ class Rules:
         self.reports = []
         self._ages = count()
 
-    def following(self, but_for=None):
+    def following(self):
         return {
             (each.person, each.problem.issue)
             for each in self.reports
-            if each.problem.issue and each.may_hear(each.problem.issue) and each is not but_for
+            if each.problem.issue and each.may_hear(each.problem.issue)
         }
 
     def problems(self):
@@ -85,8 +85,8 @@ class Rules:
 
     def cancel(self, report, asked):
         """It does not end what the person follows through another report."""
-        if asked and report.problem.issue == asked and (report.person, asked) not in self.following(but_for=report):
-            self.unsubscribe(report.person, asked)
+        if isinstance(asked, int):
+            report.unsubscribed.add(asked)
 
     def file(self, report, issue, is_by_hand=False):
         """The whole problem gets the issue, unless it has another."""

@@ -7,6 +7,7 @@ Only what people are sent and what GitHub gets is compared. The store is read fo
 import os
 import random
 import re
+import time
 from dataclasses import dataclass
 
 import pytest
@@ -242,6 +243,7 @@ class Machine:
         is_lost = not twin and self.random.random() < 0.4
         self.github.will(*["lost_502"] * is_lost)
         said = await self.say(report.person, f"/issue {draft.code}")
+        report.unsubscribed.clear()
         if twin:
             assert (f"known: #{twin} " if report.problem.issue else "is being filed") in said
             draft.asked = twin
@@ -463,6 +465,41 @@ async def test_a_confirmation_ends_an_unsubscription_though_its_filing_is_in_dou
     await groups.say("/unsubscribe")
     await in_doubt(groups, github)
     assert await told(groups, "/problems link P1 #1") == ["ann"]
+
+
+async def test_unsubscribing_while_a_confirmed_draft_waits_holds_when_it_is_filed(groups, github):
+    await groups.send("/issue")
+    assert "Filed as #3" in await groups.say("/unsubscribe")
+    github.close(3)
+    assert await told(groups) == []
+
+
+async def say_with_the_clock_set_back(groups, text, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda true_time=time.time: true_time() - 3600)
+        await groups.say(text)
+
+
+async def test_an_unsubscription_holds_though_the_clock_was_set_back(groups, github, monkeypatch):
+    await told(groups, "/problems link P1 #1")
+    await say_with_the_clock_set_back(groups, "/unsubscribe #1", monkeypatch)
+    github.close(1)
+    assert await told(groups) == []
+
+
+async def test_a_confirmation_ends_an_unsubscription_though_the_clock_was_set_back(groups, github, monkeypatch):
+    await groups.say("/unsubscribe")
+    await say_with_the_clock_set_back(groups, "/issue", monkeypatch)
+    github.close(3)
+    assert await told(groups) == ["ann"]
+
+
+async def test_someone_who_cancels_at_a_guessed_issue_hears_nothing_when_their_problem_gets_it(groups, github):
+    await groups.say(OTHER, "bo", "b")
+    github.add_issue(OTHER)
+    assert "may already be known: #3" in await groups.say("/issue", "bo", "b")
+    await groups.say("/cancel", "bo", "b")
+    assert await told(groups, "/problems link P2 #3") == []
 
 
 async def test_resolving_a_filing_does_not_repeat_a_closing(groups, github):
