@@ -73,8 +73,11 @@ class Cards:
                 return False
             if card.sent:
                 return True
-            request = self._ledger.if_sound(request_id)
-            return request is not None and bool(request.choices) and await self._send(request, card)
+            request, key = self._ledger.if_sound(request_id), f"card-{request_id}"
+            # A card in doubt may have arrived and been used, so its send is repeated even when it has no choices left.
+            if request and (request.choices or self._replies.may_have_sent(key)):
+                return await self._send(request, card, key)
+            return False
 
     async def catch_up(self) -> None:
         """Repair the cards that missed an update, before this start or since. It calls Feishu only for those."""
@@ -112,9 +115,9 @@ class Cards:
         await self._cards.put(request.id, card := Card(api.field(body, "data", "card_id"), request.step))
         return card
 
-    async def _send(self, request: Request, card: Card) -> bool:
+    async def _send(self, request: Request, card: Card, key: str) -> bool:
         try:
-            await self._replies.send(request.origin, rendering.card_message(card.id), f"card-{request.id}")
+            await self._replies.send(request.origin, rendering.card_message(card.id), key)
         except LapsedError:
             await self._cards.put(request.id, replace(card, lapsed=True))
             raise

@@ -35,6 +35,9 @@ class Replies:
         self._api = api
         self._attempts = notes.attempts
 
+    def may_have_sent(self, key: str) -> bool:
+        return self._attempts.get(key) is not None
+
     async def send(self, to: Origin, body: Body, key: str) -> None:
         """All sends with one key make one message at most, so a fallback takes the key of what it replaces."""
         first = self._attempts.get(key)

@@ -81,6 +81,18 @@ def test_a_kill_between_clicks_and_their_updates_leaves_every_card_right_after_t
     assert feishu.hears(report, "/plan ").pinged == [SYNERGY]
 
 
+def test_a_card_that_arrived_at_a_kill_and_has_lost_its_choices_is_not_followed_by_its_draft_as_text(world, feishu):
+    world.start()
+    feishu.will("reply", None, world.service.kill)
+    report, card = world.offer()
+    world.chaos.run("requests", "cancel", card.buttons["cancel"]["request_id"]).check_returncode()
+
+    world.restart()
+    world.settle()
+
+    assert (feishu.around(report)[1:], card.buttons) == ([card], {})
+
+
 def test_a_dropped_socket_and_a_refused_rediscovery_stop_neither_qq_nor_reconnecting(world, feishu):
     service = world.start().service
     feishu.failing["discover"] = REFUSED
