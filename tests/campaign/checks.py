@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from tests.campaign.promises import Promises, answers_told, cases, filers, outcome_of, rulings_on
-from tests.campaign.record import COMMENT, KEYS, PERSONAL, STAFF, TAG, VULNERABILITY
+from tests.campaign.record import COMMENT, KEYS, PERSONAL, STAFF, TAG, VULNERABILITY, Heard
 from tests.support.previews import unseen_words
 
 _PATH = re.compile(r"(src/\w+\.py)(?:(?::|#L)(\d+))?")
@@ -141,12 +141,17 @@ def closures_told_once(record):
 
 
 def no_unwanted_news(record):
-    """Of an issue that someone was never shown, or has turned down, or that their problem was linked to by mistake."""
+    """Of an issue that someone was never shown, or has turned down, or that their problem was linked to by mistake.
+
+    A report stays under its issue when the reply that named the issue is dropped as stale.
+    """
     promises = Promises(record.heard)
+    dropped = [Heard(each.person, each.reply_to, each.kind, [each.text]) for each in record.stale]
+    shown = promises.shown | Promises(dropped).shown
     unwanted = {each for each in record.declined if "different" not in record.chosen.get(each[0], ())}
     unwanted |= {(person, each.wrong) for each in record.rulings for person in each.people}
     for each in promises.closures:
-        if each not in promises.shown or each in unwanted - promises.firm:
+        if each not in shown or each in unwanted - promises.firm:
             yield f"{each[0]} was told that #{each[1]} is closed, and does not follow it"
 
 

@@ -16,7 +16,7 @@ MODEL_TIMEOUT_SECONDS = 3
 
 _UNSENT_ON_FEISHU = "SELECT 1 FROM outbox WHERE channel = 'feishu' AND state IN ('waiting', 'leased')"
 _WAITING_REPLIES = (
-    "SELECT id, json_extract(item, '$.kind') AS kind FROM outbox"
+    "SELECT id, json_extract(item, '$.kind') AS kind, json_extract(item, '$.text') FROM outbox"
     " WHERE state = 'waiting' AND json_extract(item, '$.to.message_id') = ? AND kind != 'notice'"
 )
 
@@ -55,12 +55,12 @@ class Episodes:
         if self.lives.hours_behind and not self.fate.is_on(CLOCK_BACK) and not self.lives.rows(_UNSENT_ON_FEISHU):
             self.lives.set_clock(hours_behind=0)
 
-    def age_replies(self, message):
+    def age_replies(self, person, message):
         """If a message's answer waits for QQ, make it and its draft ten days old. News must still arrive."""
         waiting = self.lives.rows(_WAITING_REPLIES, message)
-        for item, kind in waiting if any(kind == "answer" for _, kind in waiting) else ():
+        for item, kind, text in waiting if any(kind == "answer" for _, kind, _ in waiting) else ():
             self.lives.rows("UPDATE outbox SET created_at = created_at - 10 * 86400 WHERE id = ?", item)
-            yield Stale(item, message, kind)
+            yield Stale(item, message, kind, person, text)
 
     def _impair_store(self, name):
         """Some lives end in the middle of it, and the others see the store come back."""

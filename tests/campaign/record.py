@@ -82,6 +82,8 @@ class Stale:
     item: str
     reply_to: str
     kind: str
+    person: str = ""
+    text: str = ""
 
 
 @dataclass

@@ -167,7 +167,7 @@ class Campaign(ExitStack):
         self.events.hang_up()
         self.qq.is_away = False
         self.record.stale += [
-            reply for one in unheard for sent in one.sent for reply in self.episodes.age_replies(sent)
+            reply for one in unheard for sent in one.sent for reply in self.episodes.age_replies(one.id, sent)
         ]
 
     def _let_doubts_settle(self):

@@ -182,6 +182,13 @@ def test_a_broken_promise_about_problems_or_watched_groups_fails_its_own_check(c
     assert list(violations(record)) == [check]
 
 
+@pytest.mark.parametrize(("person", "number", "is_wanted"), [("kim", 2, True), ("kim", 3, False), ("bo", 2, False)])
+def test_a_stale_reply_allows_news_only_to_its_person_and_of_its_issue(person, number, is_wanted):
+    stale = Stale("item", "m", "answer", "kim", "Report A2C3 may already be known: #2 “Export fails” is open.")
+    record = Record(heard=[closed(number, person)], stale=[stale])
+    assert ("no_unwanted_news" not in violations(record)) == is_wanted
+
+
 PREVIEW = "Draft A2C3. Nothing has been filed.\nSend @me /issue to file it."
 MARKED = f"{PREVIEW} (model unavailable)"
 
