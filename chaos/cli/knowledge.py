@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chaos.knowledge.importers.links.addresses import is_address
-from chaos.knowledge.importers.links.names import Generator
 from chaos.knowledge.importers.outcome import Outcome
+from chaos.knowledge.importers.web.addresses import is_address
+from chaos.knowledge.importers.web.links.names import Generator
 
 if TYPE_CHECKING:
     from chaos.app import App

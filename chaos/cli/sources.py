@@ -14,8 +14,8 @@ from chaos.domain.text import well_formed
 from chaos.knowledge.importers.documents import UNPUBLISHED, import_documents
 from chaos.knowledge.importers.following import Following, changes
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
-from chaos.knowledge.importers.links.addresses import is_address, public
 from chaos.knowledge.importers.outcome import Outcome
+from chaos.knowledge.importers.web.addresses import is_address, public
 
 
 def imported(

@@ -6,7 +6,7 @@ from chaos.knowledge.importers.documents import import_documents
 from chaos.knowledge.importers.following import Following
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
 from chaos.knowledge.importers.keeping.records import Records
-from chaos.knowledge.importers.markdown import Document
+from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.sites import import_site
 from chaos.knowledge.memory.hits import hits_of
 from chaos.knowledge.memory.library import Memory

@@ -13,14 +13,14 @@ from chaos.knowledge.importers.contacts import lists_people
 from chaos.knowledge.importers.files import NoTextError, Source, import_each
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
 from chaos.knowledge.importers.keeping.records import Followed, Published, Record
-from chaos.knowledge.importers.markdown import DRAFT, Document
+from chaos.knowledge.importers.markdown.document import DRAFT, Document
 from chaos.knowledge.importers.outcome import Outcome
 from chaos.knowledge.importers.readers import SUFFIXES, read_document
 from chaos.knowledge.memory.entries import Entry
 from chaos.knowledge.memory.library import Memory
 
 if TYPE_CHECKING:
-    from chaos.knowledge.importers.links.site import Site
+    from chaos.knowledge.importers.web.links.site import Site
 
 UNPUBLISHED = "draft or hidden"
 _DRAFTS = "_drafts"
@@ -126,7 +126,7 @@ class _Import:
         return next((each.published for each in followed if each and each.published), None)
 
     def _site(self, published: Published) -> "Site":
-        from chaos.knowledge.importers.links.site import Site
+        from chaos.knowledge.importers.web.links.site import Site
 
         if published not in self._sites:
             self._sites[published] = Site(published)

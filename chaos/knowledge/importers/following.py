@@ -10,8 +10,8 @@ from pathlib import Path
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
 from chaos.knowledge.importers.keeping.records import Followed, Records
-from chaos.knowledge.importers.links.addresses import is_address, public
 from chaos.knowledge.importers.outcome import Outcome
+from chaos.knowledge.importers.web.addresses import is_address, public
 from chaos.knowledge.memory.ids import id_of
 from chaos.knowledge.memory.library import Memory
 
@@ -81,7 +81,7 @@ def _holder(typed: str) -> Callable[[str], bool]:
         if not typed:
             raise ChaosError("Name a file, a folder or an address.")
         return lambda origin: Path(origin).is_relative_to(os.path.realpath(typed))
-    from chaos.knowledge.importers.crawling.scope import Scope
+    from chaos.knowledge.importers.web.scope import Scope
 
     scope = Scope(public(typed))
     return lambda origin: bool(scope.inside(origin))

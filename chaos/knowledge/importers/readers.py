@@ -5,22 +5,22 @@ from collections.abc import Callable
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import clip
-from chaos.knowledge.importers.markdown import Document
+from chaos.knowledge.importers.markdown.document import Document
 
 # By name, so that a library is loaded only when a file needs it.
 _READERS = {
-    ".md": "site_markdown:read_markdown",
-    ".markdown": "site_markdown:read_markdown",
-    ".mdx": "site_markdown:read_mdx",
-    ".rst": "restructured_text:read_rst",
-    ".txt": "markdown:read_text",
-    ".html": "pages:read_html",
-    ".htm": "pages:read_html",
-    ".pdf": "pdf:read_pdf",
-    ".docx": "word:read_docx",
-    ".csv": "delimited:read_delimited",
-    ".tsv": "delimited:read_delimited",
-    ".xlsx": "workbook:read_xlsx",
+    ".md": "markdown.reader:read_markdown",
+    ".markdown": "markdown.reader:read_markdown",
+    ".mdx": "markdown.reader:read_mdx",
+    ".rst": "markdown.restructured_text:read_rst",
+    ".txt": "markdown.document:read_text",
+    ".html": "web.html:read_html",
+    ".htm": "web.html:read_html",
+    ".pdf": "office.pdf:read_pdf",
+    ".docx": "office.word:read_docx",
+    ".csv": "office.delimited:read_delimited",
+    ".tsv": "office.delimited:read_delimited",
+    ".xlsx": "office.workbook:read_xlsx",
 }
 # Whoever keeps one of these in a folder expects it to be read, so it gets an error and is not just counted.
 _SAVE_AS = {".doc": ".docx", ".wps": ".docx", ".xls": ".xlsx", ".et": ".xlsx"}

@@ -8,16 +8,16 @@ from urllib.parse import urlsplit
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
-from chaos.knowledge.importers.crawling.client import Client
-from chaos.knowledge.importers.crawling.crawler import Crawl, Crawler, Progress, Visit
-from chaos.knowledge.importers.crawling.judging import Plan, judge
-from chaos.knowledge.importers.crawling.scope import Scope, identity, is_file
 from chaos.knowledge.importers.keeping.entries import ImportedEntries
 from chaos.knowledge.importers.keeping.parts import Outline
 from chaos.knowledge.importers.keeping.records import Followed, Record
-from chaos.knowledge.importers.links.addresses import credentials
-from chaos.knowledge.importers.markdown import Document
+from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.outcome import Outcome
+from chaos.knowledge.importers.web.addresses import credentials
+from chaos.knowledge.importers.web.client import Client
+from chaos.knowledge.importers.web.crawler import Crawl, Crawler, Progress, Visit
+from chaos.knowledge.importers.web.judging import Plan, judge
+from chaos.knowledge.importers.web.scope import Scope, identity, is_file
 from chaos.knowledge.memory.entries import Entry
 
 _ONE_PAGE = "Only one page was found below this address. For a whole manual, import the address that its pages share."

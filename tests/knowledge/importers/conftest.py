@@ -26,6 +26,6 @@ def read(tmp_path):
 
 @pytest.fixture
 def imports(tmp_path, monkeypatch):
-    monkeypatch.setattr("chaos.knowledge.importers.crawling.client.PAUSE_SECONDS", 0)
-    monkeypatch.setattr("chaos.knowledge.importers.crawling.client.RETRY_SECONDS", 0)
+    monkeypatch.setattr("chaos.knowledge.importers.web.client.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("chaos.knowledge.importers.web.client.RETRY_SECONDS", 0)
     return Imports(tmp_path / "home")

@@ -4,7 +4,7 @@ import httpx
 import pytest
 import respx
 
-from chaos.knowledge.importers.crawling import client, crawler
+from chaos.knowledge.importers.web import client, crawler
 from tests.support.imports import errors
 from tests.support.standins.site import LOGIN, page, redirect, sitemap
 

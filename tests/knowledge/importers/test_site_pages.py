@@ -5,7 +5,7 @@ import pytest
 from chaos.config.home import Home
 from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.documents import import_documents
-from chaos.knowledge.importers.site_markdown import front_matter, read_markdown, read_mdx
+from chaos.knowledge.importers.markdown.reader import front_matter, read_markdown, read_mdx
 from chaos.knowledge.memory.entries import parse
 from chaos.knowledge.memory.excerpts import excerpt
 from chaos.knowledge.memory.library import Memory

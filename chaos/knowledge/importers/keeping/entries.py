@@ -14,7 +14,7 @@ from chaos.knowledge.atomic import write_atomically
 from chaos.knowledge.importers.keeping.merging import merge
 from chaos.knowledge.importers.keeping.parts import Outline, digest
 from chaos.knowledge.importers.keeping.records import Published, Record, Records
-from chaos.knowledge.importers.markdown import Document
+from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.outcome import Change, Outcome
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES, Entry, parse, render
 from chaos.knowledge.memory.folder_index import read_entry

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from chaos.knowledge.importers.links.generators import Conventions
-from chaos.knowledge.importers.links.names import Generator
+from chaos.knowledge.importers.web.links.generators import Conventions
+from chaos.knowledge.importers.web.links.names import Generator
 
 # Not the start of a date or a version, such as 2024-03 or 1.2.
 _NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")

@@ -11,7 +11,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, reference
 
-from chaos.knowledge.importers.site_tags import Tags, attribute
+from chaos.knowledge.importers.markdown.tags import Tags, attribute
 
 MAX_NESTING = 100
 

@@ -11,7 +11,7 @@ from docutils.parsers.rst.languages import en
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
-from chaos.knowledge.importers.markdown import (
+from chaos.knowledge.importers.markdown.document import (
     Document,
     code_span,
     fenced,

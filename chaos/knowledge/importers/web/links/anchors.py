@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from chaos.knowledge.importers.links.generators import Conventions
-from chaos.knowledge.importers.links.names import Generator
+from chaos.knowledge.importers.web.links.generators import Conventions
+from chaos.knowledge.importers.web.links.names import Generator
 from chaos.knowledge.memory.sections import github_slug, headings_of
 
 _VITEPRESS_SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'“”‘’<>,.?/]+""")

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.crawling.crawler import Crawl, Visit
-from chaos.knowledge.importers.crawling.scope import identity
 from chaos.knowledge.importers.keeping.parts import Outline
+from chaos.knowledge.importers.web.crawler import Crawl, Visit
+from chaos.knowledge.importers.web.scope import identity
 
 Known = Mapping[str, Outline]
 """The pages that are in memory, by identity."""

@@ -7,9 +7,9 @@ from itertools import islice
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
-from chaos.knowledge.importers.faq import HEADER_ROWS, Row, has_header
-from chaos.knowledge.importers.markdown import Document
-from chaos.knowledge.importers.tables import read_table
+from chaos.knowledge.importers.markdown.document import Document
+from chaos.knowledge.importers.office.faq import HEADER_ROWS, Row, has_header
+from chaos.knowledge.importers.office.tables import read_table
 
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 # As a table is copied from a chat.

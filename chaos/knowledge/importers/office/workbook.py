@@ -12,12 +12,12 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.faq import NoTable, Row
-from chaos.knowledge.importers.markdown import Document, heading, listed
-from chaos.knowledge.importers.number_formats import format_number, format_text
-from chaos.knowledge.importers.office import Package
-from chaos.knowledge.importers.tables import read_table
-from chaos.knowledge.importers.workbook_styles import without_looks
+from chaos.knowledge.importers.markdown.document import Document, heading, listed
+from chaos.knowledge.importers.office.faq import NoTable, Row
+from chaos.knowledge.importers.office.number_formats import format_number, format_text
+from chaos.knowledge.importers.office.package import Package
+from chaos.knowledge.importers.office.tables import read_table
+from chaos.knowledge.importers.office.workbook_styles import without_looks
 
 _LAST_COLUMN = 16_384
 

@@ -12,13 +12,13 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
 from chaos.knowledge.importers.files import Source
 from chaos.knowledge.importers.keeping.records import Published
-from chaos.knowledge.importers.links.addresses import escaped
-from chaos.knowledge.importers.links.anchors import with_anchors
-from chaos.knowledge.importers.links.generators import PAGE_SUFFIXES, recognise
-from chaos.knowledge.importers.links.names import Generator
-from chaos.knowledge.importers.links.routes import route
-from chaos.knowledge.importers.markdown import Document
-from chaos.knowledge.importers.site_markdown import front_matter
+from chaos.knowledge.importers.markdown.document import Document
+from chaos.knowledge.importers.markdown.reader import front_matter
+from chaos.knowledge.importers.web.addresses import escaped
+from chaos.knowledge.importers.web.links.anchors import with_anchors
+from chaos.knowledge.importers.web.links.generators import PAGE_SUFFIXES, recognise
+from chaos.knowledge.importers.web.links.names import Generator
+from chaos.knowledge.importers.web.links.routes import route
 from chaos.knowledge.memory.sections import closes, lines_of, opening_fence
 
 _CODE_OR_LINK = re.compile(

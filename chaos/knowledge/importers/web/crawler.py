@@ -8,14 +8,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
-from chaos.knowledge.importers.crawling.client import Client, Response, UnavailableError
-from chaos.knowledge.importers.crawling.content import Page, read_page
-from chaos.knowledge.importers.crawling.directions import Directions
-from chaos.knowledge.importers.crawling.scope import Scope, identity, is_file, suffix_of
 from chaos.knowledge.importers.keeping.parts import digest
-from chaos.knowledge.importers.links.addresses import public
-from chaos.knowledge.importers.markdown import Document
+from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.readers import read_document
+from chaos.knowledge.importers.web.addresses import public
+from chaos.knowledge.importers.web.client import Client, Response, UnavailableError
+from chaos.knowledge.importers.web.content import Page, read_page
+from chaos.knowledge.importers.web.directions import Directions
+from chaos.knowledge.importers.web.scope import Scope, identity, is_file, suffix_of
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES
 
 MAX_PAGES = 5_000

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from chaos.knowledge.importers.links.names import Generator
+from chaos.knowledge.importers.web.links.names import Generator
 
 PAGE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst")
 

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from chaos.knowledge.importers.word_styles import W, text_run, value
+from chaos.knowledge.importers.office.word_styles import W, text_run, value
 
 _M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _PLAIN = "0123456789+-"

@@ -8,12 +8,12 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mammoth
 
-from chaos.knowledge.importers.markdown import Document
-from chaos.knowledge.importers.office import Package
-from chaos.knowledge.importers.pages import markdown_of
-from chaos.knowledge.importers.word_equations import write_equations
-from chaos.knowledge.importers.word_numbering import Numbering
-from chaos.knowledge.importers.word_styles import Styles, W, is_on, number, text_of, text_run, value
+from chaos.knowledge.importers.markdown.document import Document
+from chaos.knowledge.importers.office.package import Package
+from chaos.knowledge.importers.office.word_equations import write_equations
+from chaos.knowledge.importers.office.word_numbering import Numbering
+from chaos.knowledge.importers.office.word_styles import Styles, W, is_on, number, text_of, text_run, value
+from chaos.knowledge.importers.web.html import markdown_of
 
 _STYLE_MAP = [
     # A table of contents would match every search and answer none.

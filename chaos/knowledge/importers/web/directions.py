@@ -9,8 +9,8 @@ from lxml import etree
 from protego import Protego
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.crawling.client import AGENT, LONGEST_WAIT_SECONDS, Client
-from chaos.knowledge.importers.crawling.scope import Scope
+from chaos.knowledge.importers.web.client import AGENT, LONGEST_WAIT_SECONDS, Client
+from chaos.knowledge.importers.web.scope import Scope
 
 _MAX_BYTES = 50 * 1024 * 1024  # The sitemap protocol's own limit.
 _MAX_SITEMAPS, _MAX_REDIRECTS = 100, 5

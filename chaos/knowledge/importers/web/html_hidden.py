@@ -5,7 +5,7 @@ from typing import Any
 
 import lxml.html
 
-from chaos.knowledge.importers.site_tags import FOLDED, HIDING_STYLE
+from chaos.knowledge.importers.markdown.tags import FOLDED, HIDING_STYLE
 
 _CONTROL = "self::button or self::dt or @onclick or @aria-expanded or @role='button'"
 _REFERENCES = (

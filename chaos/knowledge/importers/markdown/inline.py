@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from chaos.knowledge.importers.markdown import code_span, link
-from chaos.knowledge.importers.site_tags import Tag, attribute
+from chaos.knowledge.importers.markdown.document import code_span, link
+from chaos.knowledge.importers.markdown.tags import Tag, attribute
 
 _MARKUP = re.compile(r"[<\[{\\&]|:::| \n|\n\s")
 _ATTRIBUTE_LIST = re.compile(r"\{(?::[^{}\n]*| ?(?:[.#][A-Za-z]|[a-z-]+=)[^{}\n]*)\}")

@@ -11,10 +11,19 @@ from markdown_it.token import Token
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
-from chaos.knowledge.importers.markdown import DRAFT, Document, fenced, heading, label, list_item, literal, table
-from chaos.knowledge.importers.site_inline import inline_text
-from chaos.knowledge.importers.site_syntax import MAX_NESTING, block_parser
-from chaos.knowledge.importers.site_tags import HIDDEN_ELEMENTS, Tags, attribute
+from chaos.knowledge.importers.markdown.document import (
+    DRAFT,
+    Document,
+    fenced,
+    heading,
+    label,
+    list_item,
+    literal,
+    table,
+)
+from chaos.knowledge.importers.markdown.inline import inline_text
+from chaos.knowledge.importers.markdown.syntax import MAX_NESTING, block_parser
+from chaos.knowledge.importers.markdown.tags import HIDDEN_ELEMENTS, Tags, attribute
 from chaos.knowledge.memory.entries import split_front_matter, text_field
 from chaos.knowledge.memory.sections import COLLAPSIBLE, CONTINUED
 
@@ -208,8 +217,8 @@ class _Page:
             self._anchor = attribute(found[2], "id") or self._anchor
             return self._section(int(found[1]), source[found.end() : source.rindex("<")].strip())
         # Most pages have no such element, and need not load its libraries.
-        from chaos.knowledge.importers.html_hidden import without_hidden
-        from chaos.knowledge.importers.pages import markdown_of
+        from chaos.knowledge.importers.web.html import markdown_of
+        from chaos.knowledge.importers.web.html_hidden import without_hidden
 
         source, has_hidden = without_hidden(source)
         self._env["tags"].hidden |= {HIDDEN_ELEMENTS} if has_hidden else set()

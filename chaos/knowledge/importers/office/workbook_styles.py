@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-from chaos.knowledge.importers.office import Package
+from chaos.knowledge.importers.office.package import Package
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _STYLES = "xl/styles.xml"

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.links.addresses import public
 from chaos.knowledge.importers.readers import SUFFIXES
+from chaos.knowledge.importers.web.addresses import public
 
 _WEB_PAGE = (".html", ".htm", ".php", ".aspx", ".jsp")
 

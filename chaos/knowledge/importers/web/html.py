@@ -7,10 +7,10 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from chaos.domain.text import decode
-from chaos.knowledge.importers.html_hidden import without_hidden
-from chaos.knowledge.importers.html_tables import plain_rows, unframe
-from chaos.knowledge.importers.markdown import Document, fenced, heading, literal, table
-from chaos.knowledge.importers.site_tags import HIDDEN_ELEMENTS
+from chaos.knowledge.importers.markdown.document import Document, fenced, heading, literal, table
+from chaos.knowledge.importers.markdown.tags import HIDDEN_ELEMENTS
+from chaos.knowledge.importers.web.html_hidden import without_hidden
+from chaos.knowledge.importers.web.html_tables import plain_rows, unframe
 from chaos.knowledge.memory.sections import COLLAPSIBLE, CONTINUED
 
 _NEVER_CONTENT = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.faq import HEADER_ROWS, NoTable, Row, filled_rows, is_faq, read_faq
-from chaos.knowledge.importers.markdown import Document, heading, list_item, literal
+from chaos.knowledge.importers.markdown.document import Document, heading, list_item, literal
+from chaos.knowledge.importers.office.faq import HEADER_ROWS, NoTable, Row, filled_rows, is_faq, read_faq
 
 # What an import template tells the person who fills it in. Other brackets hold units, and stay.
 _INSTRUCTION = re.compile(r"\s*[(（](?:[必选選]填|required|optional).*[)）]$", re.IGNORECASE | re.DOTALL)

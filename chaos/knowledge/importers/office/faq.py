@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.markdown import Document, heading, listed, literal
+from chaos.knowledge.importers.markdown.document import Document, heading, listed, literal
 
 Row = tuple[int, list[str]]
 """The number by which a person finds the row, and its cells."""

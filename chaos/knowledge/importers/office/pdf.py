@@ -11,7 +11,7 @@ from typing import Any
 from pypdf import PdfReader
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.markdown import Document, heading, listed, literal
+from chaos.knowledge.importers.markdown.document import Document, heading, listed, literal
 
 # Fonts map some glyphs to ligatures and to radicals that look like common characters, which no search would match.
 _LOOKALIKES = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
-from chaos.knowledge.importers.word_styles import Styles, W, number, value
+from chaos.knowledge.importers.office.word_styles import Styles, W, number, value
 
 _LEVELS = 9
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}

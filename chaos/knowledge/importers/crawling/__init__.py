@@ -1,1 +1,0 @@
-"""Reading a documentation site over HTTP."""

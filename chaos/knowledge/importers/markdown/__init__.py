@@ -1,0 +1,1 @@
+"""Markdown and reStructuredText, as documentation sites write them."""

@@ -1,0 +1,1 @@
+"""Word, Excel, CSV and PDF files."""

@@ -1,0 +1,1 @@
+"""Web pages, and the sites that publish them."""
