@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 from collections import defaultdict
@@ -23,11 +24,11 @@ RESAMPLES = 1000
 BRIEF_LINES, BRIEF_CHARACTERS = 8, 600
 MOST_NAMED = 3
 MANUALS = {
-    "frp/zh": ("manual_frp", "https://gofrp.org/zh-cn/"),
-    "frp/en": ("manual_frp", "https://gofrp.org/en/"),
-    "nonebot2/zh": ("manual_nonebot2", "https://nonebot.dev/docs/"),
+    "frp/zh": ("manual_frp", "zh-cn", "hugo"),
+    "frp/en": ("manual_frp", "en", "hugo"),
+    "nonebot2/zh": ("manual_nonebot2", "docs", "docusaurus"),
 }
-"""Each folder's questions, and where it is published. The address only makes the links: nothing is fetched."""
+"""Each folder's questions, its path on its site, and the site's generator."""
 
 Line = dict[str, Any]
 Pairs = list[tuple[Any, Any]]
@@ -144,8 +145,12 @@ def known_issues(trial: Trial) -> Iterator[Figure]:
 
 def manuals(trial: Trial) -> Iterator[Figure]:
     results: Results = []
-    for folder, (file, url) in MANUALS.items():
-        results += trial.replay(trial.lines(file), [f"{trial.data}/manuals/{folder}", "--url", url])
+    # An import asks the site for its pages. This port refuses, so the figures do not depend on a real site.
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        for folder, (file, path, generator) in MANUALS.items():
+            published = ["--url", f"https://127.0.0.1:{refusing.getsockname()[1]}/{path}/", "--generator", generator]
+            results += trial.replay(trial.lines(file), [f"{trial.data}/manuals/{folder}", *published])
 
     def holds(line: Line, text: str) -> bool:
         return any(answer in text for answer in line["answer"])

@@ -8,6 +8,7 @@ from tenacity import wait_none
 from chaos.config.home import SHIPPED
 from chaos.config.wording import _read
 from chaos.knowledge.code.definitions import definitions
+from chaos.knowledge.importers.web.links.listing import listed_pages
 from chaos.sandbox import probe
 from tests.support.embedding import running_model
 from tests.support.installation import QUICK_START, Installation
@@ -59,6 +60,18 @@ def _quick_start():
         for name, value in QUICK_START.items():
             patch.setenv(name, value)
         patch.setattr("chaos.config.wording.Environment", partial(Environment, bytecode_cache=_CompiledTemplates()))
+        yield
+
+
+def _listed_on_loopback(url):
+    return listed_pages(url) if url.startswith("http://127.0.0.1:") else []
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_published_site_but_on_loopback():
+    """An import asks the site that `--url` names. A made-up one counts as unreachable, and is never looked up."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("chaos.knowledge.importers.web.links.site.listed_pages", _listed_on_loopback)
         yield
 
 

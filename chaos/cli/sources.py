@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from urllib.parse import quote
 
 import typer
 
@@ -83,11 +84,12 @@ def warn(app: App, outcome: Outcome, notes: bool = True, print_line: Callable[[s
 
 
 def _base(app: App, url: str) -> str:
-    base = public(url).rstrip("/") + "/"
+    base = public(url).removesuffix("/index.html").rstrip("/") + "/"
+    if "#/" in url:
+        # Docsify puts a page's path after the `#`.
+        base += "#" + quote(url.strip().partition("#")[2].partition("?")[0], safe="/%").rstrip("/") + "/"
     if app.mask(base) != base:
         raise ChaosError("The path of --url holds a key, which every link would show.")
-    if "#/" in url:
-        raise ChaosError("Chaos cannot link to a site whose pages differ only after #, as Docsify's do.")
     if "@" in url.split("/")[2] or "?" in url:
         console(stderr=True).print(f"note: Links leave out the login or query of --url, and start with {base}")
     return base

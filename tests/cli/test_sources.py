@@ -91,7 +91,6 @@ def test_a_credential_opens_a_site_and_is_kept_nowhere(chaos, site, form, is_nee
         ([f"ftp://me:{SECRET}@127.0.0.1/"], 1, "must start with https://"),
         ([f"http://me:{SECRET}/x@127.0.0.1/"], 1, "no valid host"),
         (["docs", "--url", "acme.example"], 1, "must start with https://"),
-        (["docs", "--url", "https://acme.example/#/"], 1, "Docsify"),
         (["docs", "--url", "https://acme.example/", "--issues"], 2, "only one of"),
         (["docs", "--remove"], 1, "not among the imports"),
     ],

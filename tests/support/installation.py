@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -53,6 +54,15 @@ def _product():
     return folder
 
 
+@cache
+def refusing_address():
+    """An address on loopback that refuses every connection. Its port stays taken until the process ends."""
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    atexit.register(holder.close)
+    return f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
 def _inherited(*names):
     return {name: os.environ[name] for name in names if name in os.environ}
 
@@ -79,7 +89,9 @@ class Installation:
     def environment(self, **extra):
         own = {"CHAOS_HOME": str(self.home.root), "EMBEDDING_MODEL": "off", **self.settings, **extra}
         locating_the_model = "HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"
-        return {**_inherited("PATH", *locating_the_model, COVERAGE, *QUICK_START), **own}
+        # No stand-in speaks TLS. With this proxy, a made-up `https://` address is neither resolved nor asked.
+        offline = {"HTTPS_PROXY": refusing_address()}
+        return {**_inherited("PATH", *locating_the_model, COVERAGE, *QUICK_START), **offline, **own}
 
     def start(self, arguments, stdin, stdout, stderr, **extra):
         """`bot.py` as a process. It is a new interpreter where a test sets something that only a new one reads."""

@@ -6,26 +6,13 @@ from tests.support.imports import errors
 from tests.support.installation import write
 
 BASE = "https://acme.example/docs/"
-CONFIGURATIONS = {
-    "vitepress": {"docs/.vitepress/config.mts": "export default {\n  // cleanUrls: true\n}"},
-    "vitepress, clean": {"docs/.vitepress/config.mts": "export default { cleanUrls: true }"},
-    "docusaurus": {"docusaurus.config.ts": "export default {}"},
-    "docusaurus, slash": {"docusaurus.config.js": "module.exports = { trailingSlash: true }"},
-    "mkdocs": {"mkdocs.yml": "site_name: Acme"},
-    "mkdocs, files": {"mkdocs.yml": "use_directory_urls: false"},
-    "mkdocs, unicode": {"mkdocs.yml": "slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}"},
-    "hugo": {"hugo.toml": "title = 'Acme'"},
-    "sphinx": {"docs/conf.py": "project = 'Acme'"},
-    "unknown": {},
-}
 
 
 @pytest.fixture
 def publish(imports, tmp_path):
-    def publish(kind, pages, folder="docs", url=BASE, **options):
-        files = {f"docs/{name}": text for name, text in pages.items()}
-        write(tmp_path / "product", {".git": "", **CONFIGURATIONS[kind], **files})
-        assert errors(imports.files(tmp_path / "product" / folder, url=url, **options)) == []
+    def publish(generator, pages, folder="docs", url=BASE):
+        write(tmp_path / "product/docs", pages)
+        assert errors(imports.files(tmp_path / "product" / folder, url=url, generator=generator)) == []
         return imports.addresses()
 
     return publish
@@ -37,7 +24,6 @@ def publish(imports, tmp_path):
         ("vitepress", "01-guide/02-setup.md", "slug: other", "01-guide/02-setup.html"),
         ("vitepress", "guide/index.md", "", "guide/"),
         ("vitepress", "guide/README.md", "", "guide/README.html"),
-        ("vitepress, clean", "guide/setup.md", "", "guide/setup"),
         ("docusaurus", "01-guide/02-setup.mdx", "", "guide/setup"),
         ("docusaurus", "2024-03-notes.md", "", "2024-03-notes"),
         ("docusaurus", "guide/README.md", "id: start", "guide/"),
@@ -46,11 +32,9 @@ def publish(imports, tmp_path):
         ("docusaurus", "guide/a.md", "id: b\nslug: c", "guide/c"),
         ("docusaurus", "guide/a.md", "slug: /top", "top"),
         ("docusaurus", "intro.md", "slug: /", ""),
-        ("docusaurus, slash", "guide/a.md", "", "guide/a/"),
         ("mkdocs", "01-guide/My Page.md", "", "01-guide/My%20Page/"),
         ("mkdocs", "guide/README.md", "", "guide/"),
         ("mkdocs", "问题.md", "", "%E9%97%AE%E9%A2%98/"),
-        ("mkdocs, files", "guide/setup.md", "", "guide/setup.html"),
         ("hugo", "Guide/My Page.md", "", "guide/my-page/"),
         ("hugo", "Guide/_index.md", "", "guide/"),
         ("hugo", "guide/bundle/index.md", "slug: other", "guide/other/"),
@@ -58,11 +42,17 @@ def publish(imports, tmp_path):
         ("hugo", "guide/a.zh.md", "", "zh/guide/a/"),
         ("hugo", "guide/a.en.md", "", "guide/a/"),
         ("sphinx", "guide/setup.md", "", "guide/setup.html"),
-        ("unknown", "01-guide/02-setup.md", "", "guide/setup"),
-        ("unknown", "guide/README.md", "", "guide/"),
-        ("unknown", "guide/a.md", "permalink: /pages/a1/", "pages/a1/"),
-        ("unknown", "guide/a.md", "weight: 3", "guide/a/"),
-        ("unknown", "guide/a#b?.html", "", "guide/a%23b%3F.html"),
+        ("vuepress", "drivers/115_open.md", "", "drivers/115_open.html"),
+        ("vuepress", "guide/README.md", "", "guide/"),
+        ("docsify", "guide/01-setup.md", "", "#/guide/01-setup"),
+        ("docsify", "README.md", "", "#/"),
+        ("wiki", "guide/01 Backup.md", "", "01-Backup"),
+        ("files", "guide/README.md", "slug: other", "guide/README.md"),
+        ("", "01-guide/02-setup.md", "", "01-guide/02-setup"),
+        ("", "guide/README.md", "", "guide/"),
+        ("", "guide/a.md", "permalink: /pages/a1/", "pages/a1/"),
+        ("", "guide/a.md", "weight: 3", "guide/a"),
+        ("", "guide/a#b?.html", "", "guide/a%23b%3F.html"),
     ],
 )
 def test_a_page_has_its_generators_address(publish, kind, name, fields, path):
@@ -77,7 +67,6 @@ def test_a_page_has_its_generators_address(publish, kind, name, fields, path):
         ("docusaurus", ["whats-new-in-v20", "1-run-acme_cli", "%E7%AB%AF%E5%8F%A3", "a----b", "a----b-1", "own"]),
         ("hugo", ["whats-new-in-v20", "1-run-acme_cli", "%E7%AB%AF%E5%8F%A3", "a--b", "a--b-1", "own"]),
         ("mkdocs", ["whats-new-in-v20", "1-run-acme_cli", "_1", "a-b", "a-b_1", "own"]),
-        ("mkdocs, unicode", ["whats-new-in-v20", "1-run-acme_cli", "%E7%AB%AF%E5%8F%A3", "a----b", "a----b_1", "own"]),
         ("sphinx", ["what-s-new-in-v2-0", "run-acme-cli", "id1", "a-b", "id2", "own"]),
     ],
 )
@@ -99,6 +88,11 @@ def test_a_section_has_its_generators_anchor(publish, kind, anchors):
         ("vitepress", "/02-api/b", f"{BASE}02-api/b.html"),
         ("mkdocs", "../02-api/b.md", f"{BASE}02-api/b/"),
         ("mkdocs", "../files/a.zip", f"{BASE}files/a.zip"),
+        ("docsify", "02-api/b.md#x", f"{BASE}#/02-api/b?id=x"),
+        ("docsify", "/02-api/b?id=x", f"{BASE}#/02-api/b?id=x"),
+        ("docsify", "#top", f"{BASE}#/01-guide/a?id=top"),
+        ("docsify", "files/a.zip", f"{BASE}files/a.zip"),
+        ("mkdocs", "//other.example/a.md", "https://other.example/a.md"),
         ("hugo", "../other#x", f"{BASE}01-guide/other#x"),
         ("hugo", '{{< ref "/docs/02-api/b" >}}', f"{BASE}02-api/renamed/"),
         ("hugo", "https://other.example/a.md", "https://other.example/a.md"),
@@ -130,11 +124,36 @@ def test_a_table_is_linked_as_a_file(publish):
 
 def test_a_repositorys_view_keeps_the_files_names(publish):
     view = "https://code.example/acme/acme/blob/main/docs/"
-    assert publish("mkdocs", {"01-a.md": "## Set up\n\nText."}, url=view) == {"Text.": f"{view}01-a.md#set-up"}
+    assert publish("", {"01-a.md": "## Set up\n\nText."}, url=view) == {"Text.": f"{view}01-a.md#set-up"}
 
 
-def test_a_named_generator_is_not_guessed(publish):
-    assert publish("mkdocs", {"a.md": "Text."}, generator="sphinx") == {"Text.": f"{BASE}a.html"}
+def test_a_github_wiki_has_no_folders(publish):
+    wiki = "https://github.com/acme/acme/wiki/"
+    assert publish("", {"guide/01-Backup.md": "Text."}, url=wiki) == {"Text.": f"{wiki}01-Backup"}
+
+
+def test_no_generator_is_guessed_from_a_configuration_or_a_syntax(publish):
+    pages = {"mkdocs.yml": "site_name: Acme", "01-a.md": ":::tip\nText.\n:::"}
+    assert publish("", pages) == {"Text.": f"{BASE}01-a"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "paths"),
+    [
+        ("docusaurus", {"115_open.md": "115_open", "123_open.md": "123_open", "1_other.md": "other"}),
+        ("", {"a/index.md": "a/", "a/README.md": "a/README"}),
+        ("", {"a.md": "a.md", "a.mdx": "a.mdx"}),
+        ("hugo", {"A.md": "A/", "a.md": "a/"}),
+        ("sphinx", {"a.md": "a.md", "a.html": "a.html"}),
+    ],
+)
+def test_two_pages_never_share_an_address(publish, kind, paths):
+    assert publish(kind, {name: name for name in paths}) == {name: BASE + path for name, path in paths.items()}
+
+
+def test_a_draft_takes_no_address_from_a_page(publish):
+    pages = {"a.md": "---\nslug: c\n---\nText.", "b.md": "---\nslug: c\ndraft: true\n---\nDraft."}
+    assert publish("docusaurus", pages) == {"Text.": f"{BASE}c"}
 
 
 def test_an_address_holds_until_another_is_given(publish, imports, tmp_path):

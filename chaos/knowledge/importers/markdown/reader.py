@@ -55,12 +55,16 @@ def read_mdx(data: bytes) -> Document:
 def _read(data: bytes, mdx: bool) -> Document:
     fields, text = front_matter(decode(data, "The file"))
     own = {name.lower(): value for name in fields if (value := text_field(fields, name))}
-    if any(_UNPUBLISHED.get(name.lower()) == str(value).lower() for name, value in fields.items()):
+    if is_draft(fields):
         return DRAFT
     text = _HUGO_LINK.sub(r"\1\2", text)
     tags = Tags(text)
     markdown = "\n\n".join(_Page(tags, mdx).read(text))
     return Document(markdown, own.get("title", ""), hidden=tuple(sorted(tags.hidden)))
+
+
+def is_draft(fields: dict[str, object]) -> bool:
+    return any(_UNPUBLISHED.get(name.lower()) == str(value).lower() for name, value in fields.items())
 
 
 def front_matter(content: str) -> tuple[dict[str, object], str]:

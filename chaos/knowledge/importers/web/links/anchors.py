@@ -3,82 +3,44 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import count
 
-from chaos.knowledge.importers.web.links.generators import Conventions
-from chaos.knowledge.importers.web.links.names import Generator
 from chaos.knowledge.memory.sections import github_slug, headings_of
 
 _VITEPRESS_SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'“”‘’<>,.?/]+""")
-_EMPHASIS_OR_CODE = re.compile(r"`+([^`]*)`+|(?<!\w)(\*{1,2}|_{1,2})(\S.*?)\2(?!\w)")
-
-Taken = set[str]
+_EMPHASIS = re.compile(r"(`+[^`]*`+)|(?<!\w)(\*{1,2}|_{1,2})(\S.*?)\2(?!\w)")
 
 
-def with_anchors(markdown: str, conventions: Conventions) -> str:
-    anchor_of = _rule(conventions)
+def with_anchors(markdown: str, slug_of: Callable[[str], str], repeat: str) -> str:
     headings = [each for each in headings_of(markdown) if markdown.startswith("#", each.start)]
-    taken = {each.attribute[1:] for each in headings if each.attribute.startswith("#")}
+    taken = {"", *(each.attribute[1:] for each in headings if each.attribute.startswith("#"))}
     pieces, copied = list[str](), 0
-    for heading in headings:
-        if not heading.attribute:
-            anchor = anchor_of(_as_shown(heading.title, conventions), taken)
-            taken.add(anchor)
-            if anchor and anchor != github_slug(heading.title):
-                pieces += markdown[copied : heading.end - 1], f" {{#{anchor}}}"
-                copied = heading.end - 1
+    for heading in (each for each in headings if not each.attribute):
+        anchor = slug = slug_of(_EMPHASIS.sub(r"\1\3", heading.title))
+        numbers = count(1)
+        while anchor in taken:
+            anchor = repeat.format(slug, next(numbers))
+        taken.add(anchor)
+        if anchor != github_slug(heading.title):
+            pieces += markdown[copied : heading.end - 1], f" {{#{anchor}}}"
+            copied = heading.end - 1
     return "".join(pieces) + markdown[copied:]
 
 
-def _as_shown(title: str, conventions: Conventions) -> str:
-    if conventions.generator == Generator.HUGO:
-        title = re.sub(r"(`[^`]*`)|---?", lambda found: found[1] or "–", title)
-    return _EMPHASIS_OR_CODE.sub(lambda found: found[1] or found[3] or "", title)
+def vitepress(title: str) -> str:
+    plain = re.sub("[\u0300-\u036f`]", "", unicodedata.normalize("NFKD", title))
+    return re.sub(r"^(?=[0-9])", "_", _VITEPRESS_SEPARATORS.sub("-", plain).strip("-").lower())
 
 
-def _rule(conventions: Conventions) -> Callable[[str, Taken], str]:
-    match conventions.generator:
-        case Generator.VITEPRESS:
-            return _vitepress
-        case Generator.SPHINX:
-            return _sphinx
-        case Generator.MKDOCS if conventions.sets(r"pymdownx\.slugs"):
-            return _pymdown if conventions.sets(r"uslugify\b|case\W+lower") else _pymdown_cased
-        case Generator.MKDOCS:
-            return _mkdocs_unicode if conventions.sets("slugify_unicode") else _mkdocs
-    return lambda title, taken: _numbered(github_slug(title), "-", taken)
+def mkdocs(title: str) -> str:
+    plain = re.sub(r"[^\w\s-]", "", unicodedata.normalize("NFKD", title), flags=re.ASCII)
+    return re.sub(r"[-\s]+", "-", plain.strip().lower())
 
 
-def _vitepress(title: str, taken: Taken) -> str:
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title))
-    slug = _VITEPRESS_SEPARATORS.sub("-", plain).strip("-").lower()
-    return _numbered(re.sub(r"^(?=[0-9])", "_", slug), "-", taken)
+def hugo(title: str) -> str:
+    """Outside code, Hugo turns `--` into a dash, which no anchor holds."""
+    return github_slug(re.sub(r"(`[^`]*`)|---?", r"\1", title))
 
 
-def _sphinx(title: str, taken: Taken) -> str:
-    from docutils.nodes import make_id
-
-    slug = make_id(title)
-    return slug if slug and slug not in taken else _numbered("", "id", taken)
-
-
-def _mkdocs(title: str, taken: Taken) -> str:
-    return _mkdocs_unicode(unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode(), taken)
-
-
-def _mkdocs_unicode(title: str, taken: Taken) -> str:
-    return _numbered(re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", title).strip().lower()), "_", taken)
-
-
-def _pymdown(title: str, taken: Taken) -> str:
-    return _pymdown_cased(title.lower(), taken)
-
-
-def _pymdown_cased(title: str, taken: Taken) -> str:
-    return _numbered(re.sub(r"[^\w -]", "", title).replace(" ", "-"), "_", taken)
-
-
-def _numbered(slug: str, separator: str, taken: Taken) -> str:
-    """A slug that is empty or taken gets the first number that is free."""
-    if slug and slug not in taken:
-        return slug
-    return next(name for number in range(1, len(taken) + 2) if (name := f"{slug}{separator}{number}") not in taken)
+def sphinx(title: str) -> str:
+    return re.sub(r"^[-0-9]+|-+$", "", mkdocs(re.sub(r"[\W_]", " ", title.replace("`", ""))))

@@ -1,75 +1,85 @@
-"""Recognising the program that makes a site of a folder, from its configuration or else from the pages."""
+"""Where each generator puts a page and a heading when it runs with its default settings."""
 
-import os
+import posixpath
 import re
-from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
+from chaos.knowledge.importers.web.links import anchors
 from chaos.knowledge.importers.web.links.names import Generator
+from chaos.knowledge.memory.sections import github_slug
 
 PAGE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst")
 
-_CONFIGURATIONS = (
-    (Generator.VITEPRESS, ".vitepress/config.*"),
-    (Generator.VITEPRESS, ".vitepress/config/index.*"),
-    (Generator.DOCUSAURUS, "docusaurus.config.*"),
-    (Generator.MKDOCS, "mkdocs.y*ml"),
-    (Generator.HUGO, "hugo.[tyj]*"),
-    (Generator.HUGO, "config/_default/*.[tyj]*"),
-    (Generator.HUGO, "config.toml"),
-    (Generator.SPHINX, "conf.py"),
-)
-# Words that a file of so common a name must hold to count.
-_PROOF = {"config.toml": "baseurl", "conf.py": "project"}
-# Each is matched in a page's file name, followed by its text.
-_SIGNS = {
-    Generator.SPHINX: re.compile(r"\A.*\.rst$|^```\{toctree\}", re.MULTILINE),
-    Generator.HUGO: re.compile(r"\A_index\.|\{\{[<%]|^(?:weight|linkTitle) ?[:=]", re.MULTILINE),
-    Generator.DOCUSAURUS: re.compile(r"\A.*\.mdx$|^(?:sidebar_\w+|id):|@theme/|^:::[a-z]", re.MULTILINE),
-    Generator.MKDOCS: re.compile(r'^(?:!!!|\?\?\?\+?) [a-z]|^=== "', re.MULTILINE),
-    Generator.VITEPRESS: re.compile(r"^::: [a-z]|^layout: home|^<script setup|^\[\[toc\]\]", re.MULTILINE),
-}
-_REPOSITORY_VIEW = re.compile(r"/[^/]+/.+?/(?:blob|tree|src/branch)/[^/]+/")
-_FOLDERS_UP, _PAGES_SAMPLED, _BYTES_SAMPLED = 5, 200, 50_000
-
 
 @dataclass(frozen=True)
-class Conventions:
-    generator: Generator | None
-    configuration: str = ""
-    """The text of the generator's configuration, without comments. It is a program for some, and is never run."""
+class Rule:
+    ending: str | None = ""
+    """What takes the place of a file's suffix. None keeps the suffix."""
+    indexes: tuple[str, ...] = ("index", "readme")
+    """The names of the files that are published as their folder."""
+    renames: tuple[str, ...] = ()
+    """The fields of the front matter that give a page another name. Only the first applies to an index."""
+    spelling: Callable[[str], str] = str
+    slug: Callable[[str], str] = github_slug
+    repeat: str = "{}-{}"
+    """How a number is added to an anchor that is empty or taken."""
+    has_partials: bool = False
+    """Whether a name that starts with `_` marks text that is only shown inside other pages."""
+    roots: tuple[str, ...] = ("docs", "current")
+    """The usual names of the folder that holds all the pages."""
 
-    def sets(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.configuration, re.IGNORECASE))
+    def route(self, file: str, fields: Mapping[str, str]) -> str:
+        """A page's path below the folder's address. A path that starts with `/` counts from the top of the site."""
+        if self.ending is None:
+            return file
+        folder, name = posixpath.split(self.spelling(posixpath.splitext(file)[0]))
+        is_index = name.lower() in self.indexes
+        stated = next(filter(None, map(fields.get, self.renames[:1] if is_index else self.renames)), "")
+        path = stated if "://" in stated else posixpath.join(folder, stated or ("" if is_index else name))
+        return path if not path or path.endswith(("/", ".html")) else path + self.ending
+
+    def is_partial(self, file: str) -> bool:
+        return self.has_partials and "/_" in f"/{file}"
+
+    def top(self, folder: Path, url: str) -> tuple[Path, str]:
+        """The folder and address from which a path with `/` first counts. The imported folder may lie below it."""
+        while "#" not in url and folder.name not in self.roots and _ends_in(url, folder.name):
+            folder, url = folder.parent, urljoin(url, "..")
+        return folder, url
 
 
-def recognise(folder: Path, url: str, named: Generator | None = None) -> Conventions:
-    if not named and _REPOSITORY_VIEW.match(urlsplit(url).path):
-        return Conventions(Generator.FILES)
-    for parent in [folder, *folder.parents][: _FOLDERS_UP + 1]:
-        for generator, pattern in _CONFIGURATIONS:
-            text = "\n".join(_start_of(file) for file in sorted(parent.glob(pattern)))
-            if named in (None, generator) and any(parent.glob(pattern)) and _PROOF.get(pattern, "") in text.lower():
-                return Conventions(generator, re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text))
-        if os.path.lexists(parent / ".git"):
-            break
-    return Conventions(named or _by_signs(folder))
+def _ends_in(url: str, name: str) -> bool:
+    return unquote(urlsplit(url).path).lower().endswith(f"/{name.lower()}/")
 
 
-def _by_signs(folder: Path) -> Generator | None:
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in sorted(names))
-    pages = islice((file for file in files if file.suffix.lower() in PAGE_SUFFIXES), _PAGES_SAMPLED)
-    texts = (f"{page.name}\n{_start_of(page)}" for page in pages)
-    votes = Counter(generator for text in texts for generator, sign in _SIGNS.items() if sign.search(text))
-    return votes.most_common(1)[0][0] if votes else None
+def _docusaurus(path: str) -> str:
+    """A leading number is dropped, unless it starts a date or a version. `faq/faq` is the index of `faq`."""
+    path = re.sub(r"(?<![^/])(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/])", "", path)
+    return re.sub(r"(?i)(?<![^/])([^/]+)/\1$", r"\1/index", path)
 
 
-def _start_of(file: Path) -> str:
-    """Only ASCII is looked for in it."""
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):  # noqa: PTH113 - Path's own raises without permission.
-        return ""
-    with file.open("rb") as opened:
-        return opened.read(_BYTES_SAMPLED).decode("ascii", "ignore")
+def _hugo(path: str) -> str:
+    """`a.zh` is published as `zh/a`, and `a/index` as `a`."""
+    path = re.sub(r"(.+)\.((?:zh|ja|ko|fr|de|es|pt|ru)(?:[-_][a-z]{2,4})?)$", r"\2/\1", path.lower())
+    return re.sub(r"(?:/index)?(?:\.en)?$|[^\w./#+~@-]", "", re.sub(r"\s+", "-", path))
+
+
+def _wiki(path: str) -> str:
+    return posixpath.basename(path).replace(" ", "-")
+
+
+RULES = {
+    Generator.PLAIN: Rule(renames=("permalink",)),
+    Generator.VITEPRESS: Rule(".html", ("index",), slug=anchors.vitepress),
+    Generator.VUEPRESS: Rule(".html", renames=("permalink",), slug=anchors.vitepress),
+    Generator.DOCUSAURUS: Rule(renames=("slug", "id"), spelling=_docusaurus, has_partials=True),
+    Generator.MKDOCS: Rule("/", slug=anchors.mkdocs, repeat="{}_{}"),
+    Generator.HUGO: Rule("/", ("index", "_index"), ("url", "slug"), _hugo, anchors.hugo, roots=("content",)),
+    Generator.SPHINX: Rule(".html", (), slug=anchors.sphinx, repeat="id{1}"),
+    Generator.DOCSIFY: Rule(indexes=("readme",), has_partials=True),
+    Generator.WIKI: Rule(indexes=(), spelling=_wiki, has_partials=True),
+    Generator.FILES: Rule(None),
+}

@@ -1,13 +1,16 @@
-"""The site generators whose addresses Chaos knows."""
+"""The ways of publishing a folder that Chaos knows. `generators.py` has a row for each."""
 
 from enum import StrEnum
 
 
 class Generator(StrEnum):
+    PLAIN = "plain"
     VITEPRESS = "vitepress"
+    VUEPRESS = "vuepress"
     DOCUSAURUS = "docusaurus"
     MKDOCS = "mkdocs"
     HUGO = "hugo"
     SPHINX = "sphinx"
+    DOCSIFY = "docsify"
+    WIKI = "wiki"
     FILES = "files"
-    """No generator: each file is shown under its own name, as on GitHub."""

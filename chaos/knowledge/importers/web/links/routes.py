@@ -1,84 +1,80 @@
-"""Where each generator puts a page: its path below the folder's address, or with `/` first below the site's."""
+"""Giving each file of a folder an address of its own: the one that the site lists, or else one that a rule makes."""
 
-import posixpath
+import os
 import re
-from collections.abc import Mapping
-from pathlib import PurePosixPath
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from urllib.parse import quote, unquote, urljoin
 
-from chaos.knowledge.importers.web.links.generators import Conventions
+from chaos.domain.text import decode
+from chaos.knowledge.importers.files import Source, import_each
+from chaos.knowledge.importers.markdown.reader import front_matter, is_draft
+from chaos.knowledge.importers.web.addresses import escaped
+from chaos.knowledge.importers.web.links.generators import PAGE_SUFFIXES, RULES, Rule
 from chaos.knowledge.importers.web.links.names import Generator
-
-# Not the start of a date or a version, such as 2024-03 or 1.2.
-_NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")
-_LANGUAGE = re.compile(r"(.+)\.((?:zh|en|ja|ko|fr|de|es|pt|ru)(?:[-_][A-Za-z]{2,4})?)")
-_INDEX = ("index", "readme")
-
-Fields = Mapping[str, str]
+from chaos.knowledge.importers.web.scope import identity
 
 
-def route(page: PurePosixPath, fields: Fields, conventions: Conventions) -> str | None:
-    """None for a page that is not published."""
-    folders, name = list(page.parent.parts), page.stem
-    match conventions.generator:
-        case Generator.FILES:
-            return page.as_posix()
-        case Generator.SPHINX:
-            return _joined(folders, f"{name}.html")
-        case Generator.VITEPRESS:
-            suffix = "" if conventions.sets(r"cleanUrls\W+true") else ".html"
-            return _joined(folders, "" if name == "index" else name + suffix)
-        case Generator.MKDOCS:
-            suffix = ".html" if conventions.sets(r"use_directory_urls\W+(?:false|no)") else "/"
-            return _joined(folders, "" if name in ("index", "README") else name + suffix)
-    if fields.get("draft", "").lower() == "true":
-        return None
-    if conventions.generator == Generator.HUGO:
-        return _hugo(folders, name, fields, conventions)
-    if conventions.generator == Generator.DOCUSAURUS:
-        return _docusaurus(folders, name, fields, conventions)
-    if stated := fields.get("permalink") or fields.get("url"):
-        return stated
-    return _without_numbers(folders, name, fields.get("slug", ""), name.lower() in _INDEX)
+class Routes:
+    """Each method gives addresses only to the pages that have none yet, and tells how many it gave."""
+
+    def __init__(self, folder: Path, url: str, rule: Rule) -> None:
+        self._folder, self._url, self._rule = folder, url, rule
+        self.addresses: dict[Path, str] = {}
+        self.pages: dict[Path, dict[str, str]] = {}
+        """The front matter of each page that an import of the folder reads."""
+        list(import_each([folder], (*PAGE_SUFFIXES, ".html", ".htm"), self._read))
+
+    def match(self, listed: Collection[str]) -> int:
+        """Every generator's rule proposes addresses, and the site confirms them. The rule that fits best goes first."""
+        known = {spelling(url): url for url in listed for spelling in (_without_ending, unquote)}
+        confirmed = []
+        # A wiki's rule drops the folders, so on another site it would confirm any page of the same name.
+        others = (rule for generator, rule in RULES.items() if generator != Generator.WIKI)
+        for rule in (self._rule, *others) if listed else ():
+            proposed = ((file, self._address(file, rule)) for file in self.pages)
+            found = ((file, known.get(unquote(url)) or known.get(_without_ending(url))) for file, url in proposed)
+            confirmed.append({file: url for file, url in found if url})
+        return sum(map(self._give, sorted(confirmed, key=lambda each: -len(set(each.values())))))
+
+    def keep(self, earlier: Mapping[Path, str]) -> int:
+        top = self._rule.top(self._folder, self._url)[1]
+        return self._give({file: earlier[file] for file in self.pages if earlier.get(file, "").startswith(top)})
+
+    def make(self, files: Collection[Path]) -> int:
+        """Where two pages would share an address, the later rules keep more of their files' names."""
+        rules = self._rule, Rule(self._rule.ending, self._rule.indexes[:1]), Rule(ending=None)
+        shown = [file for file in files if not self._rule.is_partial(os.path.relpath(file, self._folder))]
+        return sum(self._give({file: self._address(file, rule) for file in shown}) for rule in rules)
+
+    def _give(self, proposed: Mapping[Path, str]) -> int:
+        """An address that two pages ask for goes to neither."""
+        asked = {file: url for file, url in proposed.items() if file not in self.addresses}
+        claims = Counter([*asked.values(), *self.addresses.values()])
+        given = {file: url for file, url in asked.items() if claims[url] == 1}
+        self.addresses |= given
+        return len(given)
+
+    def _address(self, file: Path, rule: Rule) -> str:
+        path, base = os.path.relpath(file, self._folder), self._url.partition("#")[0]
+        if file.suffix.lower() in PAGE_SUFFIXES:
+            path, base = rule.route(path, self.pages.get(file, {})), self._url
+        if re.match(r"https?://", path):
+            return escaped(path)
+        base = rule.top(self._folder, base)[1] if path.startswith("/") else base
+        # Docsify's paths follow a `#`, which `urljoin` would take for the start of a fragment.
+        path = quote(path.lstrip("/"), safe="/+@,=", errors="replace")
+        return base + path if "#" in base else urljoin(base, f"./{path}")
+
+    def _read(self, source: Source) -> int:
+        fields = front_matter(decode(source.read(), ""))[0]
+        if not is_draft(fields):
+            texts = {name.lower(): str(value).strip() for name, value in fields.items() if isinstance(value, str | int)}
+            self.pages[source.path] = texts
+        return 0
 
 
-def _docusaurus(folders: list[str], name: str, fields: Fields, conventions: Conventions) -> str | None:
-    if any(part.startswith("_") for part in (*folders, name)):
-        return None  # A partial, which other pages include.
-    is_index = name.lower() in (*_INDEX, *(folder.lower() for folder in folders[-1:]))
-    last = fields.get("slug") or ("" if is_index else fields.get("id", ""))
-    if fields.get("parse_number_prefixes", "").lower() == "false" or conventions.sets(r"numberPrefixParser\W+false"):
-        path = last if last.startswith("/") else _joined(folders, last or ("" if is_index else name))
-    else:
-        path = _without_numbers(folders, name, last, is_index)
-    if conventions.sets(r"trailingSlash\W+true"):
-        return path and f"{path.rstrip('/')}/"
-    return path.rstrip("/") or path if conventions.sets(r"trailingSlash\W+false") else path
-
-
-def _without_numbers(folders: list[str], name: str, slug: str, is_index: bool) -> str:
-    if slug.startswith("/"):
-        return slug
-    last = slug or ("" if is_index else _NUMBER_PREFIX.sub("", name))
-    return _joined([_NUMBER_PREFIX.sub("", folder) for folder in folders], last)
-
-
-def _hugo(folders: list[str], name: str, fields: Fields, conventions: Conventions) -> str:
-    if url := fields.get("url"):
-        return url if "://" in url else f"/{url.strip('/')}{'' if '.' in posixpath.basename(url) else '/'}"
-    language = ""
-    if translated := _LANGUAGE.fullmatch(name):
-        name, language = translated[1], translated[2].lower()
-        stated = re.search(r"(?i)defaultContentLanguage\b\W+([\w-]+)", conventions.configuration)
-        language = "" if language == (stated[1].lower() if stated else "en") else language
-    parts = folders if name in ("index", "_index") else [*folders, name]
-    if fields.get("slug") and name != "_index":
-        parts = [*parts[:-1], fields["slug"].strip("/")]
-    path = "".join(re.sub(r"[^\w./#+~@-]", "", re.sub(r"\s+", "-", part)) + "/" for part in parts)
-    path = path if conventions.sets(r"disablePathToLower\W+true") else path.lower()
-    if path and name != "_index" and conventions.sets(r"uglyURLs\W+true"):
-        path = f"{path[:-1]}.html"
-    return f"{language}/{path}" if language else path
-
-
-def _joined(folders: list[str], last: str) -> str:
-    return "".join(f"{folder}/" for folder in folders) + last
+def _without_ending(url: str) -> str:
+    """The same for `/guide`, `/guide/` and `/guide.html`, between which a generator's settings choose."""
+    return identity(url).removesuffix(".html")

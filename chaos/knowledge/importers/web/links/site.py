@@ -1,49 +1,63 @@
 """A folder as the site that is made of it: each file's address, and the addresses that its links stand for."""
 
 import os
-import posixpath
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from pathlib import Path
+from urllib.parse import unquote, urljoin
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.text import decode
 from chaos.knowledge.importers.files import Source
 from chaos.knowledge.importers.keeping.records import Published
 from chaos.knowledge.importers.markdown.document import Document
-from chaos.knowledge.importers.markdown.reader import front_matter
 from chaos.knowledge.importers.web.addresses import escaped
 from chaos.knowledge.importers.web.links.anchors import with_anchors
-from chaos.knowledge.importers.web.links.generators import PAGE_SUFFIXES, recognise
+from chaos.knowledge.importers.web.links.generators import PAGE_SUFFIXES, RULES
+from chaos.knowledge.importers.web.links.listing import listed_pages
 from chaos.knowledge.importers.web.links.names import Generator
-from chaos.knowledge.importers.web.links.routes import route
+from chaos.knowledge.importers.web.links.routes import Routes
 from chaos.knowledge.memory.sections import closes, lines_of, opening_fence
 
 _CODE_OR_LINK = re.compile(
     r"""(`++).*?\1|(?<=\]\()(?![\w+.-]++:)(?P<target>(?:[^\s()]|\([^\s()]*+\))++)(?: "[^"]*+")?(?=\))"""
 )
 _PAGE_FILES = (*PAGE_SUFFIXES, "/index.md", "/_index.md", "/README.md", "/index.mdx", "/README.mdx")
-_CONTENT_FOLDERS = {Generator.HUGO: ("content",), Generator.DOCUSAURUS: ("docs", "current")}
+# With these, a page's address follows from its file's name alone, so the site is not asked.
+_ADDRESS_SHAPES = {
+    Generator.DOCSIFY: r".*#/",
+    Generator.FILES: r"\w+://[^/]+/[^/]+/.+?/(?:blob|tree|src/branch)/[^/]+/",
+    Generator.WIKI: r"https://github\.com/[^/]+/[^/]+/wiki/",
+}
 
 
 class Site:
-    def __init__(self, published: Published) -> None:
+    def __init__(self, published: Published, earlier: Mapping[Path, str] | None = None) -> None:
+        """`earlier` has each file's address from the last import. It holds until the site lists another."""
         self._folder, self._url = Path(published.folder), published.url
-        named = Generator(published.generator) if published.generator else None
-        self.conventions = recognise(self._folder, self._url, named)
-        self._top_folder, self._top_url = self._top()
-        self._addresses: dict[Path, str] = {}
+        generator = Generator(published.generator or _evident_generator(self._folder, self._url))
+        if generator == Generator.DOCSIFY and "#/" not in self._url:
+            self._url += "#/"
+        self._rule = RULES[generator]
+        self._routes = routes = Routes(self._folder, self._url, self._rule)
+        counts, opening = {}, "Addresses of pages"
+        if routes.pages and generator not in _ADDRESS_SHAPES:
+            listed = listed_pages(self._url)
+            counts = {"as the site lists them": routes.match(listed), "as before": routes.keep(earlier or {})}
+            opening = opening if listed else f"The site cannot be reached, or lists no pages. {opening}"
+        is_plain = generator == Generator.PLAIN
+        rule = "by the plain path (if that is wrong, name a --generator)" if is_plain else f"as for `{generator}`"
+        counts[rule] = routes.make(routes.pages)
+        used = ", ".join(f"{count} {source}" for source, count in counts.items() if count)
+        self.notes: tuple[str, ...] = (f"{opening}: {used}.",) if used else ()
 
     def address(self, file: Path) -> str:
         """Empty for a page that is not published."""
-        if file not in self._addresses:
-            relative = PurePosixPath(os.path.relpath(file, self._folder))
-            is_page = file.suffix.lower() in PAGE_SUFFIXES
-            path = route(relative, self._fields(file), self.conventions) if is_page else relative.as_posix()
-            self._addresses[file] = "" if path is None else self._absolute(path)
-        return self._addresses[file]
+        if file not in self._routes.addresses:
+            self._routes.make([file])
+        return self._routes.addresses.get(file, "")
 
     def linked(self, file: Path, document: Document) -> Document:
         """With its generator's anchors, and with links that work from anywhere."""
@@ -51,7 +65,7 @@ class Site:
         if suffix not in (*PAGE_SUFFIXES, ".html", ".htm"):
             return document
         if suffix in PAGE_SUFFIXES:
-            text = with_anchors(text, self.conventions)
+            text = with_anchors(text, self._rule.slug, self._rule.repeat)
         lines, fence = [], ""
         for line in lines_of(text):
             if fence:
@@ -61,55 +75,36 @@ class Site:
             lines.append(line)
         return replace(document, markdown="\n".join(lines))
 
-    def _top(self) -> tuple[Path, str]:
-        """The folder and address from which a path with `/` first counts. The imported folder may lie below it."""
-        folder, url = self._folder, self._url
-        stops = _CONTENT_FOLDERS.get(self.conventions.generator or Generator.FILES, ("docs",))
-        while folder.name not in stops and unquote(urlsplit(url).path).lower().endswith(f"/{folder.name.lower()}/"):
-            folder, url = folder.parent, urljoin(url, "..")
-        return folder, url
-
-    def _absolute(self, path: str) -> str:
-        if re.match(r"https?://", path):
-            return escaped(path)
-        base = self._top_url if path.startswith("/") else self._url
-        return urljoin(base, "./" + quote(path.lstrip("/"), safe="/+@,=", errors="replace"))
-
-    def _fields(self, file: Path) -> dict[str, str]:
-        if not (file.is_relative_to(self._top_folder) and _is_file(file)):
-            return {}
-        try:
-            fields = front_matter(decode(Source(file, "").read(), ""))[0]
-        except (ChaosError, OSError):
-            return {}  # Importing that file says what is wrong with it.
-        return {name.lower(): str(value).strip() for name, value in fields.items() if isinstance(value, str | int)}
-
     def _link(self, file: Path, found: re.Match[str]) -> str:
         if not (target := found["target"]):
             return found[0]
+        path = re.split("[?#]", target)[0]
+        if linked := self._file_at(file, unquote(path)) if path else file:
+            address, rest = self.address(linked) or self._url, escaped(target.removeprefix(path))
+            return address + (rest.replace("#", "?id=") if "#" in address else rest)
         try:
-            parts = urlsplit(target)
+            return escaped(urljoin(self.address(file) or self._url, target))
         except ValueError:
             return found[0]
-        if parts.path and not parts.netloc and (linked := self._file_at(file, unquote(parts.path))):
-            return (self.address(linked) or self._url) + escaped(target.removeprefix(parts.path))
-        return escaped(urljoin(self.address(file) or self._url, target))
 
     def _file_at(self, file: Path, path: str) -> Path | None:
         """The file that a link names. Any other link is the browser's to resolve, from the page's address."""
-        names_a_page, generator = path.lower().endswith(PAGE_SUFFIXES), self.conventions.generator
-        if path.startswith("/"):
-            places = [self._top_folder / path.lstrip("/"), self._folder / path.lstrip("/")]
-        else:
-            places = [file.parent / path, self._folder / path] if names_a_page else [file.parent / path]
-        stems = [posixpath.normpath(place) for place in places]
-        candidates = stems if names_a_page or generator == Generator.MKDOCS else []
+        start = self._rule.top(self._folder, self._url)[0] if path.startswith("/") else file.parent
+        stems = [os.path.normpath(folder / path.lstrip("/")) for folder in (start, self._folder)]
+        if path.lower().endswith(PAGE_SUFFIXES) and not path.startswith("//"):
+            return Path(next(filter(os.path.isfile, stems), stems[0]))
+        candidates = stems[:1]
         # Where each page is a folder, `../` leads to the page's neighbours and not to the folder above.
-        leaves_the_page = path.startswith("../") and self.address(file).endswith("/")
-        if not (names_a_page or leaves_the_page):
-            candidates = candidates + [stem.removesuffix(".html") + end for stem in stems for end in _PAGE_FILES]
-        return next(filter(_is_file, map(Path, candidates)), Path(stems[0]) if names_a_page else None)
+        if not (path.startswith("../") and self.address(file).endswith("/")):
+            candidates += (stem.removesuffix(".html") + end for stem in stems for end in _PAGE_FILES)
+        return next(map(Path, filter(os.path.isfile, candidates)), None)
 
 
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises for a name that is too long, or without permission.
+def _evident_generator(folder: Path, url: str) -> Generator:
+    for generator, shape in _ADDRESS_SHAPES.items():
+        if re.match(shape, url):
+            return generator
+    with suppress(ChaosError, OSError):
+        if (folder / "index.html").is_file() and b"$docsify" in Source(folder / "index.html", "").read():
+            return Generator.DOCSIFY
+    return Generator.PLAIN
