@@ -12,9 +12,11 @@ from chaos.knowledge.importers.markdown.document import code_span, link
 from chaos.knowledge.importers.markdown.tags import Tag, attribute
 
 _MARKUP = re.compile(r"[<\[{\\&]|:::| \n|\n\s")
-_ATTRIBUTE_LIST = re.compile(r"\{(?::[^{}\n]*| ?(?:[.#][A-Za-z]|[a-z-]+=)[^{}\n]*)\}")
-_JSX_TEXT = re.compile(r"""\{(["'])([ {}<>]+)\1\}""")
-_FORMULA = re.compile(r"\$\$[^$]+\$\$")
+# An attribute list is dropped. JSX's quoted text and a formula are kept, with nothing in them read as Markdown.
+_BRACED = re.compile(
+    r"(?<=[)`*])\{(?::[^{}\n]*| ?(?:[.#][A-Za-z]|[a-z-]+=)[^{}\n]*)\}"
+    r"""|\{(["'])(?P<quoted>[ {}<>]+)\1\}|(?P<formula>\$\$[^$]+\$\$)"""
+)
 _CODE_TAGS = {"code", "kbd", "tt", "samp"}
 _BREAKS = {"br", "p", "li", "div", "tr"}
 
@@ -37,23 +39,14 @@ def _parser() -> MarkdownIt:
 
 
 def _site(state: StateInline, silent: bool) -> bool:
-    text, start = state.src, state.pos
-    tag, kept = None, ""
-    if text[start] in "<{" and (tag := state.env["tags"].at(text, start)):
-        end = tag.end
-    elif text[start - 1 : start] in (")", "`", "*") and (found := _ATTRIBUTE_LIST.match(text, start)):
-        end = found.end()
-    elif found := _JSX_TEXT.match(text, start):
-        end, kept = found.end(), found[2]
-    elif found := _FORMULA.match(text, start):
-        end, kept = found.end(), found[0]
-    else:
-        return False
-    if end > state.posMax:
+    tag = state.env["tags"].at(state.src, state.pos) if state.src[state.pos] in "<{" else None
+    found = _BRACED.match(state.src, state.pos)
+    end = tag.end if tag else found.end() if found else 0
+    if not 0 < end <= state.posMax:
         return False
     if not silent:
         token = state.push("tag" if tag else "text", "", 0)
-        token.content, token.meta["tag"] = kept, tag
+        token.content, token.meta["tag"] = (found["quoted"] or found["formula"] or "") if found else "", tag
     state.pos = end
     return True
 

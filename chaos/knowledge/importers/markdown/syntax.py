@@ -25,7 +25,8 @@ _TARGET = re.compile(r"\(([\w.-]+)\)=")
 _INSTRUCTION = re.compile(r"\[\[?toc\]\]?|\[![a-z]+\]|(?:<<< +[@.]|-+8<-+).*|\{(?::| ?[.#][a-z])[^{}]*\}", re.I)
 _MODULE_LINE = re.compile(
     r"""import\s+(?:[\w$*,{}\s]{1,2000}?\bfrom\s*)?["'][^"'\n]+["'];?[ \t]*$"""
-    r"|export (?:(?:const|let|var) [\w$]+ ?=|(?:async )?function\b|default |[{*])",
+    # An export goes on until a line that follows a blank one is not indented.
+    r"|export (?:(?:const|let|var) [\w$]+ ?=|(?:async )?function\b|default |[{*])(?s:.*?)(?=\n[ \t]*\n\S|\Z)",
     re.MULTILINE,
 )
 
@@ -60,9 +61,7 @@ def _marked_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     start = state.bMarks[line] + state.tShift[line]
     text = state.src[start : min(state.eMarks[line], start + 2000)].rstrip()
     if not silent and not state.level and (statement := _MODULE_LINE.match(state.src, start)):
-        state.line = _line_at(state, statement.end()) + 1
-        while text.startswith("export") and state.line < end and not _ends_export(state, state.line):
-            state.line += 1
+        state.line = min(_line_at(state, statement.end()) + 1, end)
         return True
     patterns = (_INDENTED, _CONTAINER, _UNSPACED_HEADING, _TARGET, _INSTRUCTION)
     found = next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
@@ -82,10 +81,6 @@ def _marked_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     elif found.re is _TARGET:
         _push(state, "target", re.sub(r"[_.]", "-", found[1].lower()))
     return True
-
-
-def _ends_export(state: StateBlock, line: int) -> bool:
-    return state.isEmpty(line - 1) and not state.isEmpty(line) and not state.sCount[line]
 
 
 def _indented(state: StateBlock, found: re.Match[str], end: int) -> None:

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import reduce
 
 _QUOTED = r""""[^"]*+"|'[^'\n]*+'|`[^`]*+`"""
-_OPENING = re.compile(r"<(/?)([A-Za-z][\w.-]*+)(?=[\s/>])")
-_ATTRIBUTE = re.compile(r"""\s*+(?:(/?>)|(\{)|[\w:@#.-]++(\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>{]++|(?=\{)))?)""")
-_EXPRESSION_PART = re.compile(rf"[{{}}]|{_QUOTED}")
+# A pattern cannot count braces, so this one is nested in itself. The limit also ends the search in an unclosed one.
+_EXPRESSION = reduce(lambda inner, _: rf"\{{(?:{_QUOTED}|[^{{}}]|{inner})*+\}}", range(12), "(?!)")
+_ATTRIBUTE = r"""[\w:@#.-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>{]++|(?=\{)))?"""
+_ELEMENT = re.compile(rf"<(/?)([A-Za-z][\w.-]*+)(?=[\s/>])((?:\s*+(?:{_ATTRIBUTE}|{_EXPRESSION}))*+\s*+)(/?)>")
 _SHORTCODE = re.compile(rf"\{{(?:\{{[<%]|%-?)\s*+(/?)([\w./-]++)((?:{_QUOTED}|[^{{}}\"`])*?)(/?)\s?[>%]\}}\}}?")
 _CLOSER = re.compile(r"</([A-Za-z][\w.-]*+)\s*+>")
 _CODE = re.compile(r"^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t>]*+\1|\Z)|`[^`\n]++`", re.MULTILINE | re.DOTALL)
@@ -75,11 +77,10 @@ class Tags:
     """The tags of one page. A bare `<name>` is a tag only if the page closes it somewhere."""
 
     def __init__(self, page: str) -> None:
-        self._closed = set(_CLOSER.findall(_CODE.sub("", page))) if "</" in page else set()
+        self._closed = _NEED_NO_CLOSING.union(_CLOSER.findall(_CODE.sub("", page)) if "</" in page else ())
         # Without these, each tag that is never closed would cost a search to the end of the page.
         self._pairs: dict[str, dict[int, tuple[int, int]]] = {}
         self._last: dict[tuple[str, str], int] = {}
-        self._steps_left = 100_000 + 4 * len(page)
         self.hidden: set[str] = set()
         """Notes on the text that was passed over because readers of the page do not see it."""
 
@@ -120,27 +121,10 @@ class Tags:
         return self._pairs[text].get(tag.start)
 
     def _element(self, text: str, start: int) -> Tag | None:
-        if not (opening := _OPENING.match(text, start)):
+        if not (found := _ELEMENT.match(text, start)):
             return None
-        position, has_value = opening.end(), False
-        while (part := _ATTRIBUTE.match(text, position)) and not part[1]:
-            has_value = has_value or bool(part[2] or part[3])
-            position = self._after_expression(text, part.start(2)) if part[2] else part.end()
-        if not part:
+        closes, name, attributes, is_empty = found.groups()
+        if not (closes or is_empty or re.search("[={]", attributes) or name in self._closed):
             return None
-        name = opening[2].lower() if opening[2].isupper() else opening[2]
-        closes, is_empty = bool(opening[1]), part[1] == "/>"
-        if not (closes or is_empty or has_value or opening[2] in self._closed or opening[2] in _NEED_NO_CLOSING):
-            return None
-        opens = not (closes or is_empty or name in _EMPTY)
-        return Tag(name, start, part.end(), text[opening.end() : part.start(1)], opens, closes)
-
-    def _after_expression(self, text: str, start: int) -> int:
-        depth = 0
-        if self._steps_left > 0:
-            for part in _EXPRESSION_PART.finditer(text, start, start + _LONGEST_TAG):
-                depth += (part[0] == "{") - (part[0] == "}")
-                if not depth:
-                    return part.end()
-            self._steps_left -= _LONGEST_TAG
-        return len(text)
+        name = name.lower() if name.isupper() else name
+        return Tag(name, start, found.end(), attributes, not (closes or is_empty or name in _EMPTY), bool(closes))
