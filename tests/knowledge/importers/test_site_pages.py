@@ -157,6 +157,28 @@ def test_the_reply_quotes_the_row_of_a_long_table_that_was_asked_about(read):
         ("<script setup>\nlet a\n\nlet b\n</script>\n\nHi", "Hi"),
         ("<table><tr><th>A</th></tr>\n\n<tr><td>b</td></tr></table>", "| A |\n| --- |\n| b |"),
         ("a    | b\n:----|--:\nc\\|d | e<br>f", "| a | b |\n| --- | --- |\n| c\\|d | e f |"),
+        ("::: tabs#os\n@tab:active C#\na\n@tab Linux#l\nb\n:::", "C#:\n\na\n\nLinux:\n\nb"),
+        (
+            'Needs<Badge text=">= v3.37" type="tip"/>.\n<Badge text="a" /> <el-tag content="b" />',
+            "Needs >= v3.37.\na b",
+        ),
+        ('<Badge text="v3.37">\n\n{{< badge text="new" >}} <Badge :text="code" />Hi', "v3.37\n\nnew Hi"),
+        ('## **FTP** <Badge text="v3.41" />', "## FTP v3.41 {#ftp}"),
+        ('## 1. A/B <Badge text="new" />\n<Badge text="1" />Go', "## 1. A/B new {#_1-a-b}\n\n1 Go"),
+        ('<table><tr><th>FTP<Badge text="v3" /></th></tr></table>', "| FTP v3 |\n| --- |"),
+        (
+            'Hi\n![api](a.png) ![b](b.png)\n\n- <img alt="c" src="c.png">\n\n[![d](d.png)](d.png)\n\n如图：![e](e)',
+            "Hi\n\n如图：",
+        ),
+        ("Press ![Save](s.png).\n\n[![Chat](c.svg)](https://a.example)", "Press Save.\n\n[Chat](https://a.example)"),
+        ("| FTP |\n| --- |\n| ![yes](y.png) |", "| FTP |\n| --- |\n| yes |"),
+        (
+            "```mermaid\na-->b\n```\n\n- Hi\n  ```{plantuml} x\n  a -> b\n  ```\n\n```flow:preset\nst=>start\n```",
+            "- Hi",
+        ),
+        ("::: mermaid\na-->b\n:::\n\n{{< mermaid >}}\na-->b\n{{< /mermaid >}}\n\nHi", "Hi"),
+        ('<pre class="mermaid">\na\n</pre>\n\n<Mermaid>a</Mermaid>\n\n<div class="flow">Hi</div>', "Hi"),
+        ("````md\n```mermaid\na-->b\n```\n````\n\n```dotenv\nA=1\n```", None),
         ("## A {/* #b */}\n## C { #d .e }\n## f.\\{G\\}", "## A {#b}\n\n## C {#d}\n\n## f.{G}"),
     ],
 )

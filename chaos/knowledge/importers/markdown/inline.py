@@ -17,14 +17,20 @@ _BRACED = re.compile(
     r"(?<=[)`*])\{(?::[^{}\n]*| ?(?:[.#][A-Za-z]|[a-z-]+=)[^{}\n]*)\}"
     r"""|\{(["'])(?P<quoted>[ {}<>]+)\1\}|(?P<formula>\$\$[^$]+\$\$)"""
 )
+# Editors fill in a picture's file name as its description, which says nothing.
+_PICTURE = re.compile(r"(?i).*\.(?:png|jpe?g|gif|webp|svg)|image|img|图片")
+_GAP = "\0"
+"""Stands around a badge's text, which needs one space to each side. The parser lets no such character through."""
+_SENTENCE_ENDS = "\n:：.。!！?？"
 _CODE_TAGS = {"code", "kbd", "tt", "samp"}
 _BREAKS = {"br", "p", "li", "div", "tr"}
 
 
-def inline_text(source: str, env: dict[str, Any], links: bool = True) -> str:
+def inline_text(source: str, env: dict[str, Any], links: bool = True, is_paragraph: bool = False) -> str:
     if not _MARKUP.search(source):
         return source.strip()
-    text = _text(_parser().inline.parse(source, _parser(), env, []), links)
+    text = _text(_parser().inline.parse(source, _parser(), env, []), links, is_paragraph)
+    text = re.sub(f" ?{_GAP}[{_GAP} ]*+([.,。，]?)", lambda found: found[1] or " ", text)
     return "\n".join(filter(None, (line.removesuffix(" :::").strip() for line in text.split("\n"))))
 
 
@@ -51,9 +57,10 @@ def _site(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _text(tokens: list[Token], links: bool) -> str:
+def _text(tokens: list[Token], links: bool, is_paragraph: bool = False) -> str:
     parts: list[str] = []
     opened: list[tuple[int, str]] = []
+    last = "\n"  # The last character that is not a space.
     for token in tokens:
         tag: Tag | None = token.meta.get("tag")
         wraps = tag is not None and (tag.name == "a" or tag.name in _CODE_TAGS)
@@ -63,25 +70,25 @@ def _text(tokens: list[Token], links: bool) -> str:
             start, address = opened.pop()
             inner = "".join(parts[start:])
             parts[start:] = [code_span(inner) if tag and tag.name != "a" else link(inner, address if links else "")]
+        elif token.type == "image" or (tag and tag.name == "img"):
+            # A picture between sentences is a figure. One that is in a sentence, or names a link, stands for words.
+            names_a_link = any(not _PICTURE.fullmatch(address) for _, address in opened)
+            is_figure = is_paragraph and last in _SENTENCE_ENDS and not names_a_link
+            alt = attribute(tag.attributes, "alt") if tag else _text(token.children or [], links=False)
+            parts.append("" if is_figure or _PICTURE.fullmatch(alt) else alt)
         elif tag:
             parts.append(_in_place_of(tag))
-        elif token.type == "image":
-            parts.append(_description(_text(token.children or [], links=False)))
         elif token.type == "code_inline":
             parts.append(code_span(token.content))
         else:
             parts.append("\n" if token.type.endswith("break") else token.content)
+        last = "".join(parts[-1:]).rstrip(" ")[-1:] or last
     return "".join(parts)
 
 
 def _in_place_of(tag: Tag) -> str:
-    if tag.name == "img":
-        return _description(attribute(tag.attributes, "alt"))
     if tag.name == "sup" and tag.opens:
         return "^"
+    if tag.text:
+        return f"{_GAP}{tag.label}{_GAP}{tag.text}{_GAP}"
     return "\n" if tag.name in _BREAKS else f"{tag.label} " if tag.label else ""
-
-
-def _description(alt: str) -> str:
-    """Editors fill in a picture's file name, which says nothing."""
-    return "" if re.fullmatch(r"(?i).*\.(?:png|jpe?g|gif|webp|svg)|image|img|图片", alt) else alt

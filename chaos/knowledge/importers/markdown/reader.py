@@ -23,7 +23,8 @@ from chaos.knowledge.importers.markdown.document import (
 )
 from chaos.knowledge.importers.markdown.inline import inline_text
 from chaos.knowledge.importers.markdown.syntax import MAX_NESTING, block_parser
-from chaos.knowledge.importers.markdown.tags import HIDDEN_ELEMENTS, Tags, attribute
+from chaos.knowledge.importers.markdown.tags import DIAGRAMS, HIDDEN_ELEMENTS, Tags, attribute, without_badges
+from chaos.knowledge.importers.web.links.anchors import vitepress
 from chaos.knowledge.memory.entries import split_front_matter, text_field
 from chaos.knowledge.memory.sections import COLLAPSIBLE, CONTINUED
 
@@ -150,7 +151,7 @@ class _Page:
         return inline_text(source, self._env, links)
 
     def _paragraph(self, source: str) -> str:
-        text = literal(self._inline(source))
+        text = literal(inline_text(source, self._env, is_paragraph=True))
         self._anchor = _anchor_in(source.rpartition("\n")[2]) if not text or source.endswith("</a>") else ""
         if source.endswith("</details>"):
             self._end_collapsible()
@@ -162,6 +163,9 @@ class _Page:
             ids = re.findall(r"#([^\s\\]+)", found["list"] or found["comment"])
             anchor, source = ids[0] if ids else anchor, source[: found.start()]
         title = self._title(source)
+        if (bare := self._title(without_badges(source))) != title:
+            # Badges come from VitePress and VuePress, which leave them out of the heading's anchor.
+            anchor = anchor or vitepress(bare)
         if self._open_lists or not title:
             return literal(title)
         self._heading, self._in_collapsible = (level, title), False
@@ -210,6 +214,8 @@ class _Page:
             blocks = self.read(textwrap.dedent(token.content))
             self._rereadings -= 1
             return "\n\n".join(blocks)
+        if DIAGRAMS.fullmatch(re.split(r"[^\w-]", info.lstrip("{. "))[0]):
+            return ""
         code = _HIGHLIGHT_MARK.sub("", _HIGHLIGHT_LINE.sub("", token.content))
         language = re.match(r"(?:\{code(?:-block)?\} *|\{ *\.)?([\w+#-]*+)(?!=)", info)
         tab = re.search(r"(?:^| )\[([^\[\]]+)\]", info)
@@ -224,7 +230,7 @@ class _Page:
         from chaos.knowledge.importers.web.html import markdown_of
         from chaos.knowledge.importers.web.html_hidden import without_hidden
 
-        source, has_hidden = without_hidden(source)
+        source, has_hidden = without_hidden(without_badges(source, " {} "))
         self._env["tags"].hidden |= {HIDDEN_ELEMENTS} if has_hidden else set()
         return markdown_of(source, relative_links=True).strip()
 

@@ -11,14 +11,15 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, reference
 
-from chaos.knowledge.importers.markdown.tags import Tags, attribute
+from chaos.knowledge.importers.markdown.tags import DIAGRAMS, Tags, attribute
 
 MAX_NESTING = 100
 
 _ELEMENTS = {"table", "pre", "ul", "ol", "dl", "h1", "h2", "h3", "h4", "h5", "h6"}
 _WRAPPERS = {"div", "p", "section", "article", "aside", "center", "figure", "figcaption", "blockquote", "template"}
 _INDENTED = re.compile(r"""(!!!|\?\?\?\+?|===[+!]?(?= +["']))[ \t]+(?=[A-Za-z"'])([\w -]*)(?:["'“](.*)["'”])?""")
-_CONTAINER = re.compile(r"(?::{3,}|/{3,}(?= |$))[ \t]*\{?([A-Za-z][\w.-]*)?\}?[ \t|]*(.*)")
+_CONTAINER = re.compile(r"(?::{3,}|/{3,}(?= |$))[ \t]*\{?([A-Za-z][\w.-]*)?\}?(?:(?<=tabs)#.*|[ \t|]*(.*))")
+_TAB = re.compile(r"@tab(?::active)? +(.+?)(?:(?<=\S)#[\w-]+)?")
 _UNSPACED_HEADING = re.compile(r"(#{1,6})(?=[\xa0\u3000\u3400-\u9fff])(.+)")
 _TARGET = re.compile(r"\(([\w.-]+)\)=")
 # Tables of contents, included files, GitHub's alert marks and attribute lists.
@@ -49,7 +50,7 @@ def _reference(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def _site(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     start = state.bMarks[line] + state.tShift[line]
-    if state.src[start : start + 1] not in "<{!?=:/#([-ie" or (state.is_code_block(line) and not silent):
+    if state.src[start : start + 1] not in "<{!?=:/#([-@ie" or (state.is_code_block(line) and not silent):
         return False
     while _tag(state, line, end, silent):
         if silent or state.line > line:
@@ -63,7 +64,7 @@ def _marked_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if not silent and not state.level and (statement := _MODULE_LINE.match(state.src, start)):
         state.line = min(_line_at(state, statement.end()) + 1, end)
         return True
-    patterns = (_INDENTED, _CONTAINER, _UNSPACED_HEADING, _TARGET, _INSTRUCTION)
+    patterns = (_INDENTED, _CONTAINER, _TAB, _UNSPACED_HEADING, _TARGET, _INSTRUCTION)
     found = next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
     if not found or state.eMarks[line] > start + 2000:
         return False
@@ -72,8 +73,13 @@ def _marked_line(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     state.line = line + 1
     if found.re is _INDENTED:
         _indented(state, found, end)
+    elif found.re is _CONTAINER and DIAGRAMS.fullmatch(found[1] or ""):
+        ends = (at + 1 for at in range(line + 1, end) if state.getLines(at, at + 1, 0, False).strip()[:3] == ":::")
+        state.line = next(ends, state.line)
     elif found.re is _CONTAINER:
-        _container(state, found[1] or "", found[2])
+        _container(state, found[1] or "", found[2] or "")
+    elif found.re is _TAB:
+        _push(state, "label", found[1])
     elif found.re is _UNSPACED_HEADING:
         state.push("heading_open", f"h{len(found[1])}", 1)
         _push(state, "inline", found[2].strip().rstrip("#"))
@@ -125,7 +131,7 @@ def _tag(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         closing = tags.closing(state.src, tag)
         after = closing[1] if closing else after
     last = _line_at(state, after)
-    is_block = name in _WRAPPERS or name in ("details", "") or tag.is_component
+    is_block = name in _WRAPPERS or name in ("details", "") or (tag.is_component and not tag.text)
     if last >= end or not (closing or is_block):
         return False
     if silent:

@@ -32,6 +32,10 @@ _NEED_NO_CLOSING = {"br", "hr", "wbr", "p", "li"}
 _EMPTY = {"br", "hr", "wbr", "img", "input", "source", "link", "meta"}
 _LABELS = ("label", "title", "header", "tab", "tabName", "summary", "caption")
 _LONGEST_TAG = 20_000
+DIAGRAMS = re.compile(
+    "(?i)mermaid|plantuml|puml|uml|graphviz|dot|d2|ditaa|goat|flow|flowchart|sequence|markmap|echarts|chart|vega-lite"
+)
+"""The languages that a site draws as a picture, so that no reader sees their source."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,18 @@ class Tag:
         return bool(hides) and not (self.is_component or FOLDED.search(self.attributes))
 
     @property
+    def is_never_shown(self) -> bool:
+        """A class such as `flow` or `chart` may only be for layout, so no other class than `mermaid` counts."""
+        is_mermaid = "mermaid" in attribute(self.attributes, "class").split()
+        return self.name in _NEVER_SHOWN or is_mermaid or (self.is_component and bool(DIAGRAMS.fullmatch(self.name)))
+
+    @property
+    def text(self) -> str:
+        """What a badge, or a component like it, shows within a line."""
+        shown = attribute(self.attributes, "text") or attribute(self.attributes, "content")
+        return shown if self.is_component else ""
+
+    @property
     def label(self) -> str:
         """What a tab, a card or an admonition is headed with."""
         if not self.is_component:
@@ -71,6 +87,16 @@ class Tag:
 def attribute(attributes: str, name: str) -> str:
     found = re.search(rf"""(?<![\w:-]){name}\s*=\s*\{{?(?:"([^"]*)"|'([^']*)'|([^\s"'<>{{}}]+)(?!\S))""", attributes)
     return "".join(found.groups("")) if found else ""
+
+
+def without_badges(source: str, in_place: str = "") -> str:
+    """`in_place` stands for each badge, with the badge's text at `{}`."""
+
+    def replaced(found: re.Match[str]) -> str:
+        text = Tag(found[2], 0, 0, found[3]).text
+        return in_place.format(text) if text else found[0]
+
+    return _ELEMENT.sub(replaced, source)
 
 
 class Tags:
@@ -100,10 +126,11 @@ class Tags:
                 self.hidden.add(_HIDDEN_COMMENTS)
                 return Tag("", start, last.end())
             closes = bool(code[1]) or code[2].startswith("end")
-            return Tag(code[2], start, code.end(), code[3], not (closes or code[4]), closes, is_shortcode=True)
-        tag = self._element(text, start)
-        if tag and tag.opens and (tag.name in _NEVER_SHOWN or tag.is_hidden) and (closing := self.closing(text, tag)):
-            self.hidden |= set() if tag.name in _NEVER_SHOWN else {HIDDEN_ELEMENTS}
+            tag: Tag | None = Tag(code[2], start, code.end(), code[3], not (closes or code[4]), closes, True)
+        else:
+            tag = self._element(text, start)
+        if tag and tag.opens and (tag.is_never_shown or tag.is_hidden) and (closing := self.closing(text, tag)):
+            self.hidden |= set() if tag.is_never_shown else {HIDDEN_ELEMENTS}
             return Tag("", start, closing[1])
         return tag
 
