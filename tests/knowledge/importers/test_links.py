@@ -39,6 +39,7 @@ def publish(imports, tmp_path):
         ("hugo", "Guide/_index.md", "", "guide/"),
         ("hugo", "guide/bundle/index.md", "slug: other", "guide/other/"),
         ("hugo", "guide/a.md", "url: /docs/moved", "moved/"),
+        ("hugo", "guide/a.md", "url: docs/index.json", "index.json"),
         ("hugo", "guide/a.zh.md", "", "zh/guide/a/"),
         ("hugo", "guide/a.en.md", "", "guide/a/"),
         ("sphinx", "guide/setup.md", "", "guide/setup.html"),

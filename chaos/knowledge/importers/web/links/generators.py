@@ -37,9 +37,12 @@ class Rule:
             return file
         folder, name = posixpath.split(self.spelling(posixpath.splitext(file)[0]))
         is_index = name.lower() in self.indexes
-        stated = next(filter(None, map(fields.get, self.renames[:1] if is_index else self.renames)), "")
-        path = stated if "://" in stated else posixpath.join(folder, stated or ("" if is_index else name))
-        return path if not path or path.endswith(("/", ".html")) else path + self.ending
+        field = next(filter(fields.get, self.renames[:1] if is_index else self.renames), "")
+        name = fields[field] if field else "" if is_index else name
+        is_whole = field in ("url", "permalink")
+        path = name if "://" in name else posixpath.join("/" if is_whole else folder, name)
+        has_ending = not path or path.endswith("/") or (is_whole and "." in posixpath.basename(path))
+        return path if has_ending else path + self.ending
 
     def is_partial(self, file: str) -> bool:
         return self.has_partials and "/_" in f"/{file}"
