@@ -10,6 +10,10 @@ Language = Literal["zh", "en"]
 # What editors and spreadsheets on Chinese and English systems write. A wider list only adds wrong guesses:
 # short GBK text also reads as UTF-16 without a byte-order mark, so that is left out.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp1252"]
+# chardet grows surer as true Chinese text grows longer. Big5 that is read as GBK stays below 0.045 at any length.
+_CONFIDENCE_PER_CHARACTER, _SURE = 0.0006, 0.045
+_LOST_WITH_ONE_BYTE = 2  # Without its first byte, a Chinese character in UTF-8 reads as two bad ones.
+_RUN_OUTSIDE_ASCII = re.compile(r"(?:([^\x00-\x7f])(?!\1)){4,}")  # A repeated sign draws a line, and does not count.
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”", re.DOTALL)
 _ERROR_LINE = re.compile(r"error|exception|fatal|panic|fail|traceback|错误|失败|异常", re.IGNORECASE)
@@ -18,19 +22,41 @@ _WORD_OR_NUMBER = r"(?:[!-~\d]| (?=\d)){0,200}"
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of a file that a person saved, with Unix line ends. A bad byte becomes U+FFFD."""
+    """The text of a file that a person saved, with Unix line ends.
+
+    In UTF-8 a bad byte spoils one character, which becomes U+FFFD. In the other encodings it can spoil all the text
+    after it, so such a file is refused.
+    """
+    text = data.decode(errors="replace")
+    lost = text.count("\ufffd") - data.count("\ufffd".encode())
+    # Text in another encoding has more bad characters than good ones outside ASCII when it is read as UTF-8.
+    is_utf_8 = not lost or len(text) - len(text.encode("ascii", "ignore")) > 2 * lost
+    if not is_utf_8 and (other := _in_another_encoding(data)) is not None:
+        text, lost = other, 0
+    text = text.rstrip("\0") or text  # A crash leaves NULs at the end of a log.
+    if "\0" in text or lost > _LOST_WITH_ONE_BYTE + (len(text) // 10 if is_utf_8 else 0):
+        raise ChaosError(f"{name} is not readable text. It is damaged, or in an unusual encoding. Save it as UTF-8.")
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def _in_another_encoding(data: bytes) -> str | None:
+    """The text, if an encoding is likely and every byte is valid in it."""
     import chardet
 
     # Lines of plain ASCII would drown the few that tell, and a log's colour codes would pass for binary data.
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii()).replace(b"\x1b", b"")
-    # One bad byte in what is examined rules GBK out, so no more is examined than is needed.
-    guess = chardet.detect(sample, max_bytes=1000, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    text = data.decode(guess["encoding"] or "utf-8", errors="replace")
-    text = text.rstrip("\0") or text  # A crash leaves NULs at the end of a log.
-    lost = text.count("\ufffd") - data.count("\ufffd".encode())
-    if "\0" in text or lost > 3 + len(text) // 10:
-        raise ChaosError(f"{name} is not readable text. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    sample = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii()).replace(b"\x1b", b"")
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    try:
+        text = data.decode(guess["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        return None
+    outside_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if guess["encoding"] != "Windows-1252":
+        return text if guess["confidence"] >= min(_SURE, _CONFIDENCE_PER_CHARACTER * outside_ascii) else None
+    # Almost any bytes are valid Windows-1252, and chardet is as sure of it for damaged Chinese as for true French.
+    # But Western text has its accents and signs one or two at a time, between ASCII letters.
+    in_runs = sum(len(run[0]) for run in _RUN_OUTSIDE_ASCII.finditer(text))
+    return text if 4 * in_runs <= outside_ascii else None
 
 
 def well_formed(text: str) -> str:
