@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.markdown.document import Document, heading, listed, literal
@@ -48,38 +49,18 @@ def filled_rows(rows: Sequence[Row]) -> list[Row]:
     return [(number, [cell.strip() for cell in cells]) for number, cells in rows if "".join(cells).strip()]
 
 
-def is_faq(rows: Sequence[Row]) -> bool:
-    """Whether the header says so, or the table has two columns and no header of another kind."""
-    if has_header(rows):
-        return True
-    body, used, _ = _layout(rows)
-    if len(used) != 2:
-        return False
-    first = body[0][1]
-    if _matching(first, _QUESTION) or _matching(first, _ANSWER) or re.search(r"[?？。]", "".join(first)):
-        return True
-    # A header shows itself above a column of codes or amounts, as the only cell there without a digit.
-    for at in used:
-        label, *cells = ("".join(cells[at : at + 1]) for _, cells in body)
-        if len(cells) > 1 and label and not re.search(r"\d", label) and all(map(_CODE_OR_AMOUNT.fullmatch, cells)):
-            return False
-    return True
-
-
-def read_faq(rows: Sequence[Row], level: int = 1) -> Document:
-    """A section for each question, under headings that start at `level`. The rows must pass `is_faq`."""
-    notes = []
-    body: Sequence[Row]
-    if (at := _header_position(rows)) is not None:
-        columns, body = _named_columns(rows[at]), rows[at + 1 :]
-    else:
-        columns, body = _unnamed_columns(rows)
-        if not columns.header:
-            notes.append(f"No header was found, so row {body[0][0]} was read as the first question and its answer.")
+def read_faq(rows: Sequence[Row], level: int = 1) -> Document | None:
+    """A section for each question, under headings that start at `level`. A table of another kind gives None."""
+    at = _header_position(rows)
+    if not (found := _two_columns(rows) if at is None else (_named_columns(rows[at]), rows[at + 1 :])):
+        return None
+    columns, body = found
     unanswered: list[int] = []
-    markdown = "\n".join(_sections(body, columns, level, unanswered))
-    if not markdown:
+    if not (markdown := "\n".join(_sections(body, columns, level, unanswered))):
         raise NoTable("The table holds no question with an answer.")
+    notes = []
+    if not columns.header:
+        notes.append(f"No header was found, so row {body[0][0]} was read as the first question and its answer.")
     if unanswered:
         notes.append(f"Rows with no answer were left out: {listed(unanswered)}.")
     return Document(markdown, notes=tuple(notes))
@@ -144,33 +125,29 @@ def _named_columns(header: Row) -> _Columns:
     return _Columns(questions[0], answers[0], category, 0 if index is None and not cells[0] else index, cells)
 
 
-def _layout(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int], int | None]:
-    """The rows after any title rows, the columns that they use, and apart from those the column of row numbers."""
-    start = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), len(rows))
-    body = rows[start:]
+def _two_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]] | None:
+    """Two columns are taken for a question and its answer, unless they have a header of another kind."""
+    if not (body := list(dropwhile(lambda row: sum(map(bool, row[1])) < 2, rows))):
+        return None
+    (number, first), *below = body
     used = sorted({at for _, cells in body for at, cell in enumerate(cells) if cell})
-    index = used.pop(0) if len(used) == 3 and _numbers_rows(body, used[0]) else None
-    return body, used, index
+    questions, answers, indexes = (_matching(first, names) for names in (_QUESTION, _ANSWER, _INDEX))
+    is_numbered = len(used) == 3 and (questions or answers) and (used[0] in indexes or not first[used[0]])
+    index = (
+        used.pop(0) if is_numbered and all(_ROW_NUMBER.fullmatch(each) for each in _column(below, used[0])) else None
+    )
+    if len(used) != 2:
+        return None
+    if questions or answers:
+        if set(used) & {*_matching(first, _CATEGORY), *indexes}:
+            raise NoTable(f"Row {number} names no {'answer' if questions else 'question'} column. Add one.")
+        question, answer = reversed(used) if used[1] in questions or used[0] in answers else used
+        return _Columns(question, answer, index=index, header=first), below
+    # A header shows itself above a column of codes or amounts, as the only cell there without a digit.
+    above_codes = (at for at in used if all(map(_CODE_OR_AMOUNT.fullmatch, _column(below, at))))
+    is_header = len(below) > 1 and any(not re.search(r"\d", first[at]) for at in above_codes)
+    return None if is_header and not re.search("[?？。]", "".join(first)) else (_Columns(used[0], used[1]), body)
 
 
-def _numbers_rows(body: Sequence[Row], column: int) -> bool:
-    """Error codes are numbers too, so the column must count from the start, or stand in the header of an FAQ."""
-    first = body[0][1]
-    if not all(_ROW_NUMBER.fullmatch("".join(cells[column : column + 1])) for _, cells in body[1:]):
-        return False
-    if not first[column] or column in _matching(first, _INDEX):
-        return bool(_matching(first, _QUESTION) or _matching(first, _ANSWER))
-    return first[column].rstrip(".、") in ("0", "1")
-
-
-def _unnamed_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
-    """Two columns are taken for a question and its answer."""
-    body, used, index = _layout(rows)
-    first = body[0][1]
-    questions, answers = _matching(first, _QUESTION), _matching(first, _ANSWER)
-    if not (questions or answers):
-        return _Columns(used[0], used[1], index=index), body
-    if set(used) & {*_matching(first, _CATEGORY), *_matching(first, _INDEX)}:
-        raise NoTable(f"Row {body[0][0]} names no {'answer' if questions else 'question'} column. Add one.")
-    question, answer = reversed(used) if used[1] in questions or used[0] in answers else used
-    return _Columns(question, answer, index=index, header=first), body[1:]
+def _column(rows: Sequence[Row], at: int) -> list[str]:
+    return ["".join(cells[at : at + 1]) for _, cells in rows]

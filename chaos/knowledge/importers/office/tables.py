@@ -6,7 +6,7 @@ from statistics import median_low
 
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.markdown.document import Document, heading, list_item, literal
-from chaos.knowledge.importers.office.faq import HEADER_ROWS, NoTable, Row, filled_rows, is_faq, read_faq
+from chaos.knowledge.importers.office.faq import HEADER_ROWS, NoTable, Row, filled_rows, read_faq
 
 # What an import template tells the person who fills it in. Other brackets hold units, and stay.
 _INSTRUCTION = re.compile(r"\s*[(（](?:[必选選]填|required|optional).*[)）]$", re.IGNORECASE | re.DOTALL)
@@ -16,8 +16,8 @@ def read_table(rows: Sequence[Row], level: int = 1, spread: Sequence[Row] | None
     """Headings start at `level`. `spread` is the same rows, with a merged cell's value in each of its columns."""
     if not (rows := filled_rows(rows)):
         raise NoTable("The table is empty.")
-    if is_faq(rows):
-        return read_faq(rows, level)
+    if faq := read_faq(rows, level):
+        return faq
     at = _header_position(rows)
     rows, above = filled_rows(spread or rows)[at:], rows[:at]
     names, depth = _names(rows)
