@@ -34,9 +34,11 @@ def package(parts):
     return buffer.getvalue()
 
 
-def docx(*blocks, styles="", numbering=""):
-    parts = {"document": f"<w:body>{''.join(blocks)}</w:body>", "styles": styles, "numbering": numbering}
-    return package({f"word/{name}.xml": f"<w:{name} {_SPACES}>{xml}</w:{name}>" for name, xml in parts.items()})
+def docx(*blocks, files=None, **parts):
+    """`parts` are the contents of `styles`, `numbering` and the like. `files` are put in as they are."""
+    parts["document"] = f"<w:body>{''.join(blocks)}</w:body>"
+    named = {f"word/{name}.xml": f"<w:{name} {_SPACES}>{xml}</w:{name}>" for name, xml in parts.items()}
+    return package(named | (files or {}))
 
 
 def properties(**values):

@@ -6,7 +6,7 @@ import pytest
 
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES
 from tests.support.documents import docx, package, paragraph, pdf, saved, style, workbook
-from tests.support.installation import ROOT
+from tests.support.installation import ROOT, write
 
 FAQ = [("如何修改端口", "编辑配置, 然后重启; 即可"), ("日志在哪里", "第一行\n第二行")]
 ROWS = '如何修改端口{0}"编辑配置, 然后重启; 即可"\n日志在哪里{0}"第一行\n第二行"\n'
@@ -29,9 +29,10 @@ def locked(password):
         "sep=;\n" + ROWS.format(";"),
         "常见问题,\n,\n\nQ,A\n" + ROWS.format(",") + ",\n",
         ROWS.format(","),
+        '序号,问题,处理建议\n1,如何修改端口,"编辑配置, 然后重启; 即可"\n2,日志在哪里,"第一行\n第二行"',
         '序号,回答,问题\n1,"编辑配置, 然后重启; 即可",如何修改端口\n2,"第一行\n第二行",日志在哪里',
     ],
-    ids=["commas", "semicolons", "tabs", "declared", "title", "headerless", "numbered"],
+    ids=["commas", "semicolons", "tabs", "declared", "title", "headerless", "one name", "numbered"],
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text, encoding):
     assert read("faq.csv", text.replace("\n", "\r\n").encode(encoding))[1] == FAQ
@@ -46,6 +47,17 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text, encoding):
 )
 def test_a_short_table_is_not_garbled(read, question, answer, encoding):
     assert read("faq.csv", f"Q,A\n{question},{answer}\n".encode(encoding))[1] == [(question, answer)]
+
+
+def test_a_refresh_keeps_the_entry_of_a_file_that_lost_a_byte(imports, tmp_path):
+    data = ("问题,答案\n" + ROWS.format(",")).encode("gbk")
+    write(tmp_path / "docs", {"faq.csv": data})
+    imports.files(tmp_path / "docs")
+    before = imports.texts()
+    write(tmp_path / "docs", {"faq.csv": data[:12] + data[13:]})
+    [outcome] = imports.refresh()
+    assert (outcome.path.name, "not readable" in outcome.error) == ("faq.csv", True)
+    assert imports.texts() == before and "如何修改端口" in before["docs/faq.csv"]
 
 
 def test_a_cell_cannot_start_a_section_or_swallow_the_next(read):
@@ -116,6 +128,7 @@ def test_a_pdf_that_opens_without_a_password_is_read(read):
     [
         ("a.csv", lambda: "E1,y,z\nE2,v,w\n", "Row 1 looks like data"),
         ("a.csv", lambda: "404,y,z\n500,v,w\n", "Row 1 looks like data"),
+        ("a.csv", lambda: "1,Port?,80\n2,Logs?,Here\n", "Row 1 looks like data"),
         ("a.csv", lambda: "Code,Cause,Fix\n", "no rows"),
         ("a.csv", lambda: "Code,Cause,Fix\nE1,Disk,Clean, restart\n", "Row 2 has more cells"),
         ("a.csv", lambda: "Q,A\nPort,Edit, then restart\n", "Row 2 has more cells"),
@@ -136,6 +149,7 @@ def test_a_pdf_that_opens_without_a_password_is_read(read):
         ("a.xlsx", lambda: COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         ("a.xlsx", lambda: docx(paragraph("text")), "damaged"),
         ("a.docx", lambda: docx(paragraph("text"))[:100], "damaged"),
+        ("a.docx", lambda: saved(workbook(A=FAQ).save), "damaged"),
         ("a.docx", lambda: package({"big": bytes(MAX_FILE_BYTES + 1)}), "unpacks to more"),
     ],
 )
@@ -161,4 +175,4 @@ def test_the_command_accounts_for_every_file_and_leaves_the_index_built(chaos, t
 def test_no_format_library_is_loaded_until_a_file_needs_it():
     code = "import sys, chaos.knowledge.importers.documents; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert not {"bs4", "mammoth", "markdownify", "openpyxl", "pypdf"} & set(loaded)
+    assert not {"anydoc", "bs4", "mammoth", "markdownify", "openpyxl", "pypdf"} & set(loaded)

@@ -95,8 +95,10 @@ def test_a_cell_reads_as_excel_shows_it(read, value, code, shown):
         ("<fill>", "<fill/><fill>", "45352"),
         ("<font>", '<font><family val="34"/><color rgb="red"/></font><font>', "45352"),
         ('numFmtId="1"', 'numFmtId="31"', "2024-03-01"),
+        ('numFmtId="1"', 'numFmtId="44"', "$45,352.00"),
+        ('numFmtId="1"', 'numFmtId="200"', "45352"),
     ],
-    ids=["empty fill", "odd font", "date of Chinese Excel"],
+    ids=["empty fill", "odd font", "date of Chinese Excel", "accounting", "undefined format"],
 )
 def test_styles_that_excel_accepts_are_no_damage(read, usual, odd, shown):
     book = workbook(FAQ=[["问题", "答案"], ["何时？", 45352]])

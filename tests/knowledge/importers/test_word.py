@@ -98,15 +98,61 @@ def test_merged_cells_leave_each_value_in_its_column(read):
 @pytest.mark.parametrize(
     ("equation", "text"),
     [
-        ("<m:oMath><m:r><m:t>seats*10</m:t></m:r></m:oMath>", "seats*10"),
-        (math("f", num="a+b", den="2"), "(a+b)/2"),
-        (math("sSup", e="2", sup="n-1"), "2^(n-1)"),
-        (math("rad", deg="", e="x+1"), "√(x+1)"),
-        (math("nary", sub="0", sup="1", e="x"), "∫_0^1 x"),
-        (f"<m:oMathPara>{math('d', e='x')}{math('func', fName='log', e='n')}</m:oMathPara>", "(x); log(n)"),
-        (run("10") + run("3", vertAlign="superscript"), "10³"),
+        ("<m:oMath><m:r><m:t>seats*10</m:t></m:r></m:oMath>", "$seats*10$"),
+        (math("f", num="a+b", den="2"), r"$\frac{a+b}{2}$"),
+        (math("sSup", e="2", sup="n-1"), "$2^{n-1}$"),
+        (math("rad", deg="", e="x+1"), r"$\sqrt{x+1}$"),
+        (math("nary", sub="0", sup="1", e="x"), r"$\int_{0}^{1}{x}$"),
+        (f"<m:oMathPara>{math('func', fName='log', e='n')}</m:oMathPara>", "\n\n$\\log{n}$"),
     ],
-    ids=["plain", "fraction", "power", "root", "integral", "lines", "raised text"],
+    ids=["plain", "fraction", "power", "root", "integral", "on its own line"],
 )
-def test_an_equation_is_written_on_one_line(read, equation, text):
+def test_an_equation_is_written_as_latex(read, equation, text):
     assert read("a.docx", docx(paragraph(run("Quota=") + equation)))[1] == [("", f"Quota={text}")]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (run("10") + run("3", vertAlign="superscript"), "10³"),
+        (run("no") + "<w:r><w:noBreakHyphen/></w:r>" + run("cache"), "no-cache"),
+        (run("Sync ") + '<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>', "Sync ✓"),
+        (run("80", b=1) + run("80", b=1) + run(" or 443"), "**8080** or 443"),
+        (run("9", strike=1) + run(" 5"), "~~9~~ 5"),
+    ],
+    ids=["raised text", "hyphen", "symbol", "runs of one look", "struck out"],
+)
+def test_text_reads_as_word_shows_it(read, content, text):
+    assert read("a.docx", docx(paragraph(content)))[1] == [("", text)]
+
+
+def test_a_link_keeps_its_whole_address(read):
+    office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = f'<w:hyperlink xmlns:r="{office}" r:id="a" w:anchor="port">{{}}</w:hyperlink>'.format
+    targets = (
+        '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
+        f'<Relationship Id="a" Type="{office}/hyperlink" Target="https://acme.example/" TargetMode="External"/>'
+        "</Relationships>"
+    )
+    data = docx(paragraph(link(run("gui")) + link(run("de"))), files={"word/_rels/document.xml.rels": targets})
+    assert read("a.docx", data)[1] == [("", "[guide](https://acme.example/#port)")]
+
+
+def test_a_footnote_is_read_without_its_hidden_text_and_a_comment_is_not_read(read):
+    marks = '<w:r><w:footnoteReference w:id="7"/></w:r><w:r><w:commentReference w:id="1"/></w:r>'
+    footnotes = f'<w:footnote w:id="7">{paragraph(run("Or 443.") + run("canary", vanish=1))}</w:footnote>'
+    comments = f'<w:comment w:id="1">{paragraph("canary")}</w:comment>'
+    data = docx(paragraph(run("Use 80.") + marks), footnotes=footnotes, comments=comments)
+    assert read("a.docx", data)[1] == [("", "Use 80.[1]\n\n1. Or 443.")]
+
+
+def test_a_row_in_a_content_control_is_read(read):
+    row = f"<w:sdt><w:sdtContent><w:tr>{cell('Pro')}{cell('19')}</w:tr></w:sdtContent></w:sdt>"
+    data = docx(table(["Plan", "Price"]).replace("</w:tbl>", f"{row}</w:tbl>"))
+    assert read("a.docx", data)[1] == [("", "| Plan | Price |\n| --- | --- |\n| Pro | 19 |")]
+
+
+def test_a_list_that_does_not_restart_goes_on_from_the_last_one_of_its_kind(read):
+    numbering = lists(level(0, "decimal", "%1.")) + f'<w:num w:numId="3">{properties(abstractNumId=0)}</w:num>'
+    data = docx(paragraph("Stop.", in_list(1)), paragraph("Start.", in_list(3)), numbering=numbering)
+    assert read("a.docx", data)[1] == [("", "1. Stop.\n2. Start.")]

@@ -1,27 +1,20 @@
-"""A Word document, cut by its headings.
-
-mammoth reads the text. What it would lose or misplace is first written into the document as plain text.
-"""
+"""A Word document, cut by its headings. anydoc reads it, and its tables become Markdown as a web page's do."""
 
 import re
-from xml.etree.ElementTree import Element, SubElement, tostring
+from collections.abc import Iterable
+from html import escape
+from itertools import groupby
 
-import mammoth
+import anydoc
 
+from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.office.package import Package
-from chaos.knowledge.importers.office.word_equations import write_equations
-from chaos.knowledge.importers.office.word_numbering import Numbering
-from chaos.knowledge.importers.office.word_styles import Styles, W, is_on, number, text_of, text_run, value
+from chaos.knowledge.importers.office.word_markup import keep_details, remove_unseen
+from chaos.knowledge.importers.office.word_numbering import continue_lists, mark_numerals, with_numerals
 from chaos.knowledge.importers.web.html import markdown_of
 
-_STYLE_MAP = [
-    # A table of contents would match every search and answer none.
-    "p[style-name^='toc '] => !",
-    *(f"p.ChaosHeading{level} => h{level}:fresh" for level in range(1, 7)),
-]
 _LONGEST_HEADING = 300
-_MAX_COLUMNS = 63
 _INDENT = "\ufdd0"
 """Starts a list item, once for each level. It is not a character, so no text holds it, and HTML would drop spaces."""
 
@@ -29,69 +22,76 @@ _INDENT = "\ufdd0"
 def read_docx(data: bytes) -> Document:
     package = Package(data, ".docx")
     main = package.related("", "officeDocument", "word/document.xml")
-    numbering_part = package.related(main, "numbering", "word/numbering.xml")
-    styles = Styles(package.xml(package.related(main, "styles", "word/styles.xml")))
-    if main not in package.names:
-        raise ValueError("it holds no Word document")
-    changed = {numbering_part: tostring(Element(f"{W}numbering"))}
+    names = [package.related(main, kind, f"{kind}.xml") for kind in ("styles", "numbering", "footnotes", "endnotes")]
+    parts = {name: package.xml(name) for name in (*names, main)}
+    styles, numbering, *texts = parts.values()
+    mark_numerals(numbering)
     hidden: set[str] = set()
-    for name in (main, *(package.related(main, kind, f"word/{kind}.xml") for kind in ("footnotes", "endnotes"))):
-        root = package.xml(name)
-        hidden |= _remove_unseen(root, styles)
-        write_equations(root)
-        _mark_paragraphs(root, styles, Numbering(package.xml(numbering_part), styles))
-        _fill_late_rows(root)
-        changed[name] = tostring(root, encoding="utf-8")
-    converted = mammoth.convert_to_html(
-        package.with_parts(changed),
-        style_map="\n".join(_STYLE_MAP),
-        include_embedded_style_map=False,
-        convert_image=lambda image: [],
-    )
-    return Document(_indented(markdown_of(converted.value)), hidden=tuple(sorted(hidden)))
+    for root in texts:
+        hidden |= remove_unseen(root, styles)
+        keep_details(root)
+        continue_lists(root, numbering)
+    try:
+        # anydoc gets no part that was not checked. Unlike its other functions, this one cannot call a web service.
+        document = anydoc.to_document(package.copy_with(parts, others=r".*\.rels"), "docx")
+    except anydoc.ResourceLimitError as error:
+        raise ChaosError(f"The document is too large to read ({error}). Split it.") from None
+    notes = (f"<li>{_blocks(note.blocks)}</li>" for note in document.notes)
+    html = f"{_blocks(document.blocks)}<ol>{''.join(notes)}</ol>"
+    numbers = {escape(note.id): f"[{number}]" for number, note in enumerate(document.notes, 1)}
+    html = re.sub("<note ([^>]*)>", lambda reference: numbers.get(reference[1], ""), html)
+    return Document(_indented(markdown_of(with_numerals(html))), hidden=tuple(sorted(hidden)))
 
 
-def _remove_unseen(root: Element, styles: Styles) -> set[str]:
-    """Tracked deletions, hidden text, and the second copy that Word keeps of each text box. Returns the notes."""
-    notes = {"Tracked deletions were left out."} if root.find(f".//{W}delText") is not None else set()
-    paragraphs = root.iter(f"{W}p") if styles.can_hide or root.find(f".//{W}vanish") is not None else ()
-    hidden = {each for paragraph in paragraphs for each in styles.hidden_parts(paragraph)}
-    hidden |= {row for row in root.iter(f"{W}tr") if is_on(value(row, "trPr/hidden"))}
-    for parent in list(root.iter()):
-        parent[:] = [child for child in parent if not (child in hidden or _is_unseen(child, parent))]
-    return notes | (
-        {"Hidden text was left out."} if any("".join(each.itertext()).strip() for each in hidden) else set()
-    )
+def _blocks(blocks: Iterable[anydoc.Block], depth: int = 1, label: str = "") -> str:
+    """`label` is that of the list item which these blocks are."""
+    return "".join(_block(block, depth, "" if at else label) for at, block in enumerate(blocks))
 
 
-def _is_unseen(element: Element, parent: Element) -> bool:
-    if element.tag in (f"{W}del", f"{W}moveFrom"):
-        return parent.tag != f"{W}rPr"  # There it says that the end of a paragraph was deleted.
-    return element.tag.endswith("}Choice") or (element.tag == f"{W}tr" and element.find(f"{W}trPr/{W}del") is not None)
+def _block(block: anydoc.Block, depth: int, label: str) -> str:
+    if block.list:
+        items = ((item.blocks, f"{_INDENT * depth}{item.marker_label or '-'} ") for item in block.list.items)
+        return "".join(_blocks(blocks, depth + 1, label) for blocks, label in items)
+    if block.table:
+        rows = ("".join(_cell(slot.cell) for slot in row if slot.cell) for row in block.table.grid)
+        return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+    if block.kind == "code_block":
+        return f"<pre>{escape(block.text or '')}</pre>"
+    if block.kind == "math":
+        return f"<p>${escape(block.text or '')}$</p>"
+    if block.blocks:
+        return _blocks(block.blocks, depth, label)
+    html = _inlines(block.content or ())
+    text = re.sub("<[^>]*>", "", html).strip()
+    # Whole paragraphs of text sometimes carry an outline level by accident.
+    tag = f"h{min(block.level, 6)}" if block.level and len(text) <= _LONGEST_HEADING else "p"
+    return f"<{tag}>{label if text else ''}{html}</{tag}>"
 
 
-def _fill_late_rows(root: Element) -> None:
-    """A row may start some columns in, without cells for them."""
-    for row in list(root.iter(f"{W}tr")):
-        row[:0] = [Element(f"{W}tc") for _ in range(min(number(row, "trPr/gridBefore") or 0, _MAX_COLUMNS))]
+def _cell(cell: anydoc.Cell) -> str:
+    return f'<td colspan="{cell.col_span}" rowspan="{cell.row_span}">{_blocks(cell.blocks)}</td>'
 
 
-def _mark_paragraphs(root: Element, styles: Styles, numbering: Numbering) -> None:
-    for paragraph in list(root.iter(f"{W}p")):
-        if paragraph.find(f"{W}pPr/{W}rPr/{W}del") is not None:
-            continue
-        text = text_of(paragraph).strip()
-        depth, label = numbering.next_label(paragraph)
-        # Whole paragraphs of text sometimes carry an outline level by accident.
-        level = styles.heading_level(paragraph) if len(text) <= _LONGEST_HEADING else None
-        if not styles.name(value(paragraph, "pPr/pStyle")).startswith("toc "):
-            for properties in paragraph.findall(f"{W}pPr"):
-                paragraph.remove(properties)
-            if level and text:
-                paragraph.insert(0, properties := Element(f"{W}pPr"))
-                SubElement(properties, f"{W}pStyle", {f"{W}val": f"ChaosHeading{min(level, 6)}"})
-        if label and text and not (level and label == "-"):
-            paragraph.insert(0, text_run(f"{'' if level else _INDENT * (depth + 1)}{label} "))
+def _inlines(inlines: Iterable[anydoc.Inline]) -> str:
+    """Word cuts text into runs anywhere, even inside a word, so neighbours with one link or one look are joined."""
+    html = ""
+    for target, group in groupby(inlines, lambda inline: inline.target and inline.target.value):
+        if target:
+            content = [each for link in group for each in link.content or ()]
+            fragment = next((each.anchor for each in content if each.anchor and each.anchor.startswith("#")), "")
+            html += f'<a href="{escape(target + fragment)}">{_inlines(content)}</a>'
+        else:
+            html += "".join(map(_inline, group))
+    return html.replace("</b><b>", "").replace("</i><i>", "").replace("</s><s>", "")
+
+
+def _inline(inline: anydoc.Inline) -> str:
+    html = escape(inline.text or "")
+    if style := inline.style:
+        for tag, is_on in (("s", style.strike), ("i", style.italic), ("b", style.bold)):
+            html = f"<{tag}>{html}</{tag}>" if is_on else html
+    others = {"math": f"${html}$", "line_break": "<br>", "note_ref": f"<note {escape(inline.note_id or '')}>"}
+    return others.get(inline.kind, html)
 
 
 def _indented(markdown: str) -> str:

@@ -1,5 +1,6 @@
 """The tables on the sheets of an Excel workbook."""
 
+import io
 import re
 import warnings
 from collections import defaultdict
@@ -20,12 +21,14 @@ from chaos.knowledge.importers.office.tables import read_table
 from chaos.knowledge.importers.office.workbook_styles import without_looks
 
 _LAST_COLUMN = 16_384
+# In characters and in points. No text can be read in less.
+_NARROWEST, _LOWEST = 0.5, 2
 
 
 def read_xlsx(data: bytes) -> Document:
     # openpyxl warns of each feature that it would lose on saving.
     with warnings.catch_warnings(action="ignore"):
-        book = load_workbook(without_looks(Package(data, ".xlsx")), data_only=True, keep_links=False)
+        book = load_workbook(io.BytesIO(without_looks(Package(data, ".xlsx"))), data_only=True, keep_links=False)
     tables: dict[str, str] = {}
     notes: list[str] = []
     hidden: list[str] = []
@@ -58,9 +61,12 @@ def _visible_cells(sheet: Any) -> tuple[dict[tuple[int, int], str], list[str]]:
     cells = {place: text for place, text in texts.items() if text}
     if sheet.sheet_state != "visible":
         return {}, [" was left out. It is hidden."] if cells else []
-    rows = {row for row, line in sheet.row_dimensions.items() if line.hidden}
-    spans = ((span.min, span.max or span.min) for span in sheet.column_dimensions.values() if span.hidden)
-    columns = {column for first, last in spans for column in range(first, min(last, _LAST_COLUMN) + 1)}
+    # Excel also marks as hidden what a filter or a collapsed group hides.
+    rows = {
+        row for row, line in sheet.row_dimensions.items() if line.hidden or (line.ht is not None and line.ht < _LOWEST)
+    }
+    spans = (span for span in sheet.column_dimensions.values() if span.hidden or span.width < _NARROWEST)
+    columns = {column for span in spans for column in range(span.min, min(span.max or span.min, _LAST_COLUMN) + 1)}
     for merged in sheet.merged_cells.ranges:
         # A merged cell is shown for as long as any part of it is, so it starts at that part.
         top = next((row for row in range(merged.min_row, merged.max_row + 1) if row not in rows), 0)
