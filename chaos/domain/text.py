@@ -35,7 +35,8 @@ def decode(data: bytes, name: str) -> str:
         text, lost = other, 0
     text = text.rstrip("\0") or text  # A crash leaves NULs at the end of a log.
     if "\0" in text or lost > _LOST_WITH_ONE_BYTE + (len(text) // 10 if is_utf_8 else 0):
-        raise ChaosError(f"{name} is not readable text. It is damaged, or in an unusual encoding. Save it as UTF-8.")
+        cause = "It holds NUL bytes" if "\0" in text else "It is damaged, or in an unusual encoding"
+        raise ChaosError(f"{name} is not readable text. {cause}. Save it as UTF-8.")
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 

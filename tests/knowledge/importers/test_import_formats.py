@@ -60,6 +60,10 @@ def test_a_refresh_keeps_the_entry_of_a_file_that_lost_a_byte(imports, tmp_path)
     assert imports.texts() == before and "如何修改端口" in before["docs/faq.csv"]
 
 
+def test_no_break_spaces_in_restructured_text_are_spaces(read):
+    assert read("a.rst", "Restart\xa0it.")[1] == [("", "Restart it.")]
+
+
 def test_a_cell_cannot_start_a_section_or_swallow_the_next(read):
     _, found = read("faq.csv", 'Q,A\nFirst,"Run:\n# as root\n```sh"\nSecond,Fine\n')
     assert found == [("First", "Run:\n\\# as root\n\\```sh"), ("Second", "Fine")]
@@ -137,6 +141,7 @@ def test_a_pdf_that_opens_without_a_password_is_read(read):
         ("a.csv", lambda: "Q,A,A\nPort,x,y\n", "more than one"),
         ("a.csv", lambda: "Port;Edit, restart\n", "could separate"),
         ("a.csv", lambda: "问题，答案\n端口，八十\n", "one column"),
+        ("a.csv", lambda: "Q,A\nPort\0,80\n", "NUL bytes"),
         ("a.pdf", lambda: saved(pdf([]).write), "scan"),
         ("a.pdf", lambda: locked("secret"), "encrypted"),
         ("a.pdf", lambda: "%PDF-1.4 cut", "damaged"),

@@ -151,7 +151,7 @@ def _rows(group: nodes.tgroup, level: int) -> list[list[str]]:
 
 def _inline(node: nodes.Node, links: bool = True) -> str:
     if isinstance(node, nodes.Text):
-        return node.astext().replace("\n", " ")
+        return re.sub("[\n\xa0]", " ", node.astext())
     if isinstance(node, nodes.literal):
         return code_span(node.astext().replace("\n", " "))
     if isinstance(node, nodes.image):

@@ -6,13 +6,14 @@ from chaos.knowledge.importers.office.package import Element
 from chaos.knowledge.importers.office.word_markup import W, value
 
 _SYMBOLS = {"decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳", "ideographTraditional": "甲乙丙丁戊己庚辛壬癸"}
+_PLACES: dict[str | None, str] = {str(depth): f"%{depth + 1}" for depth in range(9)}
 _MARKED = re.compile("\ufdd1([a-zA-Z]*):([^\ufdd1<]*)\ufdd1")
 
 
 def mark_numerals(numbering: Element) -> None:
     """Puts the kind of numeral beside each place for one, in a label such as `第%1章`, for `with_numerals`."""
     for level in numbering.iter(f"{W}lvl"):
-        own = f"%{int(level.get(f'{W}ilvl', '0')) + 1}"
+        own = _PLACES.get(level.get(f"{W}ilvl"), "%1")
         kind = re.sub("[^a-zA-Z]", "", value(level, "numFmt") or "") if value(level, "isLgl") is None else ""
         for label in level.iter(f"{W}lvlText"):
             label.set(f"{W}val", label.get(f"{W}val", "").replace(own, f"\ufdd1{kind}:{own}\ufdd1"))
