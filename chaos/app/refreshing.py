@@ -15,7 +15,7 @@ from chaos.app.wiring import App
 from chaos.config.home import PACKAGE
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.following import Following, changes
-from chaos.knowledge.importers.keeping.records import Followed
+from chaos.knowledge.importers.records import Followed
 
 log = logging.getLogger("chaos.app.refreshing")
 

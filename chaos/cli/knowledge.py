@@ -1,5 +1,6 @@
 """The commands that give Chaos something to know."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -21,10 +22,14 @@ def import_files(
     url: Annotated[
         str | None, typer.Option(metavar="BASE", help="Where the folder, or a file's folder, is published.")
     ] = None,
-    generator: Annotated[Generator | None, typer.Option(help="What publishes it, if Chaos guesses wrong.")] = None,
+    generator: Annotated[Generator | None, typer.Option(help="What publishes it, for its addresses.")] = None,
     allow_contacts: Annotated[
         bool, typer.Option("--allow-contacts", help="Let users learn the contact details that these files hold.")
     ] = False,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Leave out these pages, in refreshes too. May be repeated.")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Accept that most of the earlier text goes.")] = False,
     unfollow: Annotated[bool, typer.Option("--unfollow", help="Stop refreshing these; keep their entries.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Stop refreshing these; remove their entries.")] = False,
 ) -> None:
@@ -45,6 +50,8 @@ def import_files(
         raise typer.BadParameter("--issues and --url go with files and folders, not with a site's address.")
     if generator and not url:
         raise typer.BadParameter("--generator needs --url.")
+    if exclude and (issues or unfollow or remove or any(map(os.path.isfile, paths))):
+        raise typer.BadParameter("--exclude goes with an import of folders or sites. Put quotes around a GLOB.")
     app = App.load()
     if unfollow or remove:
         sources.drop(app, paths, with_entries=remove)
@@ -54,7 +61,7 @@ def import_files(
         if issues:
             outcomes = import_issues(list(map(Path, paths)), app.issues, app.mask)
         else:
-            outcomes = sources.imported(app, paths, url, generator or "", allow_contacts, show)
+            outcomes = sources.imported(app, paths, url, generator or "", allow_contacts, exclude or (), replace, show)
         done = _follow(app, outcomes, unit, note, show)
     if any(outcome.count or outcome.change for outcome in done):
         index_with_progress(app)

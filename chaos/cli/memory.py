@@ -72,11 +72,14 @@ def search(
 @commands.command()
 def show(entry_id: Id) -> None:
     """Show an entry, or one passage of it, in full."""
-    curation = _curation()
-    item = curation.get(entry_id)
-    entry = item.entry
+    from chaos.app import App
+    from chaos.knowledge.memory.curation import Curation
+    from chaos.knowledge.memory.phrasings import phrasings
+
+    opened = Curation(memory := App.load().memory).open(entry_id)
+    item, entry, asked = opened.item, opened.item.entry, phrasings(memory, opened) or []
     facts = {"Entry": item.id, "Trust": entry.trust, "Scope": item.chat or "shared", "Source": entry.source}
-    for label, text in [*facts.items(), ("Date", entry.date), *(("Asked", q) for q in curation.questions(item.id))]:
+    for label, text in [*facts.items(), ("Date", entry.date), *(("Asked", question) for question in asked)]:
         _say(f"{label + ':':8}{text}")
     _say("\n" + f"{entry.title}\n\n{entry.text}".strip())
 
@@ -95,6 +98,33 @@ def forget(entry_id: Id) -> None:
     _say(f"{entry_id.strip().lower()} is forgotten.")
     for twin in twins:
         _say(f"So is {twin.id}, which said the same.")
+
+
+@commands.command()
+def corrections(
+    keep: Annotated[str, typer.Option(metavar="ID", help="Let this one stand although its source has changed.")] = "",
+    drop: Annotated[str, typer.Option(metavar="ID", help="Undo this one, and serve the source's text.")] = "",
+) -> None:
+    """List what was corrected or forgotten in imported documents, or decide on one."""
+    from chaos.app import App
+    from chaos.knowledge.memory.copies import all_corrections
+    from chaos.knowledge.memory.decisions import settle
+
+    memory = App.load().memory
+    if keep and drop:
+        raise typer.BadParameter("give either --keep or --drop")
+    if keep or drop:
+        settle(memory, keep or drop, keeps=bool(keep))
+        _say(f"{keep or drop} is {'kept' if keep else 'dropped'}.")
+        return
+    for correction_id, (copy, each) in (found := all_corrections(memory.home.memory)).items():
+        _say(f"{correction_id}  {each.state:7}  {' > '.join((copy.name, *each.target.headings))}")
+        was = "" if each.is_addition else each.target.text
+        texts = {"Was": was, "Yours": each.text.strip() or "(forgotten)", "Now": each.successor and each.successor.text}
+        for label in filter(texts.get, texts):
+            _say(f"    {label + ':':7}{texts[label]}".replace("\n", "\n" + " " * 11))
+    if not found:
+        _say("No corrections.", stderr=True)
 
 
 def consolidate(

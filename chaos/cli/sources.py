@@ -13,14 +13,21 @@ from chaos.cli.progress import Show, progress
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import well_formed
 from chaos.knowledge.importers.documents import UNPUBLISHED, import_documents
+from chaos.knowledge.importers.entries import ImportedEntries
 from chaos.knowledge.importers.following import Following, changes
-from chaos.knowledge.importers.keeping.entries import ImportedEntries
 from chaos.knowledge.importers.outcome import Outcome
 from chaos.knowledge.importers.web.addresses import is_address, public
 
 
 def imported(
-    app: App, typed: Sequence[str], url: str | None, generator: str, allow_contacts: bool, show: Show
+    app: App,
+    typed: Sequence[str],
+    url: str | None,
+    generator: str,
+    allow_contacts: bool,
+    exclude: Sequence[str],
+    replaces: bool,
+    show: Show,
 ) -> Iterator[Outcome]:
     for address in filter(is_address, typed):
         public(address)  # A mistyped address is refused before anything is imported.
@@ -30,9 +37,9 @@ def imported(
             from chaos.knowledge.importers.sites import import_site
 
             for address in group:
-                yield from import_site(address, ImportedEntries(app.memory), show)
+                yield from import_site(address, ImportedEntries(app.memory), show, exclude, replaces)
         else:
-            yield from import_documents(list(map(Path, group)), app.memory, base, generator, allow_contacts)
+            yield from import_documents(list(map(Path, group)), app.memory, base, generator, allow_contacts, exclude)
 
 
 def drop(app: App, typed: Sequence[str], with_entries: bool) -> None:

@@ -17,7 +17,7 @@ def sync() -> None:
     from chaos.cli.indexing import index_with_progress
     from chaos.cli.output import console
     from chaos.cli.sources import refresh
-    from chaos.knowledge.importers.keeping.records import Records
+    from chaos.knowledge.importers.records import Records
 
     app = App.load()
     imports = Records(app.home).followed()

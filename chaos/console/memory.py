@@ -4,22 +4,26 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from aiohttp import web
 
 from chaos.console.dependencies import Dependencies
-from chaos.console.forms import field, position, query
+from chaos.console.forms import field, position, query, ticked
 from chaos.console.pages import Pages, redirect
 from chaos.domain.errors import Refusal
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
+from chaos.knowledge.memory.blocks import table_rows
 from chaos.knowledge.memory.catalogue import Catalogue, Item
+from chaos.knowledge.memory.copies import all_corrections, copy_of
 from chaos.knowledge.memory.curation import Curation
+from chaos.knowledge.memory.decisions import settle
 from chaos.knowledge.memory.finding import find
 from chaos.knowledge.memory.ids import PART, digest
 from chaos.knowledge.memory.mending import NO_CHAT
 from chaos.knowledge.memory.opened import Opened, version_of
+from chaos.knowledge.memory.phrasings import phrasings, set_phrasings
 from chaos.knowledge.memory.sources import source_in
 from chaos.store.chats import Chats
 from chaos.store.runs import PAGE
@@ -35,6 +39,7 @@ class Form(NamedTuple):
     text: str | None = None
     version: str = ""
     chat: str = ""
+    questions: str | None = None
 
     @property
     def has_typing(self) -> bool:
@@ -63,6 +68,8 @@ class MemoryPages:
             web.post("/memory/{id}", partial(self._act, self._edit)),
             web.post("/memory/{id}/approve", partial(self._act, self._approve)),
             web.post("/memory/{id}/forget", partial(self._act, self._forget)),
+            web.post("/memory/{id}/corrections", self._settle),
+            web.post("/needs/corrections", self._settle),
         ]
 
     async def _list(self, request: web.Request) -> web.Response:
@@ -86,6 +93,7 @@ class MemoryPages:
         form = await _form(request)
         try:
             entry_id = await asyncio.to_thread(self._curation.add, form.title or "", form.text or "", form.chat or None)
+            await asyncio.to_thread(self._saved, entry_id, form)
         except Refusal as refusal:
             return await self._new(request, form, 400, refusal)
         return redirect(f"/memory/{entry_id}?done=saved")
@@ -113,6 +121,8 @@ class MemoryPages:
         def values() -> dict[str, object]:
             catalogue, contents = Catalogue(self._listing), opened.contents
             twins = [] if opened.part else catalogue.twins(catalogue.find(opened.item.id))
+            root, path = self._memory.home.memory, opened.document.path
+            corrections = {} if opened.part else all_corrections(root)
             return {
                 "item": opened.item,
                 "labels": self._chats.labels(item.chat or "" for item in (opened.item, *twins)),
@@ -122,7 +132,10 @@ class MemoryPages:
                 "contents": [opened.document.item_of(part) for part in contents[(page - 1) * PAGE : page * PAGE]],
                 "has_more": len(contents) > page * PAGE,
                 "twins": twins,
-                "questions": self._curation.questions(opened.item.id),
+                "questions": phrasings(self._memory, opened),
+                "is_imported": bool(copy_of(root, path)),
+                "cells": _cells(opened, form),
+                "corrections": [(key, each) for key, (copy, each) in corrections.items() if copy.served == path],
                 "approved_as": self._curation.approved_as(opened),
             }
 
@@ -154,7 +167,18 @@ class MemoryPages:
         raise refusal
 
     def _edit(self, entry_id: str, form: Form) -> str:
-        return f"/memory/{self._curation.edit(entry_id, form.title, form.text, form.version).id}?done=saved"
+        return self._saved(self._curation.edit(entry_id, form.title, form.text, form.version).id, form)
+
+    def _saved(self, entry_id: str, form: Form) -> str:
+        if form.questions is not None:
+            set_phrasings(self._memory, self._curation.open(entry_id), form.questions)
+        return f"/memory/{entry_id}?done=saved"
+
+    async def _settle(self, request: web.Request) -> web.Response:
+        kept, dropped = await field(request, "keep"), await field(request, "drop")
+        await asyncio.to_thread(settle, self._memory, kept or dropped, bool(kept))
+        entry = request.match_info.get("id")
+        return redirect(f"{f'/memory/{entry}' if entry else '/needs'}?done={'kept' if kept else 'dropped'}")
 
     def _approve(self, entry_id: str, form: Form) -> str:
         return f"/memory/{self._curation.approve(entry_id, form.title, form.text, form.version).id}?done=approved"
@@ -168,4 +192,14 @@ class MemoryPages:
 
 async def _form(request: web.Request) -> Form:
     values, sent = {name: await field(request, name) for name in Form._fields}, await request.post()
-    return Form(**{name: value for name, value in values.items() if name in sent})
+    form = Form(**{name: value for name, value in values.items() if name in sent})
+    cells = [" ".join(cell.splitlines()).strip().replace("|", "\\|") for cell in await ticked(request, "cell")]
+    return form._replace(text=f"| {' | '.join(cells)} |") if cells else form
+
+
+def _cells(opened: Opened, form: Form) -> list[tuple[str, str]]:
+    """Of a row, each column's name and its value, as typed if it was."""
+    if not (opened.part and opened.part.cells):
+        return []
+    names, *rows = table_rows(f"{opened.part.header}\n{form.text or opened.text}")
+    return [(name, cell.replace("\\|", "|")) for name, cell in zip_longest(names, chain(*rows), fillvalue="")]

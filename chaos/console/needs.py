@@ -15,7 +15,12 @@ from chaos.console.pages import Pages, redirect
 from chaos.domain.errors import Refusal
 from chaos.domain.messages import Chat
 from chaos.domain.text import well_formed
-from chaos.knowledge.importers.keeping.records import Records
+from chaos.knowledge.importers.losses import accepting_command
+from chaos.knowledge.importers.records import Records
+from chaos.knowledge.memory.copies import all_corrections
+from chaos.knowledge.memory.corrections import Correction
+from chaos.knowledge.memory.hits import titled
+from chaos.knowledge.memory.ids import id_of
 from chaos.store.activity import Activity
 from chaos.store.chats import Chats
 from chaos.store.deliveries import Deliveries
@@ -26,7 +31,7 @@ from chaos.store.reports import Reports
 from chaos.store.runs import PAGE, Runs
 
 KINDS = (
-    *("withheld", "doubt", "github", "chat", "file"),
+    *("withheld", "doubt", "github", "chat", "file", "held", "conflict"),
     *("sends", "set_aside", "corrections", "answers", "broken", "approval"),
 )
 CLOSABLE = "github", "sends", "set_aside", "corrections", "answers"
@@ -41,6 +46,7 @@ class Line:
     chat: Chat | str = ""
     detail: str = ""
     wordings: tuple[str, ...] = ()
+    correction: Correction | None = None
 
 
 class Worklist:
@@ -62,6 +68,14 @@ class Worklist:
         for path in map(well_formed, self._imports.waiting()):
             command = f"chaos import --allow-contacts {shlex.quote(path)}"
             items.append(Line(Need("file", "", 0), path, "", detail=command))
+        for source in self._imports.followed():
+            if source.is_held and (origin := well_formed(source.origin)):
+                items.append(Line(Need("held", "", source.read_at), origin, "", detail=accepting_command(origin)))
+        for key, (copy, correction) in all_corrections(self._listing.home.memory).items():
+            if correction.state == "waits":
+                title = titled(copy.name.rpartition("-")[0], correction.target.headings)
+                href = f"/memory/{id_of(f'shared/{copy.served.name}')}" if copy.served.exists() else ""
+                items.append(Line(Need("conflict", key, 0), title, href, correction=correction))
         items += [Line(Need("broken", "", 0), file.path, "/memory") for file in self._listing.broken()]
         for item in self._listing.entries():  # What the terminal or Try it taught stays there, and waits for nobody.
             if item.entry.trust == "unverified" and not (item.chat or "").startswith("terminal-"):

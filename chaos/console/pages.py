@@ -20,6 +20,7 @@ from chaos.workflows.maintainers.problems import ProblemError
 FOLDER = SHIPPED / "templates" / "console"
 LANGUAGE_COOKIE = "chaos_language"
 YEAR = 365 * 24 * 3600
+_ANCHOR = re.compile(r" \{[#.][^\s{}]+\}$", re.MULTILINE)
 
 
 def redirect(path: str) -> web.Response:
@@ -38,7 +39,7 @@ class Pages:
             lstrip_blocks=True,
         )
         self._jinja.filters.update(clip=clip, when=_when, figure="{:,}".format, compact=_compact)
-        self._jinja.filters.update(as_shown=as_shown, status_in=_status_in)
+        self._jinja.filters.update(as_shown=as_shown, status_in=_status_in, without_anchors=partial(_ANCHOR.sub, ""))
         self._jinja.tests.update(web_address=lambda url: url.startswith(("https://", "http://")))
 
     def render(self, request: web.Request, name: str, /, status: int = 200, **values: object) -> web.Response:

@@ -11,7 +11,7 @@ class _Markdown(MarkdownIt):
         return url.startswith(("https://", "http://"))
 
 
-_MARKDOWN = _Markdown("commonmark", {"html": False, "breaks": True}).disable("image")
+_MARKDOWN = _Markdown("commonmark", {"html": False, "breaks": True}).disable("image").enable("table")
 
 
 def as_shown(text: str, shows_markdown: bool = True, is_draft: bool = False) -> Markup:

@@ -84,6 +84,8 @@ class MemoryHit:
     strength: float
     url: str = ""
     """The address of its page and section, if the document is published."""
+    is_maintainers: bool = False
+    """A maintainer wrote it as an answer, or corrected it."""
 
 
 @dataclass(frozen=True)

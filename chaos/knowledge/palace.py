@@ -21,7 +21,7 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import PLAUSIBLE, MemoryHit
 from chaos.domain.text import clip, well_formed
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.memory.folder_index import markdown_files, read_entry
+from chaos.knowledge.memory.files import markdown_files, read_entry
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.passages import passages
 from chaos.services.mempalace import MemPalace

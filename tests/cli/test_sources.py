@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from chaos.knowledge.importers.keeping.records import Records
+from chaos.knowledge.importers.records import Records
 from tests.support.imports import Imports
 from tests.support.installation import Installation, write
 from tests.support.service import Service, eventually

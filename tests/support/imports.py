@@ -3,10 +3,10 @@
 from chaos.config.home import Home
 from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.documents import import_documents
+from chaos.knowledge.importers.entries import ImportedEntries
 from chaos.knowledge.importers.following import Following
-from chaos.knowledge.importers.keeping.entries import ImportedEntries
-from chaos.knowledge.importers.keeping.records import Records
 from chaos.knowledge.importers.markdown.document import Document
+from chaos.knowledge.importers.records import Record, Records
 from chaos.knowledge.importers.sites import import_site
 from chaos.knowledge.memory.hits import hits_of
 from chaos.knowledge.memory.library import Memory
@@ -25,11 +25,11 @@ class Imports:
         """Store this text for the file unchecked, as an older release did."""
         entries = ImportedEntries(self.memory)
         name = entries.name(file.stem, str(file))
-        entries.put(name, str(file), entries.entry(Document(text), file.name, ""))
+        entries.put(name, Record(str(file)), entries.entry(Document(text), file.name, ""))
         return name
 
-    def site(self, url, progress=lambda *_: None):
-        return list(import_site(url, ImportedEntries(self.memory), progress))
+    def site(self, url, progress=lambda *_: None, **options):
+        return list(import_site(url, ImportedEntries(self.memory), progress, **options))
 
     def refresh(self):
         return [each for source in self.following.sources() for each in self.following.refresh(source)]

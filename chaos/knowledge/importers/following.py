@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from chaos.domain.errors import ChaosError
-from chaos.knowledge.importers.keeping.entries import ImportedEntries
-from chaos.knowledge.importers.keeping.records import Followed, Records
+from chaos.knowledge.importers.entries import ImportedEntries
 from chaos.knowledge.importers.outcome import Outcome
+from chaos.knowledge.importers.records import Followed, Records
 from chaos.knowledge.importers.web.addresses import is_address, public
-from chaos.knowledge.memory.ids import id_of
 from chaos.knowledge.memory.library import Memory
 
 REFRESH_SECONDS = 24 * 3600
@@ -42,13 +41,13 @@ class Following:
             for outcome in refresh_folder(Path(source.origin), self._memory):
                 outcomes.append(outcome)
                 progress(len(outcomes), max(len(outcomes), outcome.total))
-        self.put_off(source)
+        self.put_off(source, any(outcome.is_held for outcome in outcomes))
         return outcomes
 
-    def put_off(self, source: Followed) -> None:
+    def put_off(self, source: Followed, is_held: bool = False) -> None:
         """Until tomorrow. The operator may have changed or dropped it meanwhile."""
         if current := self._records.following(source.origin):
-            self._records.follow(replace(current, read_at=time.time()))
+            self._records.follow(replace(current, read_at=time.time(), is_held=is_held))
 
     def unfollow(self, typed: str) -> list[str]:
         """Stop following a source and those below it, and name them."""
@@ -58,16 +57,12 @@ class Following:
         return origins
 
     def remove(self, typed: str) -> Iterator[Outcome]:
-        """Remove the entries that came from a source, but for those that were edited."""
+        """Remove the entries that came from a source, and their copies."""
         entries, holds = ImportedEntries(self._memory), _holder(typed)
         for name, record in self._records.all().items():
             if holds(record.origin):
-                outcome = entries.withdraw(name, record)
-                stays = not (outcome.change or outcome.error) and self._memory.path(name).exists()
-                note = (
-                    f"Its entry was edited, and stays. `chaos memory forget {id_of(f'shared/{name}.md')}` removes it."
-                )
-                yield replace(outcome, conflicts=(), notes=(note,) if stays else ())
+                yield entries.withdraw(name, record.origin, keeps_copy=False)
+        yield from entries.conflicts()
 
 
 def changes(outcomes: Sequence[Outcome]) -> dict[str, int]:

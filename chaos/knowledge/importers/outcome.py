@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 Change = Literal["added", "changed", "removed", ""]
+EXCLUDED = "excluded"
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,12 @@ class Outcome:
     change: Change = ""
     """What became of a document's memory file."""
     conflicts: tuple[str, ...] = ()
-    """Where a maintainer's edit was kept although the source has changed."""
+    """The corrections that wait for a decision, since their source has changed."""
     is_document: bool = True
     """False where nothing was read: for a document that its source no longer has, or a note on a whole site."""
     waiting: str = ""
     """Why the file is not imported without the operator's consent, and how to give it."""
+    is_held: bool = False
+    """Most of a source's text would have gone, so the operator is asked."""
     url: str = ""
     """Where a file is published."""

@@ -1,113 +1,141 @@
 """A documentation site into trusted, shared memory, one file a page. It is read whole before anything is changed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
-from chaos.knowledge.importers.keeping.entries import ImportedEntries
-from chaos.knowledge.importers.keeping.parts import Outline
-from chaos.knowledge.importers.keeping.records import Followed, Record
+from chaos.knowledge.importers.entries import ImportedEntries
+from chaos.knowledge.importers.losses import held_back
 from chaos.knowledge.importers.markdown.document import Document
-from chaos.knowledge.importers.outcome import Outcome
+from chaos.knowledge.importers.outcome import EXCLUDED, Outcome
+from chaos.knowledge.importers.records import Followed, Record, is_excluded
 from chaos.knowledge.importers.web.addresses import credentials
 from chaos.knowledge.importers.web.client import Client
 from chaos.knowledge.importers.web.crawler import Crawl, Crawler, Progress, Visit
-from chaos.knowledge.importers.web.judging import Plan, judge
 from chaos.knowledge.importers.web.scope import Scope, identity, is_file
 from chaos.knowledge.memory.entries import Entry
 
 _ONE_PAGE = "Only one page was found below this address. For a whole manual, import the address that its pages share."
+_ADVICE = {
+    "HTTP 401": " If it needs a login, import https://NAME:PASSWORD@HOST/PATH.",
+    "no text": " If JavaScript draws its pages, import the folder of their sources with --url.",
+}
 _NOT_FOLLOWED = (
     "The site needs the login or the query in its address, which Chaos never stores. "
     "It is not followed: import it again to refresh it."
 )
 
 
-def import_site(typed: str, entries: ImportedEntries, progress: Progress) -> Iterator[Outcome]:
+def import_site(
+    typed: str, entries: ImportedEntries, progress: Progress, exclude: Sequence[str] = (), replaces: bool = False
+) -> Iterator[Outcome]:
+    """Without `exclude`, an earlier import's holds. With `replaces`, the site may lose most of its text."""
     scope = Scope(typed)
     hide = Masker(credentials(typed))
     if entries.memory.mask(scope.start) != scope.start:
         yield Outcome(entries.memory.mask(scope.start), 0, "The address's path holds a key, which links would show.")
         return
-    records = pages_of(scope, entries)
-    known = {key: record for key, record in records.items() if entries.memory.path(_name(entries, key)).exists()}
+    earlier = [each for each in entries.records.followed() if identity(each.origin) == identity(scope.start)]
+    exclude = exclude or [glob for each in earlier for glob in each.exclude]
+
+    def is_left_out(url: str) -> bool:
+        base = scope.on_host(scope.folder)
+        return is_excluded(exclude, base, identity(url).removeprefix(identity(base)).lstrip("/"))
+
+    known = _pages_of(scope, entries)
+    before = entries.texts(name for name, url in known.items() if not is_left_out(url))
     try:
         with closing(Client(typed)) as client:
-            crawl = Crawler(client, typed).crawl([record.origin for record in known.values()], progress)
+            crawl = Crawler(client, typed).crawl([known[name] for name in before], progress)
+        visits = _by_name(crawl, entries, before, is_left_out)
         # A page behind a login is not public, though it has an address, so its passwords are masked too.
-        new = _entries_of(crawl, entries, hide if _has_login(typed) else hide.key_shapes)
-        before = {key: record.outline for key, record in known.items()}
-        plan = judge(crawl, scope.start, before, {key: Outline.of(entry.text) for key, entry in new.items()})
+        if not (new := _entries_of(visits, entries, hide if _has_login(typed) else hide.key_shapes)):
+            raise ChaosError(_why_empty(crawl.end_of(scope.start)))
     except ChaosError as error:
-        yield Outcome(scope.start, 0, f"{error} Nothing was changed." if known else str(error))
+        yield Outcome(scope.start, 0, f"{error} Nothing was changed." if before else str(error))
         return
-    yield from _apply(plan, new, known, entries, hide)
+    after = {name: text for name, text in before.items() if name not in visits}
+    if not replaces and (held := held_back(scope.start, before, after | {name: new[name].text for name in new})):
+        yield held
+        return
+    for name, visit in visits.items():
+        if (shown := hide(entries.memory.mask(visit.url))) != visit.url:
+            yield Outcome(shown, 0, passed_over="a key in its address")
+        elif name in new:
+            yield entries.put(name, Record(visit.url), new[name])
+        elif name in before and (replaces or visit.is_gone) and not crawl.stopped:
+            yield entries.withdraw(name, visit.url)
+        else:
+            yield _left_out(visit, name in before)
+    yield from (entries.withdraw(name, url) for name, url in known.items() if is_left_out(url))
+    yield from entries.conflicts()
     if len(new) == 1 and scope.folder and not (scope.is_file or entries.is_refresh):
         yield Outcome(scope.start, 0, notes=(_ONE_PAGE,), is_document=False)
     if crawl.stopped:
         yield Outcome(scope.start, 0, crawl.stopped)
     if not entries.is_refresh:
-        yield from _follow(typed, scope, crawl, entries)
+        for each in earlier:
+            entries.records.unfollow(each.origin)
+        if _has_login(typed) and not _is_public(scope, crawl):
+            yield Outcome(scope.start, 0, notes=(_NOT_FOLLOWED,), is_document=False)
+        else:
+            entries.records.follow(Followed(scope.start, time.time(), exclude=list(exclude)))
 
 
-def pages_of(scope: Scope, entries: ImportedEntries) -> dict[str, Record]:
-    """The records of what was imported from there, by identity."""
-    records = (each for each in entries.records.all().values() if is_file(each.origin) == scope.is_file)
-    return {identity(record.origin): record for record in records if scope.inside(record.origin)}
+def _pages_of(scope: Scope, entries: ImportedEntries) -> dict[str, str]:
+    """The addresses of what was imported from there, by the documents' names."""
+    origins = {name: record.origin for name, record in entries.records.all().items()}
+    return {name: url for name, url in origins.items() if is_file(url) == scope.is_file and scope.inside(url)}
 
 
-def _entries_of(crawl: Crawl, entries: ImportedEntries, hide: Callable[[str], str]) -> dict[str, Entry]:
+def _by_name(
+    crawl: Crawl, entries: ImportedEntries, known: Collection[str], is_left_out: Callable[[str], bool]
+) -> dict[str, Visit]:
+    """Of pages with the same words one is kept, if possible one that was imported before."""
+    visits, seen = {_name(entries, key): visit for key, visit in crawl.visits.items()}, set[str]()
+    for name, visit in sorted(visits.items(), key=lambda item: item[0] not in known):
+        if is_left_out(visit.url):
+            visits[name] = Visit(visit.url, passed_over=EXCLUDED)
+        elif visit.document and visit.fingerprint in seen:
+            visits[name] = Visit(visit.url, passed_over="same as another page", is_gone=True)
+        elif visit.redirect and (end := crawl.end_of(visit.url)) and end.document:
+            visits[name] = replace(visit, is_gone=True)
+        else:
+            seen.add(visit.fingerprint)
+    return visits
+
+
+def _entries_of(visits: dict[str, Visit], entries: ImportedEntries, hide: Callable[[str], str]) -> dict[str, Entry]:
     return {
-        key: entries.entry(Document(hide(visit.document.markdown), hide(visit.document.title)), visit.url, visit.url)
-        for key, visit in crawl.visits.items()
-        if visit.document
+        name: entries.entry(Document(hide(visit.document.markdown), hide(visit.document.title)), visit.url, visit.url)
+        for name, visit in visits.items()
+        if visit.document and visit.document.markdown.strip()
     }
 
 
-def _apply(
-    plan: Plan, new: dict[str, Entry], known: dict[str, Record], entries: ImportedEntries, hide: Masker
-) -> Iterator[Outcome]:
-    for key, visit in plan.visits.items():
-        if (shown := hide(entries.memory.mask(visit.url))) != visit.url:
-            yield Outcome(shown, 0, passed_over="a key in its address")
-        elif key in plan.gone:
-            yield entries.withdraw(_name(entries, key), known[key])
-        else:
-            yield _put(entries, visit, new[key]) if visit.document else _left_out(visit, key in known)
+def _why_empty(start: Visit | None) -> str:
+    if start and start.passed_over == "redirect elsewhere":
+        return f"It redirects to {start.redirect}, which is not below it. If that is the site, import that address."
+    if not start or start.error:
+        return start.error if start else "No page could be read."
+    why = start.passed_over or "no text"
+    return f"No page could be read ({why}).{_ADVICE.get(why, '')}"
 
 
 def _name(entries: ImportedEntries, key: str) -> str:
     return entries.name(PurePosixPath(key).stem, key)
 
 
-def _put(entries: ImportedEntries, visit: Visit, entry: Entry) -> Outcome:
-    try:
-        outcome = entries.put(_name(entries, identity(visit.url)), visit.url, entry)
-    except ChaosError as error:
-        return Outcome(visit.url, 0, str(error))
-    return outcome or Outcome(visit.url, 0, passed_over="no text")
-
-
 def _left_out(visit: Visit, is_known: bool) -> Outcome:
     if visit.error:
         return Outcome(visit.url, 0, visit.error)
     notes = (f"It could not be read ({visit.passed_over}), so its entry stays as it was.",) if is_known else ()
-    return Outcome(visit.url, 0, notes=notes, passed_over=visit.passed_over)
-
-
-def _follow(typed: str, scope: Scope, crawl: Crawl, entries: ImportedEntries) -> Iterator[Outcome]:
-    if _has_login(typed) and not _is_public(scope, crawl):
-        entries.records.unfollow(scope.start)
-        yield Outcome(scope.start, 0, notes=(_NOT_FOLLOWED,), is_document=False)
-        return
-    for earlier in entries.records.followed():
-        if earlier.is_site and identity(earlier.origin) == identity(scope.start):
-            entries.records.unfollow(earlier.origin)
-    entries.records.follow(Followed(scope.start, time.time()))
+    return Outcome(visit.url, 0, notes=notes, passed_over=visit.passed_over or "no text")
 
 
 def _has_login(typed: str) -> bool:

@@ -14,7 +14,7 @@ from chaos.knowledge.memory.sections import closes, lines_of, opening_fence
 Kind = Literal["text", "item", "code", "table"]
 
 _ITEM = re.compile(r"[ \t]*+(?:[-*+] |\d{1,9}(?:[.)] |、))")
-_TABLE_RULE = re.compile(r"[ \t]*+\|?+(?: *+:?-++:? *+(?:\||$))++[ \t]*")
+TABLE_RULE = re.compile(r"[ \t]*+\|?+(?: *+:?-++:? *+(?:\||$))++[ \t]*")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
@@ -42,7 +42,7 @@ def blocks(text: str) -> Iterator[Block]:
             following = None
         elif fence := opening_fence(line):
             following = "code"
-        elif kind == "text" and "|" in line and _TABLE_RULE.fullmatch(line) and "|" in text[last_start:here]:
+        elif kind == "text" and "|" in line and TABLE_RULE.fullmatch(line) and "|" in text[last_start:here]:
             if last_start > start:
                 yield Block(kind, text[start:last_start].rstrip(), gap)
                 start, gap = last_start, "\n"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chaos.domain.errors import Refusal
 from chaos.domain.text import clip, well_formed
 from chaos.knowledge.memory.entries import GROUP, LEARNED, PRIVATE, Entry
-from chaos.knowledge.memory.folder_index import read_entry
+from chaos.knowledge.memory.files import read_entry
 from chaos.knowledge.memory.ids import digest, id_of
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.sharing import for_everyone

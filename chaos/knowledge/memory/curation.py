@@ -9,24 +9,29 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from chaos.agent.titles import title_of
 from chaos.domain.errors import Refusal
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS
-from chaos.domain.text import clip, well_formed
+from chaos.domain.text import clip, decode, well_formed
+from chaos.knowledge.memory.blocks import table_rows
 from chaos.knowledge.memory.catalogue import Catalogue, Files, Item, as_approved
-from chaos.knowledge.memory.editing import Edit
+from chaos.knowledge.memory.copies import Overlay, copy_of
+from chaos.knowledge.memory.editing import rewritten, unmasked
 from chaos.knowledge.memory.entries import GROUP, LEARNED, MAINTAINER, REMEMBERED, REMEMBERED_NAME, Entry
+from chaos.knowledge.memory.files import read_entry, read_regular_file
 from chaos.knowledge.memory.ids import PART, digest, id_of
 from chaos.knowledge.memory.library import Memory
-from chaos.knowledge.memory.opened import Opened, document_of, plain
-from chaos.knowledge.memory.parts import trimmed
+from chaos.knowledge.memory.opened import Document, Opened, document_of, plain
+from chaos.knowledge.memory.parts import Edit, Part, after, trimmed
 from chaos.knowledge.memory.sharing import corrected, for_everyone
+from chaos.knowledge.published import mask_for
 
 
 class Curation:
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+        self._memory, self._root = memory, memory.home.memory
 
     def entries(self) -> list[Item]:
         """Every readable entry, newest first."""
@@ -34,10 +39,6 @@ class Curation:
 
     def get(self, entry_id: str) -> Item:
         return self.open(entry_id).item
-
-    def questions(self, entry_id: str) -> list[str]:
-        """Those by which the entry is found. Only maintainers may read them."""
-        return self._memory.questions.of(Catalogue(self._memory).find(entry_id.partition(PART)[0]).path)
 
     def open(self, entry_id: str) -> Opened:
         return self._open(Catalogue(self._memory), entry_id)[1]
@@ -69,21 +70,23 @@ class Curation:
     def forget(self, entry_id: str, version: str = "") -> list[Item]:
         """Remove a part, or an entry and its twins, which are returned."""
         with self._memory.journal.locked():
-            catalogue, changes = Catalogue(self._memory), dict[Path, bytes | None]()
+            catalogue = Catalogue(self._memory)
             files = catalogue.find(entry_id.partition(PART)[0])
             # A broken file cannot be opened, and can be forgotten.
             opened = self._open(catalogue, entry_id, version)[1] if version or PART in entry_id else None
             twins = [] if opened and opened.part else catalogue.twins(files)
             touched = [files, *(catalogue.find(twin.id) for twin in twins)]
-            if opened and opened.part and opened.document.file:
-                spans = (part.removed for part in opened.document.with_key(opened.part.key))
-                changes[files.path] = opened.document.file.changed([Edit(*span, "") for span in spans])
-            else:
-                paths = [path for each in touched for path in each.paths]
-                changes = dict.fromkeys([*paths, *self._memory.questions.files(files.path)])
             # The last consolidation may hold a duplicate of it, which must not come back.
             self._memory.journal.drop_undo()
-            self._memory.journal.apply(changes)
+            if opened and opened.part:
+                edits = [(part.removed, "") for part in opened.document.with_key(opened.part.key)]
+                self._save(opened.document, edits, {})
+            elif copy := copy_of(self._root, files.path):
+                copy.write(None, Overlay())
+                copy.previous.unlink(missing_ok=True)
+            else:
+                paths = [path for each in touched for path in each.paths]
+                self._memory.journal.apply(dict.fromkeys([*paths, *self._memory.questions.files(files.path)]))
         self._reindex(*touched)
         return twins
 
@@ -127,7 +130,7 @@ class Curation:
     def _open(self, catalogue: Catalogue, entry_id: str, version: str = "") -> tuple[Files, Opened]:
         whole, has_part, key = entry_id.partition(PART)
         files = catalogue.find(whole)
-        document = document_of(catalogue.item(files), files, self._memory)
+        document = document_of(catalogue.item(files), files)
         parts = document.with_key(key.strip().lower()) if has_part else []
         if has_part and not parts:
             raise Refusal(f"That passage of {files.id} has been changed or removed. Search for it again.", "no_part")
@@ -143,16 +146,35 @@ class Curation:
             files, opened = self._open(catalogue, entry_id, version)
             title = None if title is None or well_formed(title) == opened.title else _title(title)
             text = None if text is None or plain(text) == plain(opened.text) else _checked(text, len(opened.text))
-            approves = approves and (opened.item.entry.trust != "trusted" or not opened.document.file)
+            text = _row(opened.part, text) if text and opened.part and opened.part.cells else text
+            approves = approves and (opened.item.entry.trust != "trusted" or opened.document.is_learned)
             if title is None and text is None and not approves:
                 return opened.item
-            if opened.document.file:
-                self._memory.journal.apply({files.path: _edited(opened, title, text, approves)})
+            if not opened.document.is_learned:
+                fields = {"trust": "trusted"} if approves else {}
+                fields |= {} if title is None or opened.part else {"title": self._memory.mask(title)}
+                self._save(opened.document, _edits(opened, title, text), fields)
             else:
                 self._write(self._relearned(files, catalogue.full(files), opened.item.entry, title, text, approves))
             document, part = self.open(files.id).document, opened.part
         self._reindex(files, replace(files, chat=document.item.chat))
         return Opened.of(document, part and document.in_place_of(part)).item
+
+    def _save(self, document: Document, edits: list[Edit], fields: dict[str, Any]) -> None:
+        """An import gains corrections. Any other file is itself changed."""
+        path, shown = document.path, document.item.entry
+
+        def edited(text: str) -> str:
+            mask = mask_for(shown, self._memory.mask)
+            return unmasked(text, shown.text, after(shown.text, edits), mask) if edits else text
+
+        if copy := copy_of(self._root, path):
+            source, overlay = copy.read(present := read_entry(path))
+            source = source or present
+            copy.write(source, overlay.edited(source, replace(present, text=edited(present.text), **fields)))
+        else:
+            content = decode(read_regular_file(path), "It")
+            self._memory.journal.apply({path: rewritten(content, edited, fields).encode()})
 
     def _relearned(
         self, files: Files, entry: Entry, shown: Entry, title: str | None, text: str | None, approves: bool
@@ -178,14 +200,19 @@ class Curation:
             self._memory.reindex(chat)
 
 
-def _edited(opened: Opened, title: str | None, text: str | None, approves: bool) -> bytes:
-    file, fields = opened.document.file, {"trust": "trusted"} if approves else {}
-    assert file
+def _edits(opened: Opened, title: str | None, text: str | None) -> list[Edit]:
     if opened.part:
-        parts = opened.document.with_key(opened.part.key)
-        return file.changed([edit for part in parts for edit in part.edits(title, text)], fields)
-    edits = [] if text is None else [Edit(*trimmed(file.text, 0, len(file.text)), text)]
-    return file.changed(edits, fields if title is None else {"title": title, **fields})
+        return [edit for part in opened.document.with_key(opened.part.key) for edit in part.edits(title, text)]
+    whole = opened.item.entry.text
+    return [] if text is None else [(trimmed(whole, 0, len(whole)), text)]
+
+
+def _row(part: Part, text: str) -> str | None:
+    """None if its cells are as they were."""
+    header, *rows = table_rows(f"{part.header}\n{text}")
+    if len(rows) != 1 or "|" not in text or len(rows[0]) > len(header):
+        raise Refusal(f"A row is one line of {len(header)} cells.", "row", cells=len(header))
+    return None if rows[0] == part.cells[1] else text
 
 
 def _title(title: str) -> str:

@@ -27,7 +27,7 @@ def find(memory: Memory, words: str, trust: str = "") -> Iterator[Item]:
     def opened(files: Files) -> tuple[Document, dict[str, list[Part]]] | None:
         if not (item := catalogue.readable(files)):
             return None
-        document, by_title = document_of(item, files, memory), defaultdict(list)
+        document, by_title = document_of(item, files), defaultdict(list)
         for part in document.parts:
             by_title[titled(item.entry.title, part.headings) or item.entry.source].append(part)
         return document, by_title

@@ -2,19 +2,19 @@
 
 import logging
 import os
-import stat
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from chaos.domain.errors import ChaosError, Refusal
+from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import STRONG, MemoryHit, Trust
 from chaos.domain.redaction.masking import Masker
-from chaos.domain.text import decode, well_formed
+from chaos.domain.text import well_formed
 from chaos.knowledge.memory import entries
-from chaos.knowledge.memory.hits import TITLE_STEP, hits_of
+from chaos.knowledge.memory.copies import copy_of
+from chaos.knowledge.memory.files import markdown_files, read_entry
+from chaos.knowledge.memory.hits import TITLE_STEP, as_asked, hits_of
 from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.memory.translations import in_one_language
 from chaos.knowledge.published import mask_for, published_part
@@ -94,14 +94,15 @@ class _Passages:
             return before
         name = well_formed(Path(path).relative_to(self._root).as_posix())
         try:
-            entry = read_entry(Path(path))
+            entry, copy = read_entry(Path(path)), copy_of(self._root, Path(path))
+            corrections = copy.overlay().corrections if copy else []
         except (ChaosError, OSError) as error:
             log.warning("The memory file %s is skipped. %s", name, error)
             return _File(stamp, questions, {})
         passages = {
             f"{hit.trust} {name} {digest_of(question + hit.title + hit.text):x}": _Indexed(hit, question)
-            for hit in hits_of(entry, name, mask_for(entry, self._mask))
-            for question in questions or [""]
+            for whole in hits_of(entry, name, mask_for(entry, self._mask))
+            for hit, question in as_asked(whole, questions, corrections)
         }
         return _File(stamp, questions, passages, published_part(entry, self._mask))
 
@@ -166,34 +167,3 @@ def _is_empty(folder: Path) -> bool:
             return next(children, None) is None
     except OSError:
         return False
-
-
-def markdown_files(root: Path, folder: Path) -> list[str]:
-    linked = folder.is_symlink() or (folder.parent != root and folder.parent.is_symlink())
-    return [] if linked else sorted(_markdown_files(str(folder)))
-
-
-def read_entry(path: Path) -> entries.Entry:
-    data = read_regular_file(path)
-    try:
-        content = decode(data, "It")
-    except ChaosError as error:
-        raise Refusal(str(error), "file_encoding") from None
-    return entries.parse(well_formed(content), well_formed(path.name))
-
-
-def _markdown_files(folder: str) -> Iterator[str]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (f"{parent}/{name}" for name in files if name.lower().endswith(".md") and not name.startswith("."))
-
-
-def read_regular_file(path: Path) -> bytes:
-    status = path.lstat()
-    if not stat.S_ISREG(status.st_mode):
-        raise Refusal("It is a link or a special file. Put a copy here instead.", "file_link")
-    # An import of the largest size can grow by half when it is stored as UTF-8.
-    if status.st_size > 2 * entries.MAX_FILE_BYTES:
-        raise Refusal("It is too large. Split it.", "file_size")
-    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        return file.read()

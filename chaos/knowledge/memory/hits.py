@@ -1,11 +1,13 @@
 """An entry as the passages that a search can return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 from chaos.domain.evidence import MemoryHit
 from chaos.domain.text import well_formed
-from chaos.knowledge.memory.entries import Entry
+from chaos.knowledge.memory.corrections import Correction
+from chaos.knowledge.memory.entries import REMEMBERED, Entry
 from chaos.knowledge.memory.passages import Passage, passages
 
 TITLE_STEP = " > "
@@ -15,10 +17,25 @@ _WITHOUT_ANCHORS = (".pdf", ".docx", ".xlsx", ".csv", ".tsv", ".txt")
 def hits_of(entry: Entry, path: str, mask: Callable[[str], str]) -> list[MemoryHit]:
     """Each is titled by the entry's title and the headings above it."""
     title, source = mask(well_formed(entry.title)), mask(well_formed(entry.source))
+    hit = MemoryHit(path, "", "", source, entry.trust, 0.0, is_maintainers=entry.origin == REMEMBERED)
     return [
-        MemoryHit(path, titled(title, part.headings) or source, part.text, source, entry.trust, 0.0, _url(entry, part))
+        replace(hit, title=titled(title, part.headings) or source, text=part.text, url=_url(entry, part))
         for part in passages(mask(entry.text) or title)
     ]
+
+
+def as_asked(
+    hit: MemoryHit, questions: Sequence[str], corrections: Sequence[Correction]
+) -> Iterator[tuple[MemoryHit, str]]:
+    """The passage with each question that finds it, or with none. A corrected row is also a passage of its own."""
+    own = [each for each in corrections if each.is_in(hit.title, hit.text)]
+    if not questions or not hit.text.startswith(hit.title.removesuffix("…")):
+        yield replace(hit, is_maintainers=True) if any(not each.target.header for each in own) else hit, ""
+    yield from ((hit, question) for question in questions)
+    for each in own:
+        row = [line for line in hit.text.split("\n") if each.target.header and line in each.text.split("\n")]
+        found = replace(hit, text="\n".join([each.target.header, *row]) if row else hit.text, is_maintainers=True)
+        yield from ((found, question) for question in (*[""] * bool(row), *each.questions))
 
 
 def _url(entry: Entry, part: Passage) -> str:

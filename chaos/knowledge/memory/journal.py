@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.memory.folder_index import read_regular_file
+from chaos.knowledge.memory.files import read_regular_file
 from chaos.store.locks import LockedError
 
 # By path under memory/: the content before and after, None for no file. Latin-1 carries any bytes through JSON.

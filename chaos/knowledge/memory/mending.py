@@ -13,7 +13,7 @@ from chaos.agent.titles import title_of
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
 from chaos.knowledge.memory.entries import LEARNED, REMEMBERED, REMEMBERED_NAME, front_matter_end, with_fields
-from chaos.knowledge.memory.folder_index import read_entry, read_regular_file
+from chaos.knowledge.memory.files import read_entry, read_regular_file
 from chaos.knowledge.memory.library import RECALL, Memory
 from chaos.knowledge.memory.questions import UNKNOWN, was_cut_from
 

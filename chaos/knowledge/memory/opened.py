@@ -3,16 +3,14 @@
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
+from pathlib import Path
 
 from chaos.domain.text import well_formed
 from chaos.knowledge.memory.blocks import row_in_words
 from chaos.knowledge.memory.catalogue import Files, Item, is_learned
-from chaos.knowledge.memory.editing import MemoryFile
 from chaos.knowledge.memory.hits import titled
 from chaos.knowledge.memory.ids import PART, digest
-from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.parts import PLACE, Part, parts_of, rows_of, trimmed
-from chaos.knowledge.published import mask_for
 
 _STILL_THE_SAME = 0.5
 """The share of its words by which a changed part is known among others under the same heading."""
@@ -21,12 +19,13 @@ _STILL_THE_SAME = 0.5
 @dataclass(frozen=True)
 class Document:
     item: Item
-    file: MemoryFile | None
-    """None for a learned entry, which is short, has no parts and is written whole."""
+    path: Path
+    is_learned: bool
+    """A learned entry is short, has no parts and is written whole."""
 
     @cached_property
     def parts(self) -> list[Part]:
-        return list(parts_of(self.file.text)) if self.file else []
+        return [] if self.is_learned else list(parts_of(self.item.entry.text))
 
     def with_key(self, key: str) -> list[Part]:
         """More than one where the document says the same twice under one heading."""
@@ -67,9 +66,8 @@ def version_of(title: str | None, text: str) -> str:
     return digest(repr((title, plain(text))))
 
 
-def document_of(item: Item, files: Files, memory: Memory) -> Document:
-    is_whole = files.copy or is_learned(item.entry)
-    return Document(item, None if is_whole else MemoryFile(files.path, mask_for(item.entry, memory.mask)))
+def document_of(item: Item, files: Files) -> Document:
+    return Document(item, files.path, bool(files.copy) or is_learned(item.entry))
 
 
 @dataclass(frozen=True)
@@ -92,13 +90,10 @@ class Opened:
             return self.part.headings[-1] if self.part.heading else None
         return self.item.entry.title
 
-    @cached_property
+    @property
     def text(self) -> str:
         """The text that can be edited."""
-        if self.part:
-            return self.part.text
-        file = self.document.file
-        return plain(file.text if file else self.item.entry.text)
+        return self.part.text if self.part else plain(self.item.entry.text)
 
     @property
     def version(self) -> str:

@@ -3,7 +3,7 @@
 A part is a section, a stretch of a long section, or a row of a table. Unlike a passage, it is an exact span.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from chaos.knowledge.memory.blocks import blocks, table_rows
 from chaos.knowledge.memory.cutting import packed, prose_parts
-from chaos.knowledge.memory.editing import Edit
 from chaos.knowledge.memory.ids import digest
 from chaos.knowledge.memory.passages import MAX_PASSAGE_CHARACTERS
 from chaos.knowledge.memory.sections import Heading, headings_of
@@ -22,6 +21,7 @@ PLACE = 3
 """How much of a key stays the same when the part's words change."""
 
 Span = tuple[int, int]
+Edit = tuple[Span, str]
 
 
 class _Unit(NamedTuple):
@@ -62,9 +62,16 @@ class Part:
 
     def edits(self, heading: str | None, text: str | None) -> Iterator[Edit]:
         if self.heading and heading:
-            yield Edit(*self.heading, heading)
+            yield self.heading, heading
         if text:
-            yield Edit(self.start, self.end, text if self.text else f"\n\n{text}")
+            yield (self.start, self.end), text if self.text else f"\n\n{text}"
+
+
+def after(text: str, edits: Iterable[Edit]) -> str:
+    """The edits must not overlap."""
+    for (start, end), words in sorted(edits, reverse=True):
+        text = text[:start] + words + text[end:]
+    return text.rstrip("\n")
 
 
 def parts_of(text: str) -> Iterator[Part]:

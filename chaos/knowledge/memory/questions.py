@@ -11,6 +11,7 @@ from fnmatch import filter as matching
 from functools import lru_cache
 from pathlib import Path
 
+from chaos.domain.markdown import one_line
 from chaos.domain.text import well_formed
 from chaos.knowledge.memory.entries import REMEMBERED_NAME
 from chaos.knowledge.memory.ids import digest, id_of
@@ -36,6 +37,12 @@ class QuestionFiles:
 
     def of(self, entry: Path) -> list[str]:
         return list(filter(None, map(_read, self.files(entry))))
+
+    def changes(self, entry: Path, wanted: Sequence[str]) -> dict[Path, bytes | None]:
+        """What leaves the entry with these questions. One that stays keeps its asker, who can have it erased."""
+        present = {file: one_line(_read(file)) for file in self.files(entry)}
+        new = {self.path(entry, "typed", each): each.encode() for each in wanted if each not in present.values()}
+        return {**{file: None for file, question in present.items() if question not in wanted}, **new}
 
     def asked_by(self, asker: str, said: Sequence[str]) -> list[Path]:
         """Those of an unknown asker are recognised by what the person `said`."""

@@ -10,7 +10,6 @@ from dataclasses import replace
 from chaos.domain.markdown import visible
 from chaos.domain.redaction.privacy import without_private_details
 from chaos.knowledge.memory.entries import Entry
-from chaos.knowledge.memory.placeholders import placeholders
 from chaos.knowledge.search.terms import normalised
 
 _LONGEST_DETAIL = 300
@@ -128,8 +127,11 @@ def corrected(entry: Entry, shown: Entry, title: str, text: str) -> Entry:
 
 
 def _details(text: str, people: Iterable[str]) -> set[str]:
-    found = placeholders(_JOINERS.sub("", visible(text)), _without_people(text, people), _PLACEHOLDER)
-    return {each.value for each in found if each.value.strip() and not _PLACEHOLDER.fullmatch(each.value)}
+    """What the placeholders stand for: the words that lie between the pieces that were left."""
+    *pieces, last = map(re.escape, _PLACEHOLDER.split(_without_people(text, people)))
+    pattern = "".join([*pieces[:1], *(f"(?>(.+?){piece})" for piece in pieces[1:]), f"(.+){last}"])
+    found = re.fullmatch(pattern, _JOINERS.sub("", visible(text)), re.DOTALL) if pieces else None
+    return {each for each in (found.groups() if found else ()) if each.strip() and not _PLACEHOLDER.fullmatch(each)}
 
 
 def _whole(detail: str) -> re.Pattern[str]:

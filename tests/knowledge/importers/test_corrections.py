@@ -1,11 +1,11 @@
 import shutil
 
 import pytest
+from chaos.knowledge.importers.keeping.merging import merge
+from chaos.knowledge.importers.keeping.parts import Outline
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaos.knowledge.importers.keeping.merging import merge
-from chaos.knowledge.importers.keeping.parts import Outline
 from chaos.knowledge.memory.curation import Curation
 from tests.support.imports import conflicts, errors
 from tests.support.installation import write

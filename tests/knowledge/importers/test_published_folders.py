@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from chaos.knowledge.importers.keeping.records import Published
+from chaos.knowledge.importers.records import Published
 from chaos.knowledge.importers.web.links.site import Site
 from tests.support.installation import ROOT, refusing_address, write
 from tests.support.standins.site import FakeSite, page, redirect, sitemap

@@ -7,6 +7,7 @@ import pytest
 from chaos.knowledge.memory import journal, mending
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry, render
+from chaos.knowledge.memory.phrasings import phrasings
 from chaos.store.activity import ANSWERED
 from chaos.store.bookmarks import Bookmarks
 from tests.support.installation import write
@@ -70,7 +71,10 @@ def test_a_title_in_doubt_is_kept_for_maintainers_who_can_put_it_back_for_good(c
     assert chaos.run("erase", f"qq:{ASKER}").returncode == 0
     curation = Curation(chaos.app().memory)
     [item] = curation.entries()
-    assert (item.entry.title, curation.questions(item.id)) == ("Reinstall the driver", ["On Windows only"])
+    assert (item.entry.title, phrasings(chaos.app().memory, curation.open(item.id))) == (
+        "Reinstall the driver",
+        ["On Windows only"],
+    )
     curation.edit(item.id, "On Windows only", None)
     assert Curation(chaos.app().memory).get(item.id).entry.title == "On Windows only"
 
@@ -109,7 +113,7 @@ def test_a_start_that_is_cut_short_at_any_write_is_finished_by_the_next(chaos, m
         assert chaos.app().memory
     curation = Curation(chaos.app().memory)
     [item] = curation.entries()
-    assert ("Zanzibar" in readable(chaos), curation.questions(item.id)) == (False, [TITLE])
+    assert ("Zanzibar" in readable(chaos), phrasings(chaos.app().memory, curation.open(item.id))) == (False, [TITLE])
 
 
 def test_an_older_backup_is_mended_in_a_home_that_had_been_mended(chaos, tmp_path):

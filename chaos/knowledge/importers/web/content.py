@@ -12,11 +12,11 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 import lxml.etree
 import lxml.html
 
-from chaos.knowledge.importers.keeping.parts import digest
 from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.readers import read_document
 from chaos.knowledge.importers.web.addresses import escaped
 from chaos.knowledge.importers.web.html_hidden import drop_hidden
+from chaos.knowledge.memory.ids import digest
 
 Element = Any
 

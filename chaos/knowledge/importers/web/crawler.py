@@ -8,7 +8,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import decode
-from chaos.knowledge.importers.keeping.parts import digest
 from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.readers import read_document
 from chaos.knowledge.importers.web.addresses import public
@@ -17,6 +16,7 @@ from chaos.knowledge.importers.web.content import Page, read_page
 from chaos.knowledge.importers.web.directions import Directions
 from chaos.knowledge.importers.web.scope import Scope, identity, is_file, suffix_of
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES
+from chaos.knowledge.memory.ids import digest
 
 MAX_PAGES = 5_000
 MAX_TEXT_CHARACTERS = 100_000_000

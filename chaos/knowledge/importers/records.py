@@ -3,17 +3,18 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from chaos.config.home import Home
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.atomic import write_atomically
-from chaos.knowledge.importers.keeping.parts import Outline
 
-T = TypeVar("T")
+T = TypeVar("T", "Record", "Followed")
 
 
 @dataclass(frozen=True)
@@ -23,27 +24,25 @@ class Published:
     folder: str
     url: str
     generator: str = ""
-    """As the operator named it. Empty to recognise it from the files."""
+    """As the operator named it, if they did."""
 
 
 @dataclass(frozen=True)
 class Record:
-    """A document as its source last gave it."""
+    """Where a document came from."""
 
     origin: str
     """Its file's real path, or its address."""
-    title: str
-    source: str
-    url: str
-    outline: Outline
     published: Published | None = None
-    conflicts: dict[str, str] = field(default_factory=dict)
-    """By the digest of an edit, what to say of it for as long as it stays as it is."""
-    is_gone: bool = False
     hidden: str = ""
     """The notes on what its author hid."""
     allows_contacts: bool = False
     """The operator has agreed that the contact details in it are served."""
+    source: str = ""
+    url: str = ""
+    title: str = ""
+    outline: dict[str, list[str]] | None = None
+    """These two are from format 2, until the document's edits have been migrated."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,9 @@ class Followed:
     read_at: float
     """When it was last read, whatever came of it."""
     published: Published | None = None
+    exclude: list[str] = field(default_factory=list)
+    is_held: bool = False
+    """Its last refresh would have taken most of its text away."""
 
     @property
     def is_site(self) -> bool:
@@ -65,7 +67,7 @@ class Records:
         self.folder = home.memory / "imports"
 
     def get(self, name: str) -> Record | None:
-        return _load(self._document(name), _record)
+        return _load(self._document(name), Record)
 
     def put(self, name: str, record: Record) -> None:
         write_atomically(self._document(name), json.dumps(asdict(record)).encode())
@@ -78,11 +80,11 @@ class Records:
         return {name: record for name in names if (record := self.get(name))}
 
     def followed(self) -> list[Followed]:
-        found = (_load(path, _followed) for path in (self.folder / "followed").glob("*.json"))
+        found = (_load(path, Followed) for path in (self.folder / "followed").glob("*.json"))
         return sorted(filter(None, found), key=lambda each: each.origin)
 
     def following(self, origin: str) -> Followed | None:
-        return _load(self._source(origin), _followed)
+        return _load(self._source(origin), Followed)
 
     def follow(self, followed: Followed) -> None:
         write_atomically(self._source(followed.origin), json.dumps(asdict(followed)).encode())
@@ -110,19 +112,19 @@ class Records:
         return self.folder / "followed" / f"{hashlib.sha256(os.fsencode(origin)).hexdigest()[:12]}.json"
 
 
-def _load(path: Path, build: Callable[[dict[str, Any]], T]) -> T | None:
+def is_excluded(globs: Sequence[str], base: str, below: str) -> bool:
+    """As in `.gitignore`, a glob names a page or a folder at any depth. One with a slash may start in the base."""
+    paths = (f"/{base.strip('/')}/{below}/" if "/" in glob else f"/{below}/" for glob in globs)
+    patterns = (re.sub(r"^(?:\.?/|\*+/)+|(?:/\**)+$", "", glob) for glob in globs)
+    return any(pattern and fnmatchcase(path, f"*/{pattern}/*") for path, pattern in zip(paths, patterns, strict=True))
+
+
+def _load(path: Path, kind: type[T]) -> T | None:
     try:
-        fields = json.loads(path.read_bytes())
-        return build({**fields, "published": fields["published"] and Published(**fields["published"])})
+        stored = json.loads(path.read_bytes())
+        stored["published"] = stored["published"] and Published(**stored["published"])
+        return kind(**{each.name: stored[each.name] for each in fields(kind) if each.name in stored})
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError):
         raise ChaosError(f"{path} is damaged. Delete it, and import its source again.") from None
-
-
-def _record(fields: dict[str, Any]) -> Record:
-    return Record(**{**fields, "outline": Outline(**fields["outline"])})
-
-
-def _followed(fields: dict[str, Any]) -> Followed:
-    return Followed(**fields)

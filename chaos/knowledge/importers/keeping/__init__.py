@@ -1,1 +1,0 @@
-"""Keeping imported documents in step with their sources, and with what maintainers have corrected."""
