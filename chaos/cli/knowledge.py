@@ -22,7 +22,9 @@ def import_files(
     url: Annotated[
         str | None, typer.Option(metavar="BASE", help="Where the folder, or a file's folder, is published.")
     ] = None,
-    generator: Annotated[Generator | None, typer.Option(help="What publishes it, for its addresses.")] = None,
+    generator: Annotated[
+        Generator | None, typer.Option(help="What publishes it, for anchors and unlisted pages.")
+    ] = None,
     allow_contacts: Annotated[
         bool, typer.Option("--allow-contacts", help="Let users learn the contact details that these files hold.")
     ] = False,

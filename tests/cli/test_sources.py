@@ -36,7 +36,11 @@ def test_a_site_is_imported_synced_and_removed(chaos, site):
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Imported 2 entries from 2 pages.")
     site.pages = {"/docs/": page("Port", "Use 9090.")}
     done = chaos.run("sync")
-    assert done.stdout == f"{site.url}/docs/: documents added: 0, changed: 1, removed: 1, unchanged: 0\n"
+    assert (done.returncode, b"9090" in chaos.stored_bytes()) == (1, False)
+    assert "1 removed" in chaos.run(*shlex.split(done.stderr.split("`")[1])[1:]).stdout
+    site.pages = {"/docs/": page("Port", "Use 9090 or 9091.")}
+    done = chaos.run("sync")
+    assert done.stdout == f"{site.url}/docs/: documents added: 0, changed: 1, removed: 0, unchanged: 0\n"
     site.answer = lambda _: (403, "")
     done = chaos.run("sync")
     assert (done.returncode, "Nothing was changed." in done.stderr) == (1, True)
@@ -56,12 +60,19 @@ def test_a_backup_carries_what_is_followed_and_what_was_edited(chaos, tmp_path):
     (tmp_path / "other").mkdir()
     other = Installation(tmp_path / "other")
     assert other.run("restore", tmp_path / "backup.tar.gz").returncode == 0
-    write(tmp_path / "docs", {"a.md": "## Port\n\nUse 7070.\n\n## Logs\n\nIn the journal."})
+    write(tmp_path / "docs", {"a.md": "## Port\n\nUse 7070.\n\n## Logs\n\nIn a journal."})
     done = other.run("sync")
     assert (done.returncode, done.stderr.count("conflict: ")) == (0, 1)
+    listed = other.run("memory", "corrections").stdout
+    assert [line.split(None, 1) for line in listed.splitlines()[1:]] == [
+        ["Was:", "Use 8080."],
+        ["Yours:", "Use 9090."],
+        ["Now:", "Use 7070."],
+    ]
+    assert other.run("memory", "corrections", "--keep", listed.split()[0]).returncode == 0
     assert Imports(other.home.root).addresses() == {
         "Use 9090.": "https://acme.example/docs/a#port",
-        "In the journal.": "https://acme.example/docs/a#logs",
+        "In a journal.": "https://acme.example/docs/a#logs",
     }
     assert "no longer followed" in other.run("import", "--unfollow", tmp_path / "docs").stdout
     assert (Records(other.home).followed(), len(Imports(other.home.root).texts())) == ([], 1)

@@ -59,3 +59,10 @@ def errors(outcomes):
 
 def conflicts(outcomes):
     return [conflict for outcome in outcomes for conflict in outcome.conflicts]
+
+
+def changed(text, *pairs):
+    for old, new in pairs:
+        assert old in text
+        text = text.replace(old, new)
+    return text

@@ -84,6 +84,9 @@ class _Import:
             else:
                 self._records.follow(Followed(str(folder), time.time(), published, self._exclude(folder)))
             yield from (self._entries.withdraw(name, str(origins[name])) for name in sorted(gone))
+        for published, site in self._sites.items():
+            if site.notes and not self._entries.is_refresh:
+                yield Outcome(published.folder, 0, notes=site.notes, is_document=False)
         yield from self._entries.conflicts()
 
     def _take(self, source: Source) -> Outcome:
@@ -154,7 +157,9 @@ class _Import:
         from chaos.knowledge.importers.web.links.site import Site
 
         if published not in self._sites:
-            self._sites[published] = Site(published)
+            records = self._records.all().values()
+            earlier = {Path(each.origin): each.url for each in records if each.published == published and each.url}
+            self._sites[published] = Site(published, earlier)
         return self._sites[published]
 
 

@@ -7,18 +7,22 @@ from itertools import pairwise
 
 from chaos.knowledge.importers.outcome import Outcome
 
-_MOST_LOST = 0.5
+MOST_LOST = 0.5
 _WORD = re.compile(r"[a-z0-9]+|\w")
 
 
-def held_back(origin: str, before: Mapping[str, str], after: Mapping[str, str]) -> Outcome | None:
+def share_lost(before: Mapping[str, str], after: Mapping[str, str]) -> float:
     """The texts are by their documents' names. Words that are still there count as kept, on whichever page."""
     remaining = {pair for name, text in after.items() if text != before.get(name) for pair in _pairs(text)}
     lost = 0.0
     for name, text in before.items():
         if text != after.get(name) and (pairs := _pairs(text)):
             lost += len(text) * sum(pair not in remaining for pair in pairs) / len(pairs)
-    if (share := lost / max(sum(map(len, before.values())), 1)) <= _MOST_LOST:
+    return lost / max(sum(map(len, before.values())), 1)
+
+
+def held_back(origin: str, before: Mapping[str, str], after: Mapping[str, str]) -> Outcome | None:
+    if (share := share_lost(before, after)) <= MOST_LOST:
         return None
     error = (
         f"About {share:.0%} of its text would go. Check that it shows the manual, and not a notice or a login. "

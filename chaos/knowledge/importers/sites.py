@@ -1,7 +1,7 @@
 """A documentation site into trusted, shared memory, one file a page. It is read whole before anything is changed."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.entries import ImportedEntries
-from chaos.knowledge.importers.losses import held_back
+from chaos.knowledge.importers.losses import MOST_LOST, held_back, share_lost
 from chaos.knowledge.importers.markdown.document import Document
 from chaos.knowledge.importers.outcome import EXCLUDED, Outcome
 from chaos.knowledge.importers.records import Followed, Record, is_excluded
@@ -52,21 +52,26 @@ def import_site(
     try:
         with closing(Client(typed)) as client:
             crawl = Crawler(client, typed).crawl([known[name] for name in before], progress)
-        visits = _by_name(crawl, entries, before, is_left_out)
+        visits = {
+            _name(entries, key): Visit(visit.url, passed_over=EXCLUDED) if is_left_out(visit.url) else visit
+            for key, visit in crawl.visits.items()
+        }
         # A page behind a login is not public, though it has an address, so its passwords are masked too.
         if not (new := _entries_of(visits, entries, hide if _has_login(typed) else hide.key_shapes)):
             raise ChaosError(_why_empty(crawl.end_of(scope.start)))
     except ChaosError as error:
         yield Outcome(scope.start, 0, f"{error} Nothing was changed." if before else str(error))
         return
+    texts = {name: entry.text for name, entry in new.items()}
+    visits = _without_copies(visits, crawl, texts, before)
     after = {name: text for name, text in before.items() if name not in visits}
-    if not replaces and (held := held_back(scope.start, before, after | {name: new[name].text for name in new})):
+    if not replaces and (held := held_back(scope.start, before, after | texts)):
         yield held
         return
     for name, visit in visits.items():
         if (shown := hide(entries.memory.mask(visit.url))) != visit.url:
             yield Outcome(shown, 0, passed_over="a key in its address")
-        elif name in new:
+        elif visit.document and name in new:
             yield entries.put(name, Record(visit.url), new[name])
         elif name in before and (replaces or visit.is_gone) and not crawl.stopped:
             yield entries.withdraw(name, visit.url)
@@ -93,21 +98,21 @@ def _pages_of(scope: Scope, entries: ImportedEntries) -> dict[str, str]:
     return {name: url for name, url in origins.items() if is_file(url) == scope.is_file and scope.inside(url)}
 
 
-def _by_name(
-    crawl: Crawl, entries: ImportedEntries, known: Collection[str], is_left_out: Callable[[str], bool]
+def _without_copies(
+    visits: dict[str, Visit], crawl: Crawl, texts: dict[str, str], before: dict[str, str]
 ) -> dict[str, Visit]:
-    """Of pages with the same words one is kept, if possible one that was imported before."""
-    visits, seen = {_name(entries, key): visit for key, visit in crawl.visits.items()}, set[str]()
-    for name, visit in sorted(visits.items(), key=lambda item: item[0] not in known):
-        if is_left_out(visit.url):
-            visits[name] = Visit(visit.url, passed_over=EXCLUDED)
-        elif visit.document and visit.fingerprint in seen:
-            visits[name] = Visit(visit.url, passed_over="same as another page", is_gone=True)
-        elif visit.redirect and (end := crawl.end_of(visit.url)) and end.document:
-            visits[name] = replace(visit, is_gone=True)
-        else:
-            seen.add(visit.fingerprint)
-    return visits
+    """Of pages with the same words one is kept: if possible, the one that had them before."""
+    result, seen = dict(visits), set[str]()
+    for name in sorted(texts, key=lambda name: (texts[name] != before.get(name), name not in before)):
+        if visits[name].fingerprint in seen:
+            result[name] = Visit(visits[name].url, passed_over="same as another page", is_gone=True)
+        seen.add(visits[name].fingerprint)
+    for name in before.keys() & visits.keys():
+        # A redirect that calls itself temporary is a move too, if the page's text is where it leads.
+        end = crawl.end_of(visits[name].url) if visits[name].redirect else None
+        if end and end.document and share_lost({name: before[name]}, {"": end.document.markdown}) <= MOST_LOST:
+            result[name] = replace(visits[name], is_gone=True)
+    return result
 
 
 def _entries_of(visits: dict[str, Visit], entries: ImportedEntries, hide: Callable[[str], str]) -> dict[str, Entry]:

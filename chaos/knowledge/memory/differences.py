@@ -41,8 +41,15 @@ def _changes(old: list[Line], new: list[Line]) -> Iterator[tuple[range, range, b
                 yield range(was[0], was[-1]), range(now[0], now[-1]), False
             else:
                 for (a, b), (c, d) in zip(pairwise(was), pairwise(now), strict=True):
-                    inner = _compared(old, new, range(a, b + 1), range(c, d + 1), texts)
-                    yield from ((range(i[0], i[-1]), range(j[0], j[-1]), False) for t, i, j in inner if t != "equal")
+                    yield from _changed_lines(old, new, range(a, b + 1), range(c, d + 1))
+
+
+def _changed_lines(old: list[Line], new: list[Line], was: range, now: range) -> Iterator[tuple[range, range, bool]]:
+    for tag, gone, came in _compared(old, new, was, now, texts):
+        # The cells of a spreadsheet's row are the items of a list, and each is corrected by itself.
+        are_cells = len(gone) == len(came) and all(line.text.startswith("- ") for line in old[gone[0] : gone[-1]])
+        spans = (pairwise(edges if are_cells else (edges[0], edges[-1])) for edges in (gone, came))
+        yield from ((range(*one), range(*other), False) for one, other in zip(*spans, strict=True) if tag != "equal")
 
 
 def _compared(

@@ -41,8 +41,9 @@ def as_asked(
 def _url(entry: Entry, part: Passage) -> str:
     # QQ ends a link at the first character that is not ASCII.
     anchor = quote(well_formed(part.anchor), safe="%")
-    has_anchors = entry.url and "#" not in entry.url and not entry.url.lower().endswith(_WITHOUT_ANCHORS)
-    return f"{entry.url}#{anchor}" if has_anchors and anchor else entry.url
+    if not (entry.url and anchor) or entry.url.lower().endswith(_WITHOUT_ANCHORS):
+        return entry.url
+    return f"{entry.url}?id={anchor}" if "#" in entry.url else f"{entry.url}#{anchor}"  # The first is Docsify's form.
 
 
 def titled(title: str, headings: tuple[str, ...]) -> str:

@@ -71,7 +71,7 @@ def after(text: str, edits: Iterable[Edit]) -> str:
     """The edits must not overlap."""
     for (start, end), words in sorted(edits, reverse=True):
         text = text[:start] + words + text[end:]
-    return text.rstrip("\n")
+    return text.strip("\n")
 
 
 def parts_of(text: str) -> Iterator[Part]:

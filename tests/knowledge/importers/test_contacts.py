@@ -130,7 +130,8 @@ def test_a_list_that_an_older_release_imported_is_taken_down(imports, docs, kind
         imports.records.remove(name)
     imports.refresh()
     assert list(imports.texts()) == ["docs/a.md"]
-    copies = [file.read_text() for file in imports.records.folder.glob("replaced/*")]
+    copies = [file.read_text() for file in imports.records.folder.glob("*/*") if file.parent.name != "documents"]
+    copies = [copy for copy in copies if "杭州" in copy or "宁波" in copy]
     assert ["宁波" in copy for copy in copies] == {"as imported": [], "edited": [True]}.get(kind, [False])
 
 

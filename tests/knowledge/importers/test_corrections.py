@@ -1,157 +1,253 @@
+"""Corrections and forgettings in imported documents, while their sources change."""
+
+import os
 import shutil
+import sys
 
 import pytest
-from chaos.knowledge.importers.keeping.merging import merge
-from chaos.knowledge.importers.keeping.parts import Outline
-from hypothesis import given
-from hypothesis import strategies as st
 
+from chaos.domain.errors import Refusal
+from chaos.knowledge.memory.copies import all_corrections
 from chaos.knowledge.memory.curation import Curation
-from tests.support.imports import conflicts, errors
+from chaos.knowledge.memory.decisions import settle
+from chaos.knowledge.memory.finding import find
+from chaos.knowledge.memory.phrasings import phrasings, set_phrasings
+from tests.support.imports import changed, conflicts, errors
 from tests.support.installation import write
 
 FAQ = "# FAQ\n\n## Port\n\nIt is 8080.\n\n## Logs\n\nIn /var/log.\n\n## Cache\n\nClear it."
-TABLE = "## Codes\n\n| Code | Meaning |\n| --- | --- |\n" + "\n".join(f"| E{n} | Fault {n} |" for n in range(200))
+TABLE = "## Codes\n\n| Code | Meaning |\n| --- | --- |\n" + "\n".join(f"| E{n} | Fault {n} |" for n in range(4))
+TWICE = "## Restart\n\nOn Linux:\n\n```\nacme stop\n```\n\nOn Windows:\n\n```\nacme stop\n```"
+OTHER = "The other page says enough that a change to one line of the first is never most of the folder's text."
 
 
 @pytest.fixture
 def docs(imports, tmp_path):
-    write(tmp_path / "docs", {"faq.md": FAQ, "other.md": "Other."})
+    write(tmp_path / "docs", {"faq.md": FAQ, "other.md": OTHER})
     imports.files(tmp_path / "docs")
     return tmp_path / "docs"
 
 
-def test_an_edit_survives_the_import_of_an_unchanged_file(imports, docs):
-    curation = Curation(imports.memory)
-    [item] = [item for item in curation.entries() if "8080" in item.entry.text]
-    edited = curation.edit(item.id, "Our FAQ", FAQ.replace("8080", "9090")).entry
-    outcome, _ = imports.files(docs)
-    assert imports.entries()["docs/faq.md"] == edited
-    assert (outcome.change, outcome.conflicts, outcome.notes) == ("", (), ("The edits to its entry were kept.",))
+def waiting(imports):
+    found = all_corrections(imports.memory.home.memory)
+    return {key: each for key, (_, each) in found.items() if each.state == "waits"}
 
 
-def test_the_rest_of_an_edited_document_stays_current(imports, docs):
-    imports.edit("8080", "9090")
-    imports.edit("trust: trusted\n---\n\n# FAQ", "trust: unverified\n---\n\n# FAQ")
-    write(docs, {"faq.md": FAQ.replace("/var/log", "the journal")})
-    assert conflicts(imports.refresh()) == []
-    entry = imports.entries()["docs/faq.md"]
-    assert (entry.text, entry.trust) == (FAQ.replace("8080", "9090").replace("/var/log", "the journal"), "unverified")
+def found(imports, words):
+    return Curation(imports.memory).open(next(find(imports.memory, words)).id)
 
 
-@pytest.mark.parametrize("settled_as", ["7070", "9090, really"])
-def test_a_conflict_keeps_the_edit_and_is_reported_until_it_is_settled(imports, docs, settled_as):
-    imports.edit("8080", "9090")
-    write(docs, {"faq.md": FAQ.replace("8080", "7070")})
+FIX, PORT, LOGS = ("8080", "9090"), "\n\n## Port\n\nIt is 8080.", "\n\n## Logs\n\nIn /var/log."
+NOTE, NEW = ("\n\n## Logs", "\n\n## Note\n\nOurs.\n\n## Logs"), ("\n\n## Cache", "\n\n## New\n\nNew.\n\n## Cache")
+MOVE, MORE = [(PORT, ""), ("Clear it.", f"Clear it.{PORT}")], ("8080.", "8080.\n\nOr 80.")
+ROW, OURS, FORGET = ("Fault 3 |", "Fault 3 |\n| E4 | New |"), ("Fault 1", "Ours"), ("| E2 | Fault 2 |\n", "")
+SECOND = ("Windows:\n\n```\nacme stop", "Windows:\n\n```\nacme.exe stop")
+CASES = {
+    "elsewhere": (FAQ, [FIX], [("/var", "/srv"), (LOGS[:9], "\n\n## Log")], None, []),
+    "a section is added": (FAQ, [NOTE], [NEW, ("8080", "7070")], None, []),
+    "both add the same": (FAQ, [NOTE], [NOTE], [NOTE], []),
+    "a line is added after one that changes": (FAQ, [("/log.", "/log.\n\nOurs.")], [("/var", "/srv")], None, []),
+    "forgotten": (FAQ, [(PORT, "")], [("/var", "/srv")], None, []),
+    "forgotten and changed": (FAQ, [(PORT, "")], [("8080", "7070")], [("8080", "7070")], ["It is 7070."]),
+    "forgotten and longer": (FAQ, [(PORT, "")], [MORE], [MORE], ["It is 8080.\nOr 80."]),
+    "forgotten and dropped": (FAQ, [(PORT, "")], [(PORT, "")], [(PORT, "")], []),
+    "corrected and changed": (FAQ, [FIX], [("8080", "7070")], [("8080", "7070")], ["It is 7070."]),
+    "corrected and dropped": (FAQ, [FIX], [(PORT, "")], [(PORT, "")], [None]),
+    "corrected and longer": (FAQ, [FIX], [MORE], [MORE, FIX], []),
+    "moved": (FAQ, [FIX], MOVE, [*MOVE, FIX], []),
+    "the page is renamed": (FAQ, [FIX], [("FAQ", "Help")], None, []),
+    "the question changes": (FAQ, [FIX], [("Port", "Proxy")], [("Port", "Proxy")], ["It is 8080."]),
+    "taken up": (FAQ, [FIX], [FIX], [FIX], []),
+    "a heading is corrected": (FAQ, [("Port", "Ports"), FIX], [NEW], None, []),
+    "a heading is taken out": (FAQ, [("## Logs\n\n", "")], [("FAQ", "FAQ\n\nHello.")], None, []),
+    "neighbouring rows": (TABLE, [OURS, FORGET], [("Fault 0", "B"), ROW, ("Codes", "Errors")], None, []),
+    "one of two rows": (
+        TABLE,
+        [OURS, FORGET],
+        [("Fault 2", "Fault 22")],
+        [OURS, ("t 2", "t 22")],
+        ["| E2 | Fault 22 |"],
+    ),
+    "a row in a forgotten one's place": (
+        TABLE,
+        [FORGET],
+        [("E2 | Fault 2", "X | Y")],
+        [("E2 | Fault 2", "X | Y")],
+        None,
+    ),
+    "a row is added": (TABLE, [ROW], [("Fault 3", "B")], [ROW, ("Fault 3", "B")], []),
+    "one of two equal lines": (TWICE, [SECOND], [("On Linux", "On macOS")], None, []),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_edit_by_hand_holds_while_the_words_that_it_replaced_are_there(imports, tmp_path, case):
+    """Where no result is given, it has both the edits and the source's changes."""
+    base, edits, changes, result, successors = CASES[case]
+    write(tmp_path / "docs", {"faq.md": base, "other.md": OTHER})
+    imports.files(tmp_path / "docs")
+    imports.edit(base, changed(base, *edits))
+    write(tmp_path / "docs", {"faq.md": changed(base, *changes)})
     for _ in range(2):
-        [conflict] = conflicts(imports.refresh())
-        assert '"Port"' in conflict
-        assert imports.file_with("9090").name in conflict
-    imports.edit("9090", settled_as)
+        told = conflicts(imports.refresh())
+        assert imports.texts()["docs/faq.md"] == changed(base, *(result or edits + changes))
+        offered = [each.successor and each.successor.text for each in waiting(imports).values()]
+        assert len(told) == len(offered) and successors in (None, offered)
+
+
+def numbered(suffix, faults):
+    rows = [
+        ("No.", "Fault", "Remedy"),
+        *((str(n), f"The {each} jams", f"Oil the {each}") for n, each in enumerate(faults, 1)),
+    ]
+    if suffix == "csv":
+        return "\n".join(map(",".join, rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * 3, *rows[1:]))
+
+
+@pytest.mark.parametrize("suffix", ["md", "csv"])
+def test_a_row_is_known_again_when_its_table_is_numbered_anew(imports, tmp_path, suffix):
+    faults, curation = [f"valve{a}{b}" for a in "abc" for b in "abcdefghij"], Curation(imports.memory)
+    write(tmp_path / "docs", {f"faults.{suffix}": numbered(suffix, faults)})
+    imports.files(tmp_path / "docs")
+    curation.forget(found(imports, "valvecc").item.id)
+    opened = found(imports, "valvecd")
+    curation.edit(opened.item.id, None, opened.text.replace("Oil", "Replace"))
+    write(tmp_path / "docs", {f"faults.{suffix}": numbered(suffix, ["pump", *faults])})
     assert conflicts(imports.refresh()) == []
-    assert imports.texts()["docs/faq.md"] == FAQ.replace("8080", settled_as)
+    [text] = imports.texts().values()
+    assert [each for each in ("pump", *faults) if f"Oil the {each}" not in text] == ["valvecc", "valvecd"]
+    assert "valvecc" not in text
+    assert all(words in found(imports, "valvecd").text for words in ("25", "Replace the valvecd"))
+
+
+@pytest.mark.parametrize("typed", ["| E1 | a\nb |", "| E1 | a | b |", "E1 is gone"])
+def test_a_row_that_would_drop_out_of_its_table_is_refused(imports, docs, typed):
+    write(docs, {"faq.md": TABLE})
+    imports.files(docs)
+    with pytest.raises(Refusal, match="one line of 2 cells"):
+        Curation(imports.memory).edit(found(imports, "E1").item.id, None, typed)
+
+
+def test_the_front_matter_that_a_maintainer_set_stays(imports, docs):
+    Curation(imports.memory).edit(found(imports, "8080").document.item.id, "Our FAQ", None)
+    imports.edit("trust: trusted\n---\n\n# FAQ", "trust: unverified\n---\n\n# FAQ")
+    write(docs, {"faq.md": changed(FAQ, NEW)})
+    imports.refresh()
+    entry = imports.entries()["docs/faq.md"]
+    assert (entry.title, entry.trust, entry.text) == ("Our FAQ", "unverified", changed(FAQ, NEW))
+
+
+@pytest.mark.parametrize(("keeps", "port"), [(True, "9090"), (False, "7070")])
+def test_a_decision_ends_the_wait(imports, docs, keeps, port):
+    imports.edit(*FIX)
+    write(docs, {"faq.md": FAQ.replace("8080", "7070")})
+    imports.refresh()
+    [key] = waiting(imports)
+    settle(imports.memory, key, keeps)
+    assert (conflicts(imports.refresh()), imports.texts()["docs/faq.md"]) == ([], FAQ.replace("8080", port))
+    with pytest.raises(Refusal):
+        settle(imports.memory, key, keeps)
+
+
+def test_correcting_again_leaves_one_correction_and_correcting_back_leaves_none(imports, docs):
+    curation, counts = Curation(imports.memory), []
+    for source, port in ("8080", "1"), ("8080", "2"), ("7070", "3"), ("7070", "7070"):
+        write(docs, {"faq.md": FAQ.replace("8080", source)})
+        imports.refresh()
+        curation.edit(found(imports, "port").item.id, None, f"It is {port}.")
+        counts.append((len(all_corrections(imports.memory.home.memory)), len(waiting(imports))))
+    assert counts == [(1, 0), (1, 0), (1, 0), (0, 0)]
+
+
+@pytest.mark.parametrize("how", ["deleted", "removed"])
+def test_a_correction_outlives_its_document_and_can_become_an_entry(imports, docs, how):
+    imports.edit(*FIX)
+    (docs / "faq.md").unlink()
+    assert (
+        len(conflicts(imports.refresh() if how == "deleted" else imports.following.remove(str(docs / "faq.md")))) == 1
+    )
+    assert list(imports.texts()) == ["docs/other.md"]
+    settle(imports.memory, *waiting(imports), keeps=True)
+    assert (found(imports, "port").item.entry.text, waiting(imports)) == ("It is 9090.", {})
+
+
+@pytest.mark.parametrize("how", ["renamed", "moved to a page"])
+def test_corrections_follow_their_words_to_another_page(imports, docs, how):
+    imports.edit(FAQ, changed(FAQ, FIX, (LOGS, "")))
+    write(
+        docs, {"faq.md": "", "help.md": FAQ} if how == "renamed" else {"faq.md": "Moved.", "other.md": OTHER + FAQ[5:]}
+    )
+    assert conflicts(imports.refresh()) == []
+    served = "".join(imports.texts().values())
+    assert [words in served for words in ("9090", "8080", "/var/log", "Clear it")] == [True, False, False, True]
+
+
+def test_a_correction_does_not_spread_to_a_page_that_had_the_same_words(imports, docs):
+    write(docs, {"other.md": OTHER + PORT})
+    imports.refresh()
+    imports.edit(FAQ, changed(FAQ, FIX))
+    write(docs, {"faq.md": changed(FAQ, (PORT, "")), "other.md": f"{OTHER} More.{PORT}"})
+    assert len(conflicts(imports.refresh())) == 1
+    assert "8080" in imports.texts()["docs/other.md"]
 
 
 def test_an_editors_line_ends_are_no_edit(imports, docs):
     file = imports.file_with("8080")
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
-    write(docs, {"faq.md": FAQ.replace("8080", "7070")})
-    assert conflicts(imports.refresh()) == []
-    assert "7070" in imports.texts()["docs/faq.md"]
-
-
-def test_an_edited_document_stays_when_its_file_goes(imports, docs):
-    imports.edit("8080", "9090")
-    (docs / "faq.md").unlink()
-    assert "no longer has" in conflicts(imports.refresh())[0]
-    imports.edit("9090", "9091")
-    assert conflicts(imports.refresh()) == []
-    assert "9091" in imports.texts()["docs/faq.md"]
-
-
-def test_what_was_forgotten_returns_only_when_it_is_imported(imports, docs):
-    imports.file_with("8080").unlink()
-    write(docs, {"faq.md": FAQ.replace("8080", "7070")})
     imports.refresh()
-    assert list(imports.texts()) == ["docs/other.md"]
+    assert all_corrections(imports.memory.home.memory) == {}
+
+
+def test_a_document_that_was_forgotten_returns_only_when_it_is_imported(imports, docs):
+    Curation(imports.memory).forget(found(imports, "8080").document.item.id)
+    assert not any(b"8080" in file.read_bytes() for file in imports.memory.home.memory.rglob("*.*"))
+    for text in FAQ, "---\ndraft: true\n---\n", FAQ:
+        write(docs, {"faq.md": text})
+        imports.refresh()
+        assert list(imports.texts()) == ["docs/other.md"]
     assert "is back" in imports.files(docs)[0].notes[0]
-    assert "7070" in imports.texts()["docs/faq.md"]
 
 
 def test_an_entry_that_an_edit_broke_is_left_for_repair(imports, docs):
     imports.edit("source: docs/faq.md", "source: a: b")
-    write(docs, {"faq.md": "New."})
+    write(docs, {"faq.md": changed(FAQ, FIX)})
     assert "must be repaired" in errors(imports.refresh())[0]
     assert imports.file_with("8080")
 
 
 def test_an_entry_of_the_first_release_is_not_followed_and_is_copied_before_it_is_replaced(imports, docs):
     shutil.rmtree(imports.memory.home.memory / "imports")
-    imports.edit("8080", "9090")
+    imports.edit(*FIX)
     assert imports.refresh() == []
     outcome, same = imports.files(docs)
     assert "9090" in (imports.memory.home.root / outcome.notes[0].split()[-1].rstrip(".")).read_text()
     assert (imports.texts()["docs/faq.md"], same.notes) == (FAQ, ())
 
 
-def changed(text, *pairs):
-    for old, new in pairs:
-        assert old in text
-        text = text.replace(old, new)
-    return text
+@pytest.mark.parametrize("writes", range(5))
+def test_a_refresh_that_is_cut_short_at_any_write_is_finished_by_the_next(imports, docs, monkeypatch, writes):
+    imports.edit(*FIX)
+    write(docs, {"faq.md": changed(FAQ, NEW, ("/var", "/srv"))})
+    left, fsync = iter(range(writes)), os.fsync
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(os, "fsync", lambda file: sys.exit() if next(left, None) is None else fsync(file))
+        imports.refresh()
+    assert conflicts(imports.refresh()) == []
+    assert imports.texts()["docs/faq.md"] == changed(FAQ, NEW, ("/var", "/srv"), FIX)
+    assert len(all_corrections(imports.memory.home.memory)) == 1
 
 
-PORT, LOGS = "\n\n## Port\n\nIt is 8080.", "\n\n## Logs\n\nIn /var/log."
-NOTE, NEW = ("\n\n## Logs", "\n\n## Note\n\nOurs.\n\n## Logs"), ("\n\n## Cache", "\n\n## New\n\nNew.\n\n## Cache")
-MOVE, ROW = [(PORT, ""), ("Clear it.", f"Clear it.{PORT}")], ("Fault 199 |", "Fault 199 |\n| E200 | New |")
-
-
-@pytest.mark.parametrize(
-    ("base", "edits", "changes", "result", "in_conflict"),
-    [
-        (FAQ, [NOTE], [NEW], [NOTE, NEW], []),
-        (FAQ, [NOTE], [NOTE], [NOTE], []),
-        (FAQ, [NOTE], [NOTE, ("Ours", "Theirs")], [NOTE], ["Note"]),
-        (FAQ, [(PORT, "")], [("/var", "/srv")], [(PORT, ""), ("/var", "/srv")], []),
-        (FAQ, [(PORT, "")], [("8080", "7070")], [(PORT, "")], ["Port"]),
-        (FAQ, [("8080", "9090")], [(PORT, "")], [("8080", "9090")], ["Port"]),
-        (FAQ, [("8080", "9090")], [(LOGS, "")], [("8080", "9090"), (LOGS, "")], []),
-        (FAQ, [("8080", "9090")], MOVE, [*MOVE, ("8080", "9090")], []),
-        (FAQ, [("8080", "9090")], [("Port", "Ports")], [("8080", "9090")], ["Port"]),
-        (FAQ, [("8080", "9090")], [("8080", "8080" + "\nMore." * 400)], [("8080", "9090")], ["Port"]),
-        (FAQ, [("8080", "9090")], [("FAQ", "Help"), ("8080", "9090")], [("FAQ", "Help"), ("8080", "9090")], []),
-        (
-            TABLE,
-            [("Fault 7 ", "Ours ")],
-            [("Fault 8 ", "B "), ROW],
-            [("Fault 7 ", "Ours "), ("Fault 8 ", "B "), ROW],
-            [],
-        ),
-        (TABLE, [("Fault 7 ", "Ours ")], [("Fault 7 ", "B "), ROW], [("Fault 7 ", "Ours "), ROW], ["Codes"]),
-    ],
-    ids=lambda value: value[:5] if isinstance(value, str) else None,
-)
-def test_edits_and_changes_are_merged(base, edits, changes, result, in_conflict):
-    merged = merge(Outline.of(base), changed(base, *edits), changed(base, *changes))
-    assert (merged.text, [part.section for part in merged.conflicts]) == (changed(base, *result), in_conflict)
-
-
-documents = st.lists(st.tuples(st.sampled_from("ABCD"), st.integers(0, 2)), max_size=6).map(
-    lambda sections: [f"## {title}\n\nText {text}." for title, text in sections]
-)
-
-
-@given(documents, documents, documents)
-def test_no_edit_is_lost_and_an_unedited_text_follows_its_source(base, edited, source):
-    outline, source_text = Outline.of("\n\n".join(base)), "\n\n".join(source)
-    merged = merge(outline, "\n\n".join(edited), source_text)
-    assert all(section in merged.text for section in set(edited) - set(base))
-    assert merge(outline, "\n\n".join(base), source_text).text == source_text
-
-
-def test_removing_an_import_spares_what_was_edited(imports, docs):
-    imports.edit("8080", "9090")
-    edited, other = imports.following.remove(str(docs))
-    assert (other.change, list(imports.texts())) == ("removed", ["docs/faq.md"])
-    Curation(imports.memory).forget(edited.notes[0].split("forget ")[1][:8])
-    assert imports.texts() == {}
+@pytest.mark.parametrize(("source", "words"), [(FAQ, "8080"), (TABLE, "E2")], ids=["section", "row"])
+def test_a_passage_is_found_by_the_phrasings_that_it_was_given(imports, docs, source, words):
+    write(docs, {"faq.md": source})
+    imports.files(docs)
+    set_phrasings(imports.memory, found(imports, words), " Why is the lamp blinking red? \r\n\n指示灯为什么闪红光")
+    write(docs, {"faq.md": f"Welcome.\n\n{source}"})
+    imports.refresh()
+    for question in (asked := ["Why is the lamp blinking red?", "指示灯为什么闪红光"]):
+        hit = imports.memory.search(question, "chat")[0]
+        assert (words in hit.text, "E1" in hit.text, hit.strength > 0.5) == (True, False, True)
+    assert phrasings(imports.memory, found(imports, words)) == asked
+    set_phrasings(imports.memory, found(imports, words), "")
+    assert all_corrections(imports.memory.home.memory) == {}

@@ -1,5 +1,6 @@
 import shutil
 import time
+import uuid
 
 import pytest
 
@@ -32,10 +33,10 @@ def paths(imports, site):
 
 def test_a_folder_is_kept_current(imports, docs):
     untouched = imports.file_with("Text d.").stat().st_ino
-    write(docs, {"a.md": "Changed.", "b.md": "", "new/e.md": "New."})
+    write(docs, {"a.md": "Text a. Changed.", "b.md": "", "new/e.md": "New."})
     (docs / "c.md").unlink()
     assert changes(imports.refresh()) == {"added": 1, "changed": 1, "removed": 2, "unchanged": 1}
-    assert imports.texts() == {"docs/a.md": "Changed.", "docs/d.md": "Text d.", "docs/new/e.md": "New."}
+    assert imports.texts() == {"docs/a.md": "Text a. Changed.", "docs/d.md": "Text d.", "docs/new/e.md": "New."}
     assert imports.file_with("Text d.").stat().st_ino == untouched
 
 
@@ -80,10 +81,63 @@ def test_a_site_is_kept_current(imports, site):
     assert imports.texts()[f"{site.url}/a"] == "# Page a\n\nChanged."
 
 
-def test_a_site_may_drop_most_of_its_pages(imports, site):
-    site.pages = {"/": page("Home", "Welcome back.", "a"), "/a": site.pages["/a"]}
+def test_a_site_loses_most_of_its_pages_only_once_that_is_accepted(imports, site):
+    before = imports.texts()
+    site.pages = {"/": page("Home", "Hello again.", "a"), "/a": site.pages["/a"]}
+    site.pages["/a"] = page("Alpha", "Words a.")
+    [error] = errors(imports.refresh())
+    assert (f"chaos import --replace {site.url}/" in error, imports.texts()) == (True, before)
+    assert imports.following.sources()[0].is_held
+    assert errors(imports.site(site.url, replaces=True)) == []
+    assert (paths(imports, site), imports.following.sources()[0].is_held) == (["/", "/a"], False)
+    assert len(list(imports.records.folder.glob("previous/*"))) == len(before)
+
+
+def test_a_site_whose_pages_all_move_is_not_held_back(imports, site):
+    moved = {f"/new{path}": body for path, body in site.pages.items() if path != "/"}
+    site.pages = {"/": page("Home", "Welcome.", *moved), **moved}
     assert errors(imports.refresh()) == []
-    assert paths(imports, site) == ["/", "/a"]
+    assert paths(imports, site) == ["/", *moved]
+
+
+def test_a_page_that_a_notice_replaces_keeps_its_previous_copy(imports, site):
+    site.pages["/a"] = page("Blocked", "Request 4711.")
+    imports.refresh()
+    [previous] = imports.records.folder.glob("previous/*")
+    assert "Text a." in previous.read_text()
+
+
+@pytest.mark.parametrize("change", [dict.fromkeys(NAMES, ""), dict.fromkeys(NAMES, "Build failed.")])
+def test_a_folder_that_loses_most_of_its_text_is_held_back_until_it_is_imported(imports, docs, change):
+    before = imports.texts()
+    write(docs, {f"{name}.md": text for name, text in change.items()} | {"e.md": "New."})
+    assert "would go" in errors(imports.refresh())[0]
+    assert (imports.texts(), imports.following.sources()[0].is_held) == (before, True)
+    imports.files(docs)
+    assert "Text" not in "".join(imports.texts().values())
+    assert (errors(imports.refresh()), imports.following.sources()[0].is_held) == ([], False)
+
+
+def test_a_draft_leaves_even_while_its_folder_is_held_back(imports, docs):
+    write(docs, {"a.md": "---\ndraft: true\n---\nText a.", "b.md": "", "c.md": "", "d.md": ""})
+    assert len(errors(imports.refresh())) == 1
+    assert sorted(imports.texts()) == ["docs/b.md", "docs/c.md", "docs/d.md"]
+
+
+@pytest.mark.parametrize("glob", ["old", "old/", "old/*", "./old/**", "**/old/*.md", "docs/old", "e.*", "o*"])
+def test_excluded_files_leave_and_stay_away(imports, docs, glob):
+    write(docs, {"old/e.md": "Old.", "bold/f.md": "Bold."})
+    imports.files(docs)
+    for run in lambda: imports.files(docs, exclude=[glob]), imports.refresh, lambda: imports.files(docs):
+        assert errors(run()) == []
+        assert sorted(imports.texts().values()) == ["Bold.", *(f"Text {name}." for name in NAMES)]
+    imports.files(docs, exclude=[""])
+    assert "Old." in imports.texts().values()
+
+
+def test_excluded_pages_leave_and_stay_away(imports, site):
+    for run in lambda: imports.site(site.url, exclude=["[ab]", f"{site.url}/c", "/d"]), imports.refresh:
+        assert (errors(run()), paths(imports, site)) == ([], ["/"])
 
 
 def test_a_page_leaves_when_the_home_page_is_served_in_its_place(imports, site):
@@ -111,6 +165,7 @@ OUTAGES = {
     "notice with the path": lambda path: page("Not available", f"Try {path} later."),
     "notice, and no other page": lambda path: NOTICE if path == "/" else (404, ""),
     "only the home page": lambda path: path != "/" and (404, ""),
+    "firewall": lambda path: path != "/robots.txt" and page(f"Blocked {uuid.uuid4()}", f"Request {uuid.uuid4()}."),
     "empty pages": lambda path: "<div id='app'></div>",
     "robots.txt": lambda path: path == "/robots.txt" and "User-agent: *\nDisallow: /",
 }
@@ -128,7 +183,7 @@ def test_an_outage_changes_nothing(imports, site, outage):
     assert changes(imports.refresh())["unchanged"] == len(before)
 
 
-@pytest.mark.parametrize("answer", [(500, ""), (403, ""), LOGIN, redirect("/login"), redirect("/", 302), NOTICE])
+@pytest.mark.parametrize("answer", [(500, ""), (403, ""), LOGIN, redirect("/login", 302), redirect("/", 302)])
 def test_pages_that_fail_stay_while_the_rest_is_refreshed(imports, site, answer):
     before = imports.texts()
     site.pages |= {"/a": answer, "/b": answer, "/login": LOGIN, "/c": page("Page c", "Changed.")}
@@ -137,8 +192,8 @@ def test_pages_that_fail_stay_while_the_rest_is_refreshed(imports, site, answer)
     assert [each.path for each in outcomes if each.error or each.notes] == [f"{site.url}/a", f"{site.url}/b"]
 
 
-def test_an_edit_to_a_page_survives(imports, site):
+def test_a_correction_to_a_page_waits_once_the_page_says_something_else(imports, site):
     imports.edit("Text a.", "Corrected.")
+    assert (conflicts(imports.refresh()), imports.texts()[f"{site.url}/a"]) == ([], "# Page a\n\nCorrected.")
     site.pages["/a"] = page("Page a", "Changed.")
-    assert len(conflicts(imports.refresh())) == 1
-    assert "Corrected." in imports.texts()[f"{site.url}/a"]
+    assert (len(conflicts(imports.refresh())), imports.texts()[f"{site.url}/a"]) == (1, "# Page a\n\nChanged.")

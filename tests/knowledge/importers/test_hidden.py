@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.documents import docx, paragraph, run, saved, style, workbook
-from tests.support.imports import conflicts, errors
+from tests.support.imports import errors
 from tests.support.installation import write
 from tests.support.standins.site import FakeSite
 
@@ -172,14 +172,10 @@ def test_an_edit_does_not_keep_what_is_hidden(imports, tmp_path):
     write(file.parent, {file.name: book_with(lambda sheet: None)})
     imports.files(file.parent)
     imports.edit("Price: 9", "Price: 8")
+    imports.edit("canary", "canary too")
     file.write_bytes(book_with(hide_costs))
-    [conflict] = conflicts(imports.refresh())
-    assert imports.texts()["docs/plans.xlsx"] == "## Plan: Basic\n- Price: 9\n\n## Plan: Pro\n- Price: 19"
-    assert "Price: 8" in (imports.memory.home.root / conflict.split()[-1].rstrip(".")).read_text()
-    imports.edit("Price: 9", "Price: 7")
-    file.write_bytes(book_with(hide_costs, [PLANS[0], ["Basic", 10, "canary"], PLANS[2]]))
-    assert len(conflicts(imports.refresh())) == 1
-    assert "Price: 7" in imports.texts()["docs/plans.xlsx"]
+    imports.files(file.parent)
+    assert imports.texts()["docs/plans.xlsx"] == "## Plan: Basic\n- Price: 8\n\n## Plan: Pro\n- Price: 19"
 
 
 @pytest.mark.parametrize("first", ["A", "B"], ids=["nothing", "no table"])

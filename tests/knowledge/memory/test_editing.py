@@ -68,7 +68,7 @@ def told(memory, chat):
 def test_forgetting_what_search_found_removes_only_that(memory, curation, before, row, after):
     path, _ = written(memory, HEAD + before + row + after)
     curation.forget(first(memory, "proxy").id)
-    assert path.read_text() == HEAD + before + after
+    assert path.read_text() == (HEAD + before + after).rstrip() + "\n"
     assert not memory.search("proxy", CHAT)
 
 
@@ -103,7 +103,7 @@ def test_a_question_is_reworded_and_an_empty_section_filled(memory, curation):
     path, _ = written(memory, "## On which port does it listen? {#port}\nUse 80.\n\n## Proxy\n## Logs\nIn /var.")
     assert curation.edit(first(memory, "port").id, "Which port?", None).entry.title == "Which port?"
     assert curation.edit(first(memory, "proxy").id, "", "See Network.").entry.text == "See Network."
-    assert path.read_text() == "## Which port? {#port}\nUse 80.\n\n## Proxy\n\nSee Network.\n## Logs\nIn /var."
+    assert path.read_text() == "## Which port? {#port}\nUse 80.\n\n## Proxy\n\nSee Network.\n## Logs\nIn /var.\n"
 
 
 @given(
@@ -122,7 +122,7 @@ def test_parts_are_exact_spans_in_order(lines):
 @pytest.mark.parametrize(
     ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("gb18030", "\r\n"), ("utf-16", "\n")]
 )
-def test_changing_one_value_changes_nothing_else_on_disk(memory, curation, encoding, line_end):
+def test_changing_one_value_changes_no_other_words_on_disk(memory, curation, encoding, line_end):
     content = f"{HEAD}{SETUP}\n连接数据库之前，请先确认防火墙已经放行。\x0c \x1b[31mred\x1b[0m  \n\n".replace(
         "\n", line_end
     )
@@ -130,26 +130,37 @@ def test_changing_one_value_changes_nothing_else_on_disk(memory, curation, encod
     opened = curation.open(entry_id)
     assert opened.text.count("[secret]") == 2
     curation.edit(entry_id, opened.title, opened.text.replace("5432", "6432").replace("\n", "\r\n"))
-    assert path.read_bytes() == content.replace("5432", "6432").encode(encoding)
+    assert path.read_bytes() == content.replace("5432", "6432").replace(line_end, "\n").removesuffix("\n").encode()
 
 
 @pytest.mark.parametrize(
     ("typed", "kept"),
     [
         ("user: writer\npassword: [secret]\n```", "user: writer\npassword: c0rrect-H0rse9\n```"),
-        (
-            "```\nuser: writer\npassword: [secret]\nuser: reader\npassword: [secret]\n```",
-            "```\nuser: writer\npassword: c0rrect-H0rse9\nuser: reader\npassword: Tr0ub4dor-3x\n```",
-        ),
-        ("```\nuser: reader\npassword: N3w-s3cret-Xy\n", "```\nuser: reader\npassword: [secret]"),
-        ("Say [secret]\nuser: writer", "Say [secret]\nuser: writer"),
+        ("Use port 1.\npassword: N3w-s3cret-Xy\n{}", "Use port 1.\npassword: [secret]\n{}"),
+        ("Ask us.", "Ask us."),
     ],
-    ids=["one removed", "swapped", "a new one", "no longer named"],
+    ids=["one removed", "a new one", "all removed"],
 )
-def test_a_masked_value_follows_its_place_and_is_never_laid_bare(memory, curation, typed, kept):
+def test_a_masked_value_stays_with_its_line(memory, curation, typed, kept):
     path, entry_id = written(memory, SETUP)
-    curation.edit(entry_id, None, typed)
-    assert path.read_text() == f"{kept}\n"
+    curation.edit(entry_id, None, typed.format(curation.open(entry_id).text))
+    assert path.read_text() == kept.format(SETUP.strip()) + "\n"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Use port 5432.\n\n```\nuser: writer\npassword: [secret]\nuser: reader\npassword: [secret]\n```",
+        "Say [secret]\nuser: writer",
+    ],
+    ids=["swapped", "no longer named"],
+)
+def test_an_edit_that_leaves_a_masked_value_in_doubt_is_refused(memory, curation, typed):
+    path, entry_id = written(memory, SETUP)
+    with pytest.raises(Refusal, match="Edit the file itself"):
+        curation.edit(entry_id, None, typed)
+    assert path.read_text() == SETUP
 
 
 @pytest.mark.parametrize(

@@ -196,7 +196,7 @@ async def test_an_answer_reaches_the_asker_once_and_is_shared_without_them(desk)
 
 async def test_a_long_question_is_not_kept_with_half_of_a_phone_number(desk):
     assert desk.questions.answer(desk.ask("why " * 46 + "call on 13812345678 about it?"), "Press E.")
-    [question] = phrasings(desk.curation._memory, desk.curation.open(desk.curation.entries()[0].id))
+    [question] = phrasings(desk.app.memory, desk.curation.open(desk.curation.entries()[0].id))
     assert "call on [phone]" in question
 
 

@@ -11,8 +11,8 @@ from urllib.parse import unquote, urljoin
 
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.files import Source
-from chaos.knowledge.importers.records import Published
 from chaos.knowledge.importers.markdown.document import Document
+from chaos.knowledge.importers.records import Published
 from chaos.knowledge.importers.web.addresses import escaped
 from chaos.knowledge.importers.web.links.anchors import with_anchors
 from chaos.knowledge.importers.web.links.generators import PAGE_SUFFIXES, RULES
