@@ -39,7 +39,7 @@ def remove_unseen(root: Element, styles: Element) -> set[str]:
     for paragraph in list(root.iter(f"{W}p")):
         following = paragraph.getnext()
         if value(paragraph, "pPr/rPr/del") is not None and following is not None and following.tag == f"{W}p":
-            following[:0] = [child for child in paragraph if child.tag != f"{W}pPr"]
+            following[:0] = [child for child in paragraph if child.tag not in (f"{W}pPr", f"{W}del")]
             paragraph.tag = f"{W}del"
     etree.strip_elements(root, f"{W}del", f"{W}moveFrom")
     return notes

@@ -24,7 +24,9 @@ def without_looks(package: Package) -> bytes:
         style.set("numFmtId", number if number in own else _BUILT_IN.get(number, "0"))
     known = {None, *map(str, range(len(styles)))}
     for root in parts.values():
-        root[:] = [part for part in root if part.tag.endswith(_KEPT)]
+        # The parts that are kept stay in place, because lxml takes minutes to move a large one.
+        for part in [part for part in root if not part.tag.endswith(_KEPT)]:
+            root.remove(part)
         for line in root.iter("{*}row", "{*}col"):
             for name in set(line.keys()).difference(_PLACE_AND_SIZE):
                 del line.attrib[name]
