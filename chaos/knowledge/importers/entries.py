@@ -70,7 +70,7 @@ class ImportedEntries:
             except ChaosError as error:
                 return Outcome(record.origin, 0, str(error))
             new = source if source and replace(source, date=new.date) == new else new
-            served = copy.write(new, overlay, present.text if present else None)
+            served = copy.write(new, overlay)
             if (record := replace(record, source=new.source, url=new.url)) != before:
                 self.records.put(name, record)
         notes += ("Its entry had been forgotten or deleted, and is back.",) if before and not present else on_edits

@@ -66,9 +66,10 @@ class Copy:
             return source or present, overlay
         return source, overlay.edited(source, present)
 
-    def write(self, source: Entry | None, overlay: Overlay, served_before: str | None = None) -> Entry | None:
+    def write(self, source: Entry | None, overlay: Overlay) -> Entry | None:
         """Store both, and give what is then served. Without a source, only the corrections stay."""
-        text, corrections = laid_over(source.text if source else "", overlay.corrections, served_before)
+        before = read_entry(self.served).text if overlay.corrections and self.served.exists() else ""
+        text, corrections = laid_over(source.text if source else "", overlay.corrections, before)
         overlay, served = replace(overlay, corrections=corrections), source and replace(source, text=text)
         served = served and replace(served, **overlay.fields)
         is_new = _put(self._overlay, None if overlay == Overlay() else _OVERLAY.dump_json(overlay))

@@ -87,15 +87,13 @@ class Correction:
         return bool(opening) and self.state == "applies" and opening in passage and heading in title
 
 
-def laid_over(
-    source: str, corrections: Sequence[Correction], served_before: str | None = None
-) -> tuple[str, list[Correction]]:
+def laid_over(source: str, corrections: Sequence[Correction], served_before: str = "") -> tuple[str, list[Correction]]:
     """The text to serve, and the corrections as they now stand."""
     if not corrections:
         return source, []
     lines = lines_in(source)
     applied = [_apply(correction, lines) for correction in corrections]
-    known = set(texts(lines) if served_before is None else texts(lines_in(served_before)))
+    known = set(texts(lines_in(served_before)))
     return text_of(lines), [now or _lapsed(was, lines, known) for was, now in zip(corrections, applied, strict=True)]
 
 

@@ -85,20 +85,17 @@ def _correction(old: list[Line], was: range, new: list[Line], is_whole: bool) ->
 
 
 def _joined(earlier: Sequence[Correction], later: list[Correction]) -> list[Correction]:
-    """A correction of a correction takes its place, and so does one of the text over which it waits."""
+    """A correction of a correction takes its place."""
     result = list(earlier)
+    written = {
+        (old.target.headings, old.text.strip("\n")): at for at, old in enumerate(earlier) if old.state == "applies"
+    }
     for new in later:
-        target = new.target
-        for at, old in enumerate([] if new.is_addition else earlier):
-            if result[at] is old and old.successor and set(old.successor.lines) & set(target.lines):
-                result[at] = replace(new, questions=old.questions)
-                break
-            is_there = result[at] is old and old.state == "applies" and old.target.headings == target.headings
-            if is_there and old.text.strip("\n") == target.text and (new.text or not old.is_addition):
-                result[at] = replace(old, text=old.text.removesuffix(target.text) + new.text)
-                break
-        else:
+        at = written.pop((new.target.headings, new.target.text), None)
+        if at is None or new.is_addition or (earlier[at].is_addition and not new.text):
             result.append(new)
+        else:
+            result[at] = replace(earlier[at], text=earlier[at].text.removesuffix(new.target.text) + new.text)
     return [each for each in result if each.matters]
 
 

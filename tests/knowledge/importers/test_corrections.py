@@ -150,14 +150,14 @@ def test_a_decision_ends_the_wait(imports, docs, keeps, port):
         settle(imports.memory, key, keeps)
 
 
-def test_correcting_again_leaves_one_correction_and_correcting_back_leaves_none(imports, docs):
+def test_correcting_again_or_back_leaves_nothing_to_decide(imports, docs):
     curation, counts = Curation(imports.memory), []
-    for source, port in ("8080", "1"), ("8080", "2"), ("7070", "3"), ("7070", "7070"):
+    for source, port in ("8080", "1"), ("8080", "2"), ("8080", "8080"), ("8080", "3"), ("7070", "3"):
         write(docs, {"faq.md": FAQ.replace("8080", source)})
         imports.refresh()
         curation.edit(found(imports, "port").item.id, None, f"It is {port}.")
         counts.append((len(all_corrections(imports.memory.home.memory)), len(waiting(imports))))
-    assert counts == [(1, 0), (1, 0), (1, 0), (0, 0)]
+    assert counts == [(1, 0), (1, 0), (0, 0), (1, 0), (2, 0)]
 
 
 @pytest.mark.parametrize("how", ["deleted", "removed"])
