@@ -16,6 +16,8 @@ _INHERITED = re.compile(
     r"PATH|HOME|LANG|LC_ALL|TMPDIR|XDG_\w+|SSL_CERT_(?:FILE|DIR)|HF_(?:HOME|ENDPOINT|HUB_OFFLINE)"
     r"|MEMPALACE_(?:CONFIG_DIR|LANG|EMBEDDING_(?:MODEL|DEVICE|THREADS))"
 )
+# The program may download a model. Xet would fetch it from Hugging Face's own host, and not from the mirror.
+_SET = {"PYTHONUTF8": "1", "ANONYMIZED_TELEMETRY": "False", "HF_HUB_DISABLE_XET": "1"}
 # A hit's text is indented further than its heading, so it cannot pass for another hit.
 _HIT = re.compile(r"^  \[\d+\] .*\n +Source: (.+)\n(?: .*\n){0,5}? +Match: +\w+_sim=(\d+(?:\.\d+)?)", re.MULTILINE)
 
@@ -65,7 +67,7 @@ class MemPalace:
         try:
             return subprocess.Popen(
                 [self._program, *arguments],
-                env=environment | {"PYTHONUTF8": "1", "ANONYMIZED_TELEMETRY": "False"},
+                env=environment | _SET,
                 cwd="/",
                 umask=0o077,
                 stdin=subprocess.DEVNULL,

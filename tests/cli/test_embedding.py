@@ -45,6 +45,13 @@ def test_only_init_fetches_and_only_once(chaos, hub):
     assert not hub.requests
 
 
+def test_the_files_come_from_the_mirror_even_when_it_offers_xet(chaos, hub):
+    hub.files = {name: (fetched_folder() / name).read_bytes() for name in FILES}
+    hub.offers_xet = True
+    assert "The embedding model is in" in chaos.run("init", HF_HUB_DISABLE_XET="0").stderr
+    assert not [path for _, path, _ in hub.requests if "/resolve/" not in path]
+
+
 def test_init_succeeds_without_a_network(chaos, hub):
     done = chaos.run("init", HF_ENDPOINT=f"http://127.0.0.1:{free_port()}")
     assert done.returncode == 0 and chaos.home.database.exists()

@@ -106,6 +106,13 @@ def test_it_is_given_no_private_memory_and_no_key(world, monkeypatch):
     assert "canary" not in str([mined, world.runs()])
 
 
+def test_it_is_told_to_download_from_the_mirror_and_without_xet(world, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:9")
+    world.palace.refresh()
+    [(_, _, environment)] = world.runs()
+    assert (environment["HF_ENDPOINT"], environment["HF_HUB_DISABLE_XET"]) == ("http://127.0.0.1:9", "1")
+
+
 def test_a_query_cannot_become_an_option(world):
     world.palace.refresh()
     assert world.search("--help")

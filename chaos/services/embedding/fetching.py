@@ -27,7 +27,7 @@ def fetch(home: Home) -> Path:
         endpoint = os.environ.get("HF_ENDPOINT") or read_env_file(home).get("HF_ENDPOINT") or "https://huggingface.co"
         try:
             _download(missing, endpoint.rstrip("/"))
-        except Exception as error:  # The library, its HTTP client and its transfer engine each raise their own.
+        except Exception as error:  # The library and its HTTP client each raise their own.
             cause = clip(str(error).strip().partition("\n")[0], 200) or type(error).__name__
             raise EmbeddingError(f"{endpoint}: {cause}") from None
     return folder
@@ -37,6 +37,8 @@ def _download(names: list[str], endpoint: str) -> None:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # Xet fetches from Hugging Face's own host, which someone who needs a mirror cannot reach.
+    constants.HF_HUB_DISABLE_XET = True
     # A download retries for minutes where the hub cannot be reached, so one quick request goes first.
     # The model is public, and a mirror must not be sent the user's token.
     url = hf_hub_url(REPOSITORY, names[0], revision=REVISION, endpoint=endpoint)
