@@ -180,7 +180,7 @@ def _report(app: "App", plan: "Plan", dry_run: bool) -> None:
         text = clip(one_line(note.entry.text), 160)
         return f"{id_of(path)}  {note.entry.trust}  {_scope(path)}  {note.entry.title}: {text}"
 
-    links = {"merged": "into", "retired": "for", "contradiction": "with"}
+    links = {"merged": "into", "retired": "for", "contradiction": "with", "similar": "to"}
     for found in (*plan.removals, *plan.contradictions):
         _say(f"\n{found.kind:>13}  {described(found.note)}\n{links[found.kind]:>13}  {described(found.other)}")
     if not plan.removals:

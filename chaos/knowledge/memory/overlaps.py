@@ -21,10 +21,6 @@ _NEIGHBOURS = 6
 _RELATED = 0.4
 _ALIKE = 0.6
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot|without|off|false|disabl\w+)\b|n['’]t\b|[不没无别勿禁]|关闭|关掉")
-_CHANGE = re.compile(
-    r"(?i)\b(?:is now|are now|now (?:defaults|uses)|no longer|(?:changed|moved) to)\b|现在是|改[为成]了|已改[为成]|不再"
-)
 
 
 @dataclass(frozen=True)
@@ -61,9 +57,9 @@ class Pair:
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["merged", "retired", "contradiction"]
+    kind: Literal["merged", "retired", "contradiction", "similar"]
     note: Note
-    """The one that goes, unless this is a contradiction."""
+    """The one that goes, if it is merged or retired."""
     other: Note
 
 
@@ -92,33 +88,28 @@ def pairs(notes: list[Note]) -> list[Pair]:
     return [pair for pair in found if _overlap(pair.first.words, pair.second.words) >= _RELATED]
 
 
-def by_rule(pair: Pair) -> Relation:
+def by_rule(pair: Pair) -> Relation | None:
+    """None for texts that look alike. Unless one repeats the other word for word, only a model can relate them."""
     first, second = pair.first, pair.second
-    titles = first.subject, second.subject
-    if all(titles) and _overlap(*titles) < _ALIKE:
+    if first.subject and second.subject and _overlap(first.subject, second.subject) < _ALIKE:
         return "distinct"
-    if any(_repeats(a.entry.text, b.entry.text) and _agrees(a, b) for a, b in ((first, second), (second, first))):
+    if first.entry.text.casefold().split() == second.entry.text.casefold().split():
         return "same"
-    if _agrees(first, second) or _agrees(second, first):
-        return "distinct"
-    if _overlap(*(_NUMBER.sub(" ", _CHANGE.sub(" ", note.entry.text)) for note in (first, second))) < _ALIKE:
-        return "distinct"
-    changed = bool(_CHANGE.search(first.entry.text)), bool(_CHANGE.search(second.entry.text))
-    if changed[0] == changed[1]:
-        return "conflict"
-    return "first_replaces_second" if changed[0] else "second_replaces_first"
+    return "distinct" if _overlap(*(_NUMBER.sub(" ", note.entry.text) for note in (first, second))) < _ALIKE else None
 
 
-def finding(pair: Pair, relation: Relation) -> Finding | None:
+def finding(pair: Pair, relation: Relation | None) -> Finding | None:
     """What a relation comes to, whoever proposed it, once trust, dates and the texts have been checked."""
     first, second = pair.first, pair.second
     if relation == "distinct":
         return None
+    if relation in ("same", None) and not (_has_numbers_of(first, second) or _has_numbers_of(second, first)):
+        return Finding("contradiction", first, second)
+    if relation is None:
+        return Finding("similar", first, second)
     if relation == "same":
         lesser, better = sorted((first, second), key=_worth)
-        if not (_agrees(lesser, better) or _agrees(better, lesser)):
-            return Finding("contradiction", first, second)
-        is_covered = _agrees(lesser, better) and share_found(lesser.entry.text, better.words) >= _ALIKE
+        is_covered = _has_numbers_of(better, lesser) and share_found(lesser.entry.text, better.words) >= _ALIKE
         return Finding("merged", lesser, better) if is_covered and _may_yield(lesser, better) else None
     old, new = (second, first) if relation == "first_replaces_second" else (first, second)
     if relation != "conflict" and _may_yield(old, new) and new.entry.date >= old.entry.date:
@@ -141,16 +132,8 @@ def _worth(note: Note) -> tuple[bool, bool, int, str, Path]:
     return note.trusted, not note.entry.origin, len(terms(note.entry.text)), note.entry.date, note.path
 
 
-def _agrees(note: Note, other: Note) -> bool:
-    """Whether the other has all of its numbers, and denies as often."""
-    denials = [len(_NEGATION.findall(each.entry.text)) for each in (note, other)]
-    return set(_NUMBER.findall(note.words)) <= set(_NUMBER.findall(other.words)) and denials[0] == denials[1]
-
-
-def _repeats(text: str, other: str) -> bool:
-    """In order, since "A before B" is not "B before A"."""
-    part, whole = (" ".join(re.findall(r"[a-z0-9]+|\w", words.casefold())) for words in (text, other))
-    return f" {part} " in f" {whole} "
+def _has_numbers_of(note: Note, other: Note) -> bool:
+    return set(_NUMBER.findall(note.words)) >= set(_NUMBER.findall(other.words))
 
 
 def _overlap(one: str, other: str) -> float:

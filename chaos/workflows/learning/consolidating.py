@@ -1,4 +1,4 @@
-"""Tidying memory, one folder at a time. Rules and a model say how two entries relate; the host decides what goes."""
+"""Tidying memory, one folder at a time. A model says how two entries relate, and the host decides what goes."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from chaos.workflows.learning.proposing import OutageError, Proposer
 
 PAIRS_A_CALL = 8
 
-_RELATIONS = TypeAdapter(dict[str, Relation])
+_RELATIONS = TypeAdapter(dict[str, Relation | None])
 
 
 class Judgement(BaseModel):
@@ -37,6 +37,7 @@ class Plan:
 
     removals: list[Finding] = field(default_factory=list)
     contradictions: list[Finding] = field(default_factory=list)
+    """Also the pairs that only look alike, where no model has said how they relate."""
     outage: str = ""
     """Why the rules had to stand in for a configured model."""
 
@@ -50,7 +51,7 @@ class Consolidating:
         self._wording = wording
         # A model is asked about a pair once. Asked again it might differ, and a second run would change things.
         self._record = self._memory.home.state / "memory.relations"
-        self._judged: dict[str, Relation] = {}
+        self._judged: dict[str, Relation | None] = {}
 
     async def plan(self, outage: str = "") -> Plan:
         """Work out the changes. With an `outage` already known, no model is asked."""
@@ -80,7 +81,7 @@ class Consolidating:
             findings = [found for pair in related if (found := finding(pair, self._relation(pair)))]
             gone: set[Note] = set()
             for found in findings:
-                if found.kind != "contradiction" and not gone & {found.note, found.other}:
+                if found.kind in ("merged", "retired") and not gone & {found.note, found.other}:
                     gone.add(found.note)
                     plan.removals.append(found)
             if not gone:
@@ -88,7 +89,7 @@ class Consolidating:
                 return
             notes = [note for note in notes if note not in gone]
 
-    def _relation(self, pair: Pair) -> Relation:
+    def _relation(self, pair: Pair) -> Relation | None:
         return self._judged.get(pair.key) or by_rule(pair)
 
     async def _ask(self, related: list[Pair], chat: str | None, plan: Plan) -> None:

@@ -40,21 +40,23 @@ def judges(relation):
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [
-        (note(PORT), note(f"{PORT} Restart afterwards."), [("merged", "a")]),
+        (note(PORT), note(f"{PORT} Restart afterwards."), [("similar", "a")]),
+        (note("Use the proxy."), note("Never use the proxy."), [("similar", "a")]),
+        (note("Set the limit to 1."), note("Set the limit to -1."), [("similar", "a")]),
         (note(PORT, "trusted", origin=""), note(PORT.lower()), [("merged", "b")]),
         (note(PORT, "trusted", origin=""), note(PORT, "trusted", origin=""), []),
-        (note(PORT), note("The console port is now 9090.", date="2026-04-01"), [("retired", "a")]),
-        (note("控制台端口是 8080"), note("控制台端口改成了 9090"), [("retired", "a")]),
+        (note(PORT), note("The console port is now 9090.", date="2026-04-01"), [("contradiction", "a")]),
+        (note("控制台端口是 8080"), note("控制台端口改成了 9090"), [("contradiction", "a")]),
         (note(PORT, "trusted"), note("The console port is now 9090.", date="2026-04-01"), [("contradiction", "a")]),
         (note(PORT), note("The console port is 9090."), [("contradiction", "a")]),
-        (note(PORT), note("The console port is not 8080."), [("contradiction", "a")]),
+        (note(PORT), note("The console port is not 8080."), [("similar", "a")]),
         (note("Restart the console."), note("Open the firewall."), []),
     ],
 )
-async def test_rules_merge_retire_and_flag(chaos, first, second, expected):
+async def test_without_a_model_only_an_exact_repeat_is_removed(chaos, first, second, expected):
     fill(chaos, first, second)
     assert await tidy(chaos) == expected
-    assert len(files(chaos)) == 2 - sum(kind != "contradiction" for kind, _ in expected)
+    assert len(files(chaos)) == 2 - sum(kind == "merged" for kind, _ in expected)
 
 
 async def test_scopes_are_tidied_apart(chaos):
@@ -72,6 +74,8 @@ async def test_scopes_are_tidied_apart(chaos):
         (note(PORT, "trusted", origin=REMEMBERED), "second_replaces_first", [("contradiction", "a")]),
         (note(PORT, origin=""), "second_replaces_first", [("contradiction", "a")]),
         (note(PORT), "distinct", []),
+        (note("The console port is 9090."), "same", [("merged", "a")]),
+        (note("The console port is not 9090."), "conflict", [("contradiction", "a")]),
     ],
 )
 async def test_a_model_only_proposes_and_is_asked_once(chaos, model, first, relation, expected):
@@ -83,7 +87,14 @@ async def test_a_model_only_proposes_and_is_asked_once(chaos, model, first, rela
     assert (files(chaos), len(model.requests)) == (after, 1)
 
 
-def test_the_command_previews_tidies_once_and_undoes(chaos):
+def test_the_command_lists_what_looks_alike_and_keeps_both(chaos):
+    fill(chaos, note(PORT), note("The console port is not 8080."))
+    assert "similar" in chaos.run("consolidate").stdout
+    assert len(files(chaos)) == 2
+
+
+def test_the_command_previews_tidies_once_and_undoes(chaos, model):
+    model.default = calls(("finish", {"pairs": [{"pair": n, "relation": "second_replaces_first"} for n in (1, 2)]}))
     fill(chaos, note(PORT), note(PORT), note("The console port is now 9090.", date="2026-04-01"))
     before = files(chaos)
     assert "retired" in chaos.run("consolidate", "--dry-run").stdout
