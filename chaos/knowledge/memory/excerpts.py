@@ -1,17 +1,16 @@
 """The part of a passage that a reply quotes."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from chaos.knowledge.memory.blocks import Block, blocks, row_in_words, table_rows
-from chaos.knowledge.memory.cutting import introduces, sentences
+from chaos.knowledge.memory.blocks import Block, blocks, joined, row_in_words, table_rows
+from chaos.knowledge.memory.cutting import groups, sentences
 from chaos.knowledge.search.term_weights import substance, topic_terms
 
 _OMISSION = "…"
-_PARAGRAPH_CHARACTERS = 300
-"""A longer paragraph may be quoted in part, in whole sentences."""
-_MOST_ROWS_SPREAD_OUT = 1
 # A row stands out if it holds this share of what was asked, and so do others that come near it.
 _SHARE_OF_QUERY, _NEAR_THE_BEST = 0.4, 0.75
 
@@ -21,8 +20,7 @@ def readable(text: str, query: str) -> str:
 
     Of a table, only the rows that were asked about are kept.
     """
-    asked = set(topic_terms(query))
-    return "\n".join(part.text for block in blocks(text) for part in _readable(block, asked, rows_stand_alone=False))
+    return "\n".join(part.text for part in _readable(text, query, rows_stand_alone=False))
 
 
 def excerpt(text: str, query: str, characters: int, lines: int) -> str:
@@ -37,14 +35,15 @@ def excerpt(text: str, query: str, characters: int, lines: int) -> str:
 
     if fits(whole := readable(text, query)) or not whole:
         return whole
-    asked = set(topic_terms(query))
-    units = _units([part for block in blocks(text) for part in _readable(block, asked, rows_stand_alone=True)])
+    parts = chain.from_iterable(map(sentences, _readable(text, query, rows_stand_alone=True)))
+    units = list(groups(parts, sys.maxsize, sys.maxsize))
 
     def stretch(start: int, end: int) -> str:
-        shown = "".join(units[start:end]).strip("\n").rstrip()
+        shown = joined(list(chain.from_iterable(units[start:end])))
         return "\n".join([*[_OMISSION] * (start > 0), shown, *[_OMISSION] * (end < len(units))])
 
-    scores = _scores([asked.intersection(topic_terms(unit)) for unit in units])
+    asked = set(topic_terms(query))
+    scores = _scores([asked.intersection(topic_terms(joined(unit))) for unit in units])
     start = scores.index(max(scores))
     end = start + 1
     # What follows the best part is taken first, since it is likely to complete it.
@@ -55,38 +54,18 @@ def excerpt(text: str, query: str, characters: int, lines: int) -> str:
     return stretch(start, end)
 
 
-def _units(parts: list[Block]) -> list[str]:
-    """The pieces between which a quotation may be cut.
-
-    A list or code stays whole, with the words that introduce it. A paragraph after code mostly explains that code, so
-    it stays with it, unless it introduces something else.
-    """
-    units: list[str] = []
-    for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
-        is_prose = part.kind == "text" and not part.text[0].isspace()
-        explains = before and before.kind == "code" and not (after and introduces(part, after))
-        first, *rest = sentences(part.text) if is_prose and len(part.text) > _PARAGRAPH_CHARACTERS else [part.text]
-        if before and (not is_prose or introduces(before, part) or explains):
-            units[-1] += f"\n{first}"
+def _readable(text: str, query: str, rows_stand_alone: bool) -> Iterator[Block]:
+    for block in blocks(text):
+        if block.kind != "table":
+            yield Block(block.kind, block.text, "\n")
+            continue
+        header, *rows = table_rows(block.text)
+        rows = rows_asked_about(header, rows, set(topic_terms(query))) or rows
+        if len(rows) == 1 or (rows and rows_stand_alone):
+            lines = [row_in_words(header, row, " · " if rows[1:] else "\n") for row in rows]
         else:
-            units.append(f"\n{first}")
-        units += rest
-    return units
-
-
-def _readable(block: Block, asked: set[str], rows_stand_alone: bool) -> Iterator[Block]:
-    if block.kind != "table":
-        yield block
-        return
-    header, *rows = table_rows(block.text)
-    chosen = rows_asked_about(header, rows, asked)
-    if rows and len(chosen or rows) <= _MOST_ROWS_SPREAD_OUT:
-        lines = [row_in_words(header, row, "\n") for row in chosen or rows]
-    elif rows and rows_stand_alone:
-        lines = [row_in_words(header, row, " · ") for row in chosen or rows]
-    else:
-        lines = [" · ".join(cell or "–" for cell in row).replace("\\|", "|") for row in (header, *(chosen or rows))]
-    yield from (Block("text", line) for line in lines if line)
+            lines = [" · ".join(cell or "–" for cell in row).replace("\\|", "|") for row in (header, *rows)]
+        yield from (Block("text", line, "\n") for line in lines if line)
 
 
 def rows_asked_about(header: list[str], rows: list[list[str]], asked: set[str]) -> list[list[str]]:

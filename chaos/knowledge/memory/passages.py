@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from chaos.knowledge.memory.blocks import blocks, joined
-from chaos.knowledge.memory.cutting import groups, packed, size
+from chaos.knowledge.memory.cutting import fitted, groups, packed, size
 from chaos.knowledge.memory.sections import sections
 
 # The embedding model reads some 256 tokens of a passage.
@@ -36,6 +36,7 @@ def _pieces(section: str) -> Iterator[str]:
         yield from filter(None, [text])
         return
     sizes = USUAL_PASSAGE_CHARACTERS, MAX_PASSAGE_CHARACTERS
-    for run in packed(groups(blocks(text), *sizes), size, *sizes):
+    parts = (part for block in blocks(text) for part in fitted(block, *sizes))
+    for run in packed(groups(parts, *sizes), size, *sizes):
         piece = joined(list(chain.from_iterable(run)))
         yield textwrap.dedent(piece) if piece[0] == " " else piece
