@@ -17,6 +17,7 @@ from chaos.knowledge.memory.files import markdown_files, read_entry
 from chaos.knowledge.memory.hits import TITLE_STEP, as_asked, hits_of
 from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.memory.translations import in_one_language
+from chaos.knowledge.memory.versions import current_first
 from chaos.knowledge.published import mask_for, published_part
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.exact import has_other_code, has_other_version
@@ -124,7 +125,7 @@ class FolderIndex:
         hits = [_scored(passage, match.strength, query) for match, passage in found.items()]
         if with_translations or not hits:
             return hits
-        return in_one_language(hits, [self._index.vector(match.name) for match in found], query)
+        return current_first(in_one_language(hits, [self._index.vector(match.name) for match in found], query), query)
 
     def similarity(self, query: Query) -> float:
         return self._index.similarity(query)
