@@ -31,7 +31,8 @@ def in_one_language(hits: Sequence[MemoryHit], vectors: Sequence[Vector | None],
 
     def closeness(kept: int, dropped: int) -> float:
         """It is 1 where they are just close enough."""
-        if versions[kept] != versions[dropped]:
+        # A correction may be missing from the translation.
+        if versions[kept] != versions[dropped] or (hits[dropped].is_maintainers and not hits[kept].is_maintainers):
             return 0.0
         if "en" not in (written[kept], written[dropped]):
             return _across_scripts(hits[kept], hits[dropped], query)

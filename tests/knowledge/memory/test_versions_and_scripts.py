@@ -248,7 +248,8 @@ def test_a_maintainers_note_does_not_give_way_to_the_manual(manual):
     note = "v2.4 has a default proxy port of 47113."
     manual.memory.put("note", Entry(note, note, MAINTAINER, "", "trusted", REMEMBERED))
     manual.add("guide.md", "## Network\nThe default proxy port is 8080, unless the installer was told to use another.")
-    assert manual.search(ASKED) == manual.memory.search_everywhere(ASKED)
+    [unchanged] = [hit for hit in manual.memory.search_everywhere(ASKED) if hit.source == MAINTAINER]
+    assert manual.search(ASKED)[0] == unchanged
 
 
 def test_an_old_translation_does_not_hide_the_current_page(manual):
@@ -295,3 +296,9 @@ def test_a_section_is_shown_once_in_the_nearest_script(manual, asked, published,
 def test_a_section_in_one_script_is_not_hidden_by_a_like_one_in_the_other(manual):
     manual.publish({"/cn": SIMPLIFIED, "/tw": TRADITIONAL.replace("代理", "管理")})
     assert manual.paths("管理端口怎么改")[0] == "/tw"
+
+
+def test_a_maintainers_words_are_not_hidden_by_the_manual_in_the_askers_script(manual):
+    manual.publish({"/cn": SIMPLIFIED.replace("47113", "8080")})
+    manual.memory.put("note", Entry("", TRADITIONAL, MAINTAINER, "", "trusted", REMEMBERED))
+    assert MAINTAINER in manual.paths("代理端口怎么改")
