@@ -9,11 +9,14 @@ import aiohttp
 import pytest
 
 from chaos.app.console import serving
+from chaos.knowledge.importers.documents import import_documents
+from chaos.knowledge.importers.following import Following
 from chaos.knowledge.memory.curation import Curation
 from chaos.knowledge.memory.entries import GROUP, Entry
 from chaos.knowledge.memory.ids import id_of
 from chaos.knowledge.memory.mending import NO_CHAT
 from chaos.knowledge.memory.sharing import for_everyone
+from tests.support.installation import write
 from tests.support.service import free_port
 
 pytestmark = pytest.mark.slow
@@ -41,6 +44,7 @@ async def site(chaos):
                     links=re.findall(r'href="(/memory/(?!new")\w+)"', main),
                     next=html.unescape("".join(re.findall(r'rel="next" href="(.+?)"', main))),
                     hidden=hidden,
+                    html=main,
                 )
 
         yield SimpleNamespace(call=call, memory=app.memory, search=app.search, curation=Curation(app.memory))
@@ -182,3 +186,60 @@ async def test_the_chinese_pages_hold_no_english(site):
     assert all(source in pages[0] for source in ("QQ 群聊", "飞书私聊", "维护者"))
     for text in pages:
         assert re.findall(r"[A-Za-z]+", re.sub(r"Chaos|QQ|\b[a-z2-7]{8}(_\w+)?\b", "", text)) == []
+
+
+CODES = "# Codes {#codes}\n\n| Code | Meaning |\n|---|---|\n| E1 | The disk is full |\n| E2 | The licence expired |\n"
+
+
+async def imported(site, folder, text):
+    write(folder, {"codes.md": text})
+    return await asyncio.to_thread(list, import_documents([folder], site.memory))
+
+
+async def test_a_row_is_edited_by_its_cells_and_shown_as_a_table(site, tmp_path):
+    await imported(site, tmp_path / "docs", CODES)
+    row = (await site.call("/memory?q=E2")).links[0]
+    typed = [("cell", "E2"), ("cell", "Run a | b,\r\nthen <b>renew</b>"), ("questions", "Why am I locked out?")]
+    saved = await site.call(row, typed)
+    assert "<td>Run a | b, then &lt;b&gt;renew&lt;/b&gt;</td>" in saved.html
+    assert '<textarea name="cell" rows="2">Run a | b, then &lt;b&gt;' in saved.html
+    hit = site.memory.search("Why am I locked out?", CHAT)[0]
+    assert (hit.text.splitlines()[2:], hit.is_maintainers) == (["| E2 | Run a \\| b, then <b>renew</b> |"], True)
+    assert (await site.call(saved.path, {"text": "| E2 | a\nb |"})).status == 400
+
+    document = await site.call(saved.path.partition("_")[0])
+    assert "<h1>Codes</h1>" in document.html and "The licence expired" in document.text
+    await site.call(f"{document.path}/corrections", {"drop": re.search(r'name="drop" value="(\w+)"', document.html)[1]})
+    assert "The licence expired" in site.memory.search("E2", CHAT)[0].text
+
+
+@pytest.mark.parametrize(("button", "served"), [("keep", "Renew it"), ("drop", "The licence was revoked")])
+async def test_to_do_shows_a_correction_beside_its_changed_source(site, tmp_path, button, served):
+    await imported(site, tmp_path / "docs", CODES)
+    await site.call((await site.call("/memory?q=E2")).links[0], [("cell", "E2"), ("cell", "Renew it")])
+    await imported(site, tmp_path / "docs", CODES.replace("expired", "was revoked"))
+    for language in "en", "zh":
+        page = await site.call("/needs", language=language)
+        assert "Renew it" in page.text and "was revoked" in page.text and "disk" not in page.text
+    assert "Corrections whose source has changed" in (await site.call("/")).text
+    done = await site.call("/needs/corrections", {button: re.search(rf'name="{button}" value="(\w+)"', page.html)[1]})
+    assert (done.status, "Renew it" in done.text) == (200, False)
+    assert served in site.memory.search("E2", CHAT)[0].text
+
+
+async def test_to_do_asks_about_a_refresh_that_was_held_back(site, tmp_path):
+    await imported(site, tmp_path / "docs", CODES)
+    write(tmp_path / "docs", {"codes.md": "Build failed."})
+    following = Following(site.memory)
+    following.refresh(*following.sources())
+    assert f"chaos import --replace {tmp_path / 'docs'}" in (await site.call("/needs")).text
+    assert (await site.call("/", language="zh")).status == 200
+
+
+async def test_an_entry_is_found_by_its_title_and_by_each_phrasing(site):
+    form = {"title": "Is there a dark theme?", "text": "Not yet.", "questions": "Night mode?\r\n\r\n界面太亮了怎么办"}
+    path = (await site.call("/memory/new", form)).path
+    for question in form["title"], "Night mode?", "界面太亮了怎么办":
+        assert site.memory.search(question, CHAT)[0].strength > 0.5
+    page = await site.call(path, {"questions": "界面太亮了怎么办\nBlack background?"})
+    assert ("Night mode" in page.text, "Black background" in page.text) == (False, True)
