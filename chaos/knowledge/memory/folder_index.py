@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from chaos.agent.thresholds import CLEAR_LEAD
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import STRONG, MemoryHit, Trust
+from chaos.domain.evidence import STRONG, WEAK, MemoryHit, Trust
 from chaos.domain.redaction.masking import Masker
 from chaos.domain.text import well_formed
 from chaos.knowledge.memory import entries
@@ -17,11 +18,12 @@ from chaos.knowledge.memory.files import markdown_files, read_entry
 from chaos.knowledge.memory.hits import TITLE_STEP, as_asked, hits_of
 from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.memory.translations import in_one_language
-from chaos.knowledge.memory.versions import current_first
+from chaos.knowledge.memory.versions import current_first, without_number
 from chaos.knowledge.published import mask_for, published_part
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.exact import has_other_code, has_other_version
 from chaos.knowledge.search.query import Query
+from chaos.knowledge.search.term_weights import key_words
 from chaos.knowledge.search.vector_store import digest_of
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,11 @@ class _Indexed(NamedTuple):
     hit: MemoryHit
     question: str
     """One that its entry answers, if any. It is searched, and never returned."""
+
+    @property
+    def subject(self) -> str:
+        """A row, or an entry of a few words, is its own subject."""
+        return "\n".join(self.searchable if len(self.hit.text) < 300 else self.searchable[:1])
 
     @property
     def searchable(self) -> tuple[str, str]:
@@ -125,6 +132,7 @@ class FolderIndex:
         hits = [_scored(passage, match.strength, query) for match, passage in found.items()]
         if with_translations or not hits:
             return hits
+        hits = _outranked(hits, list(found.values()), query)
         return current_first(in_one_language(hits, [self._index.vector(match.name) for match in found], query), query)
 
     def similarity(self, query: Query) -> float:
@@ -147,11 +155,29 @@ def _scored(passage: _Indexed, strength: float, query: Query) -> MemoryHit:
     A version in the text is often only a note, such as "since 1.4". One in the heading is the subject.
     """
     hit, (heading, text) = passage.hit, passage.searchable
-    is_about_another = has_other_code(query.text, f"{heading}\n{text}") or has_other_version(query.text, heading)
+    is_about_another = has_other_code(query.text, f"{heading}\n{text}") or has_other_version(
+        query.text, without_number(heading)
+    )
     strength = 0.0 if is_about_another else strength
     # Without its question, "Yes, nightly" would read as the answer to anything, or to nothing.
     source = entries.ANSWERER if passage.question and strength >= STRONG else hit.source
     return replace(hit, strength=strength, source=source)
+
+
+def _outranked(hits: list[MemoryHit], passages: list[_Indexed], query: Query) -> list[MemoryHit]:
+    """Where a maintainer has answered or corrected what is asked, the manual stands back and casts no doubt on it.
+
+    Strength alone cannot tell, since "the web port" is close to "the proxy port". So their words must hold half of the
+    question's, and all of those that are in the heading of the manual's best passage.
+    """
+    asked, pairs = key_words(query.text), list(zip(hits, passages, strict=True))
+    best = next((key_words(passage.searchable[0]) for hit, passage in pairs if not hit.is_maintainers), set())
+    held = ((hit, asked & key_words(passage.subject)) for hit, passage in pairs if hit.is_maintainers)
+    strengths = (hit.strength for hit, words in held if 2 * len(words) >= len(asked) and asked & best <= words)
+    if (own := max(strengths, default=0.0)) < STRONG:
+        return hits
+    ceiling = own - CLEAR_LEAD - WEAK
+    return [hit if hit.is_maintainers else replace(hit, strength=min(hit.strength, ceiling)) for hit in hits]
 
 
 def _stamp(path: Path | str) -> Stamp | None:

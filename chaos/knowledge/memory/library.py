@@ -8,10 +8,9 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from chaos.agent.thresholds import CLEAR_LEAD
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import MAX_SOURCES, PLAUSIBLE, STRONG, WEAK, MemoryHit
+from chaos.domain.evidence import MAX_SOURCES, STRONG, MemoryHit
 from chaos.domain.redaction.masking import Masker
 from chaos.domain.text import well_formed
 from chaos.knowledge.atomic import write_atomically
@@ -32,8 +31,6 @@ RECALL = "recall-"
 """Starts the name of the task that takes unapproved entries out of shared memory."""
 _CANDIDATES = 20
 _OPEN_CHATS = 256
-_AS_GOOD = 0.8
-"""Of the best hit's strength. A maintainer's words that fit less well are likely to be about something else."""
 _PLAIN = re.compile(r"\w[\w.-]*")
 
 
@@ -51,7 +48,7 @@ class Memory:
         self.journal.recover()
         asked = self._search_engine.query(query) if isinstance(query, str) else query
         own = self._index_of(chat).search(asked, limit + _CANDIDATES)
-        hits = _maintainers_first(_best_first(own, self._shared.search(asked, limit + _CANDIDATES)))
+        hits = _best_first(own, self._shared.search(asked, limit + _CANDIDATES))
         distinct: dict[tuple[str, str], MemoryHit] = {}
         for hit in hits:
             distinct.setdefault((hit.title, hit.text), hit)
@@ -148,16 +145,6 @@ def _best_first(own: list[MemoryHit], shared: list[MemoryHit]) -> list[MemoryHit
     copies = {f"shared/{name}" for hit in own if (name := Path(hit.path).name).startswith(LEARNED)}
     hits = own + [hit for hit in shared if hit.trust == "trusted" or hit.path not in copies]
     return sorted(hits, key=_rank, reverse=True)
-
-
-def _maintainers_first(hits: list[MemoryHit]) -> list[MemoryHit]:
-    """A correction or an answer that fits as well as the manual outranks it, and the manual casts no doubt on it."""
-    own = next((hit for hit in hits if hit.is_maintainers), None)
-    if not own or own.strength < max(PLAUSIBLE, _AS_GOOD * hits[0].strength):
-        return hits
-    lift, ceiling = hits[0].strength - own.strength, max(hits[0].strength - CLEAR_LEAD - WEAK, 0)
-    strengths = (hit.strength + lift if hit.is_maintainers else min(hit.strength, ceiling) for hit in hits)
-    return sorted((replace(hit, strength=s) for hit, s in zip(hits, strengths, strict=True)), key=_rank, reverse=True)
 
 
 def _rank(hit: MemoryHit) -> tuple[bool, bool, float]:

@@ -10,7 +10,6 @@ from packaging.version import Version
 
 from chaos.domain.evidence import MemoryHit
 from chaos.domain.versions import version_in
-from chaos.knowledge.memory.entries import ANSWERER, MAINTAINER
 from chaos.knowledge.memory.hits import TITLE_STEP
 from chaos.knowledge.search.exact import has_other_code, has_other_version
 from chaos.knowledge.search.query import Query
@@ -60,6 +59,11 @@ def version_of(hit: MemoryHit) -> Version | None:
     return _release(hit.title) or (Version(found[1] or found[2]) if found else None)
 
 
+def without_number(heading: str) -> str:
+    """The number of a manual's section, as in "2.4 Proxy", is no version."""
+    return heading if _release(heading) else re.sub(r"^[\d.]+ ", "", heading)
+
+
 @lru_cache(maxsize=1024)
 def _release(title: str) -> Version | None:
     """A changelog that has only dates is ordered by them."""
@@ -79,12 +83,14 @@ def _rank(version: Version | None, named: list[tuple[int, ...]]) -> tuple[bool, 
 
 
 def _is_about_another(hit: MemoryHit, query: Query) -> bool:
-    return has_other_code(query.text, hit.text) or has_other_version(query.text, hit.title.split(TITLE_STEP)[-1])
+    return has_other_code(query.text, hit.text) or has_other_version(
+        query.text, without_number(hit.title.split(TITLE_STEP)[-1])
+    )
 
 
 def _replaces(new: MemoryHit, old: MemoryHit, asked: frozenset[str]) -> bool:
     """Whether it says nearly the same, and still speaks of what was asked. A maintainer's words are never replaced."""
-    if old.source in (MAINTAINER, ANSWERER):
+    if old.is_maintainers:
         return False
     if not _release(old.title):
         before, after = _words(old.text), _words(new.text)

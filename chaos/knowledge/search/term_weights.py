@@ -43,6 +43,11 @@ def topic_terms(text: str) -> list[str]:
     return [term for term in terms(text, _CHINESE_FILLER) if term not in filler]
 
 
+def key_words(text: str) -> set[str]:
+    """Its words and Chinese characters, without generic ones such as "change"."""
+    return {term for term in topic_terms(text) if term.isascii() or len(term) == 1} - _listed(_GENERIC)
+
+
 def prominence(title: list[str], body: list[str]) -> dict[str, float]:
     """How much a text stresses each of its terms. The title's terms come first."""
     weights = dict.fromkeys(title, _TITLE_WEIGHT)
