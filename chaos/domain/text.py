@@ -10,9 +10,8 @@ Language = Literal["zh", "en"]
 # What editors and spreadsheets on Chinese and English systems write. A wider list only adds wrong guesses:
 # short GBK text also reads as UTF-16 without a byte-order mark, so that is left out.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp1252"]
-# chardet grows surer as true Chinese text grows longer. Big5 that is read as GBK stays below 0.045 at any length.
-_CONFIDENCE_PER_CHARACTER, _SURE = 0.0006, 0.045
-_LOST_WITH_ONE_BYTE = 2  # Without its first byte, a Chinese character in UTF-8 reads as two bad ones.
+_SURE = 0.045  # For Big5 that it reads as GBK, chardet's confidence stays below this.
+_TOO_FEW_TO_BE_SURE = 75  # Chinese characters.
 _RUN_OUTSIDE_ASCII = re.compile(r"(?:([^\x00-\x7f])(?!\1)){4,}")  # A repeated sign draws a line, and does not count.
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”", re.DOTALL)
@@ -27,37 +26,27 @@ def decode(data: bytes, name: str) -> str:
     In UTF-8 a bad byte spoils one character, which becomes U+FFFD. In the other encodings it can spoil all the text
     after it, so such a file is refused.
     """
-    text = data.decode(errors="replace")
-    lost = text.count("\ufffd") - data.count("\ufffd".encode())
-    # Text in another encoding has more bad characters than good ones outside ASCII when it is read as UTF-8.
-    is_utf_8 = not lost or len(text) - len(text.encode("ascii", "ignore")) > 2 * lost
-    if not is_utf_8 and (other := _in_another_encoding(data)) is not None:
-        text, lost = other, 0
-    text = text.rstrip("\0") or text  # A crash leaves NULs at the end of a log.
-    if "\0" in text or lost > _LOST_WITH_ONE_BYTE + (len(text) // 10 if is_utf_8 else 0):
-        cause = "It holds NUL bytes" if "\0" in text else "It is damaged, or in an unusual encoding"
-        raise ChaosError(f"{name} is not readable text. {cause}. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-
-
-def _in_another_encoding(data: bytes) -> str | None:
-    """The text, if an encoding is likely and every byte is valid in it."""
     import chardet
 
     # Lines of plain ASCII would drown the few that tell, and a log's colour codes would pass for binary data.
     sample = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii()).replace(b"\x1b", b"")
     guess = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    try:
-        text = data.decode(guess["encoding"] or "utf-8")
-    except UnicodeDecodeError:
-        return None
-    outside_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if guess["encoding"] != "Windows-1252":
-        return text if guess["confidence"] >= min(_SURE, _CONFIDENCE_PER_CHARACTER * outside_ascii) else None
-    # Almost any bytes are valid Windows-1252, and chardet is as sure of it for damaged Chinese as for true French.
-    # But Western text has its accents and signs one or two at a time, between ASCII letters.
-    in_runs = sum(len(run[0]) for run in _RUN_OUTSIDE_ASCII.finditer(text))
-    return text if 4 * in_runs <= outside_ascii else None
+    encoding = (guess["encoding"] or "utf-8").lower()
+    text = data.decode(encoding, errors="replace")
+    text = text.rstrip("\0") or text  # A crash leaves NULs at the end of a log.
+    lost = text.count("\ufffd") - data.count("\ufffd".encode())
+    foreign = len(text) - len(text.encode("ascii", "ignore"))
+    if encoding.startswith("utf-8"):
+        is_sound = lost <= 2 + min(len(text) // 10, foreign - lost)
+    elif encoding == "windows-1252":
+        # chardet is as sure of damaged Chinese as of true French, whose accents come one or two at a time.
+        is_sound = not lost and 4 * sum(len(run[0]) for run in _RUN_OUTSIDE_ASCII.finditer(text)) <= foreign
+    else:
+        is_sound = not lost and (guess["confidence"] >= _SURE or foreign < _TOO_FEW_TO_BE_SURE)
+    if "\0" in text or not is_sound:
+        cause = "It holds NUL bytes" if "\0" in text else "It is damaged, or in an unusual encoding"
+        raise ChaosError(f"{name} is not readable text. {cause}. Save it as UTF-8.")
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def well_formed(text: str) -> str:
