@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.scale import Figures, words
+from chaos.knowledge.importers.web import client
 from tests.support.imports import Imports
 from tests.support.standins.site import FakeSite, sitemap
 
@@ -36,6 +37,7 @@ def pages(url: str, count: int) -> dict[str, str]:
 
 
 def measure(url: str, count: int) -> Figures:
+    client.PAUSE_SECONDS = 0  # The wait between requests would hide all other costs.
     figures = {}
     with TemporaryDirectory() as folder:
         imports = Imports(Path(folder))

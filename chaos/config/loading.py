@@ -49,6 +49,16 @@ def load_settings(home: Home) -> Settings:
     return settings
 
 
+def crawler_contact(home: Home) -> str:
+    """It needs no key, so it can be read at any time, also after `load_settings` has taken the keys away."""
+    sources = [*read_env_file(home).items(), *os.environ.items()]
+    names = ("CRAWLER_CONTACT", "TARGET_REPO", "GITHUB_API_URL")
+    settings = Settings.model_validate(
+        {name: value.strip() for name, value in sources if name in names and value.strip()}
+    )
+    return " ".join((settings.crawler_contact or settings.repository_url).split())
+
+
 def _describe(problem: Any) -> str:
     message = str(problem["msg"]).removeprefix("Value error, ").replace("Input should", "should")
     return f"{problem['loc'][0]} {message}" if problem["loc"] else message

@@ -46,6 +46,11 @@ class Settings(BaseModel):
     repo_branch: str | None = Field(
         None, description="A branch to fetch from the checkout's `origin` and read in place of its working tree."
     )
+    crawler_contact: str | None = Field(
+        None,
+        description="An e-mail or web address at which the owner of an imported site can reach you. It is sent in "
+        "the crawler's user agent. Unset, the address of `TARGET_REPO`.",
+    )
 
     deepseek_api_key: Key | None = Field(None, description="Alone, selects DeepSeek and `deepseek-flash`.")
     llm_base_url: ChatUrl | None = Field(None, description="Any OpenAI-compatible server, usually ending in `/v1`.")

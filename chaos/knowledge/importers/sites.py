@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
+from chaos.config.loading import crawler_contact
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
 from chaos.knowledge.importers.entries import ImportedEntries
@@ -16,11 +17,15 @@ from chaos.knowledge.importers.outcome import EXCLUDED, Outcome
 from chaos.knowledge.importers.records import Followed, Record, is_excluded
 from chaos.knowledge.importers.web.addresses import credentials
 from chaos.knowledge.importers.web.client import Client
-from chaos.knowledge.importers.web.crawler import Crawl, Crawler, Progress, Visit
-from chaos.knowledge.importers.web.scope import Scope, identity, is_file
+from chaos.knowledge.importers.web.crawler import Crawler, Progress
+from chaos.knowledge.importers.web.scope import Scope, identity
+from chaos.knowledge.importers.web.visits import Crawl, Visit
 from chaos.knowledge.memory.entries import Entry
 
-_ONE_PAGE = "Only one page was found below this address. For a whole manual, import the address that its pages share."
+_ONE_PAGE = (
+    "Only one page with text was found. Chaos follows only links below the address, and runs no JavaScript. "
+    "For a whole manual, import the address that its pages share, or the folder of their sources with --url."
+)
 _ADVICE = {
     "HTTP 401": " If it needs a login, import https://NAME:PASSWORD@HOST/PATH.",
     "no text": " If JavaScript draws its pages, import the folder of their sources with --url.",
@@ -35,8 +40,8 @@ def import_site(
     typed: str, entries: ImportedEntries, progress: Progress, exclude: Sequence[str] = (), replaces: bool = False
 ) -> Iterator[Outcome]:
     """Without `exclude`, an earlier import's holds. With `replaces`, the site may lose most of its text."""
-    scope = Scope(typed)
-    hide = Masker(credentials(typed))
+    scope, hide, contact = Scope(typed), Masker(credentials(typed)), crawler_contact(entries.memory.home)
+    has_login = "@" in urlsplit(typed.strip()).netloc or bool(scope.private)
     if entries.memory.mask(scope.start) != scope.start:
         yield Outcome(entries.memory.mask(scope.start), 0, "The address's path holds a key, which links would show.")
         return
@@ -47,17 +52,17 @@ def import_site(
         base = scope.on_host(scope.folder)
         return is_excluded(exclude, base, identity(url).removeprefix(identity(base)).lstrip("/"))
 
-    known = _pages_of(scope, entries)
+    known = {name: record.origin for name, record in entries.records.all().items() if scope.holds(record.origin)}
     before = entries.texts(name for name, url in known.items() if not is_left_out(url))
     try:
-        with closing(Client(typed)) as client:
-            crawl = Crawler(client, typed).crawl([known[name] for name in before], progress)
+        with closing(Client(typed, contact)) as client:
+            crawl = Crawler(client, scope, is_left_out).crawl([known[name] for name in before], progress)
         visits = {
             _name(entries, key): Visit(visit.url, passed_over=EXCLUDED) if is_left_out(visit.url) else visit
             for key, visit in crawl.visits.items()
         }
         # A page behind a login is not public, though it has an address, so its passwords are masked too.
-        if not (new := _entries_of(visits, entries, hide if _has_login(typed) else hide.key_shapes)):
+        if not (new := _entries_of(visits, entries, hide if has_login else hide.key_shapes)):
             raise ChaosError(_why_empty(crawl.end_of(scope.start)))
     except ChaosError as error:
         yield Outcome(scope.start, 0, f"{error} Nothing was changed." if before else str(error))
@@ -79,30 +84,25 @@ def import_site(
             yield _left_out(visit, name in before)
     yield from (entries.withdraw(name, url) for name, url in known.items() if is_left_out(url))
     yield from entries.conflicts()
-    if len(new) == 1 and scope.folder and not (scope.is_file or entries.is_refresh):
-        yield Outcome(scope.start, 0, notes=(_ONE_PAGE,), is_document=False)
+    is_alone = sum(bool(visit.document) for visit in visits.values()) == 1 and not scope.is_file
+    if notes := (*crawl.notes, *([_ONE_PAGE] if is_alone and not entries.is_refresh else [])):
+        yield Outcome(scope.start, 0, notes=notes, is_document=False)
     if crawl.stopped:
         yield Outcome(scope.start, 0, crawl.stopped)
     if not entries.is_refresh:
         for each in earlier:
             entries.records.unfollow(each.origin)
-        if _has_login(typed) and not _is_public(scope, crawl):
+        if has_login and not _is_public(scope, crawl, contact):
             yield Outcome(scope.start, 0, notes=(_NOT_FOLLOWED,), is_document=False)
         else:
             entries.records.follow(Followed(scope.start, time.time(), exclude=list(exclude)))
-
-
-def _pages_of(scope: Scope, entries: ImportedEntries) -> dict[str, str]:
-    """The addresses of what was imported from there, by the documents' names."""
-    origins = {name: record.origin for name, record in entries.records.all().items()}
-    return {name: url for name, url in origins.items() if is_file(url) == scope.is_file and scope.inside(url)}
 
 
 def _without_copies(
     visits: dict[str, Visit], crawl: Crawl, texts: dict[str, str], before: dict[str, str]
 ) -> dict[str, Visit]:
     """Of pages with the same words one is kept: if possible, the one that had them before."""
-    result, seen = dict(visits), set[str]()
+    result, seen = dict(visits), set[int]()
     for name in sorted(texts, key=lambda name: (texts[name] != before.get(name), name not in before)):
         if visits[name].fingerprint in seen:
             result[name] = Visit(visits[name].url, passed_over="same as another page", is_gone=True)
@@ -119,7 +119,7 @@ def _entries_of(visits: dict[str, Visit], entries: ImportedEntries, hide: Callab
     return {
         name: entries.entry(Document(hide(visit.document.markdown), hide(visit.document.title)), visit.url, visit.url)
         for name, visit in visits.items()
-        if visit.document and visit.document.markdown.strip()
+        if visit.document
     }
 
 
@@ -139,20 +139,16 @@ def _name(entries: ImportedEntries, key: str) -> str:
 def _left_out(visit: Visit, is_known: bool) -> Outcome:
     if visit.error:
         return Outcome(visit.url, 0, visit.error)
-    notes = (f"It could not be read ({visit.passed_over}), so its entry stays as it was.",) if is_known else ()
-    return Outcome(visit.url, 0, notes=notes, passed_over=visit.passed_over or "no text")
+    why = visit.passed_over or "no text"
+    notes = (f"It could not be read ({why}), so its entry stays as it was.",) if is_known else ()
+    return Outcome(visit.url, 0, notes=notes, passed_over=why)
 
 
-def _has_login(typed: str) -> bool:
-    parts = urlsplit(typed.strip())
-    return "@" in parts.netloc or bool(parts.query)
-
-
-def _is_public(scope: Scope, crawl: Crawl) -> bool:
-    """Whether a page is the same without the login and the query."""
+def _is_public(scope: Scope, crawl: Crawl, contact: str) -> bool:
+    """Whether a page is the same without the login and the private part of the query."""
     first = next(visit for visit in crawl.visits.values() if visit.document)
     try:
-        with closing(Client(scope.start)) as client:
-            return Crawler(client, scope.start).visit(first.url).fingerprint == first.fingerprint
+        with closing(Client(scope.start, contact)) as client:
+            return Crawler(client, Scope(scope.start)).visit(first.url).fingerprint == first.fingerprint
     except ChaosError:
         return False

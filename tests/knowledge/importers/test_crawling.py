@@ -1,12 +1,14 @@
 import gzip
+from types import SimpleNamespace
 
 import httpx
 import pytest
 import respx
 
 from chaos.knowledge.importers.web import client, crawler
-from tests.support.imports import errors
-from tests.support.standins.site import LOGIN, page, redirect, sitemap
+from tests.support.imports import Imports, errors
+from tests.support.installation import write
+from tests.support.standins.site import page, redirect, sitemap
 
 HOST = "https://acme.example"
 DOCS = f"{HOST}/docs/"
@@ -76,7 +78,7 @@ def test_a_redirect_is_followed_below_the_address_only(imports, web):
         "/docs/ping": redirect("pong"),
         "/docs/pong": redirect("ping"),
         "/docs/new": page("New", "New."),
-        "/docs/newer": page("Newer", "Newer."),
+        "/docs/newer": '<meta http-equiv="refresh" content="5">' + page("Newer", "It reloads itself."),
     }
     assert errors(imports.site(DOCS)) == ["It redirects to itself."]
     assert paths(imports) == ["/docs/", "/docs/new", "/docs/newer"]
@@ -108,7 +110,7 @@ def test_a_busy_site_is_asked_again_when_it_says(imports, web, monkeypatch):
     monkeypatch.setattr(client.time, "sleep", waits.append)
     web.pages = {"/docs/": [(429, "", {"Retry-After": "7"}), httpx.ReadTimeout("slow"), page("Home", "Welcome.")]}
     assert errors(imports.site(DOCS)) == []
-    assert max(waits) == 7
+    assert max(waits) == pytest.approx(7, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -119,9 +121,9 @@ def test_a_busy_site_is_asked_again_when_it_says(imports, web, monkeypatch):
         ({"/robots.txt": (503, ""), "/docs/": page("Home", "Welcome.")}, "HTTP 503"),
         ({"/robots.txt": "User-agent: ChaosBot\nDisallow: /"}, "robots.txt"),
         ({"/docs/": (401, "")}, "NAME:PASSWORD"),
-        ({"/docs/": LOGIN}, "login page"),
         ({"/docs/": "<div id='app'></div><script>draw()</script>"}, "JavaScript"),
         ({"/docs/": ""}, "no text"),
+        ({"/docs/": "<!-- never closed"}, "no text"),
         ({"/docs/": redirect("https://www.acme.example/?s=1")}, "redirects to https://www.acme.example/, "),
         ({"/docs/": "x" * (client.MAX_PAGE_BYTES + 1)}, "limit of 10 MB"),
         ({"/sitemap.xml": sitemap(*(f"{DOCS}{n}" for n in range(crawler.MAX_PAGES + 1)))}, "limit of 5,000 pages"),
@@ -155,12 +157,23 @@ CONTENT = (
 AROUND = '<div><a href="/docs/">Home</a> The best tool there is</div>{}<div>Copyright Acme Incorporated</div>'
 
 
+UNMARKED = (
+    '<header>The best tool there is</header><div><a href="/docs/">Home</a> <a href="/a">A</a> <a href="/b">B</a></div>'
+    '<div>{}</div><div class="footer">Copyright Acme Incorporated</div>'
+)
+
+
 @pytest.mark.parametrize(
     "layout",
-    ["<main><div>Version 2</div><article>{}</article></main>", "<div role='main'>{}</div>", "<div><div>{}</div></div>"],
+    [
+        AROUND.format("<main><div>Version 2</div><article>{}</article></main>"),
+        AROUND.format("<div role='main'>{}</div>"),
+        UNMARKED,
+    ],
+    ids=["article", "role", "unmarked"],
 )
 def test_only_a_pages_content_is_kept_with_its_anchors_code_and_links(imports, web, layout):
-    web.pages = {"/docs/x/": AROUND.format(layout.format(CONTENT))}
+    web.pages = {"/docs/x/": layout.format(CONTENT)}
     imports.site(f"{DOCS}x/")
     assert imports.addresses() == {
         f"Install the program first, as [the guide]({DOCS}a%20b) explains at length.": f"{DOCS}x/",
@@ -168,15 +181,27 @@ def test_only_a_pages_content_is_kept_with_its_anchors_code_and_links(imports, w
     }
 
 
-@pytest.mark.parametrize(("encoding", "stated"), [("gbk", "; charset=gbk"), ("utf-8", ""), ("utf-8", "; charset=x")])
-def test_a_page_is_read_in_its_encoding(imports, web, encoding, stated):
-    body = "<main><h1>端口</h1><p>编辑配置文件后重启。</p></main>".encode(encoding)
+@pytest.mark.parametrize(
+    ("encoding", "stated", "head"),
+    [
+        ("gbk", "; charset=gbk", ""),
+        ("gb18030", "; charset=gb2312", '<meta charset="utf-8">'),
+        ("gbk", "", '<meta http-equiv="Content-Type" content="text/html; charset=gb2312">'),
+        ("gbk", "", ""),
+        ("utf-8", "", ""),
+        ("utf-8", "; charset=x", ""),
+        ("utf-8-sig", "; charset=iso-8859-1", ""),
+        ("utf-16", "", ""),
+    ],
+)
+def test_a_page_is_read_in_its_encoding(imports, web, encoding, stated, head):
+    body = f"{head}<main><h1>端口</h1><p>编辑配置文件后重启，或联系王堃。</p></main>".encode(encoding)
     web.pages = {"/docs/": (200, body, {"Content-Type": f"text/html{stated}"})}
     imports.site(DOCS)
-    assert imports.texts() == {DOCS: "# 端口\n\n编辑配置文件后重启。"}
+    assert imports.texts() == {DOCS: "# 端口\n\n编辑配置文件后重启，或联系王堃。"}
 
 
-def test_a_page_about_signing_in_is_no_login_page(imports, web):
+def test_a_page_with_a_password_field_is_read(imports, web):
     web.pages = {"/docs/": page("Password field", "<input type='password'><pre>&lt;Password /&gt;</pre>")}
     assert errors(imports.site(DOCS)) == []
 
@@ -205,6 +230,50 @@ def test_a_credential_that_the_site_repeats_is_hidden(imports, web):
     assert secret not in f"{outcomes} {stored}"
 
 
-def test_an_address_with_nothing_below_it_gets_a_hint(imports, web):
-    web.pages = {"/docs/intro": page("Intro", "Welcome.", "setup")}
-    assert "Only one page" in imports.site(f"{DOCS}intro")[-1].notes[0]
+@pytest.mark.parametrize(
+    ("path", "pages"),
+    [
+        ("/docs/intro", {"/docs/intro": page("Intro", "Welcome.", "setup")}),
+        ("/", {"/": "<div id='app'>Loading...</div><a href='a'></a>", "/a": "<div id='app'>Loading...</div>"}),
+        ("/llms.txt", {"/llms.txt": "# Acme\n\nA tool.\n\n- [Proxy](https://other.example/proxy.md): ports"}),
+    ],
+    ids=["nothing below", "drawn by a script", "links to another host"],
+)
+def test_an_import_that_finds_next_to_nothing_says_so(imports, web, path, pages):
+    web.pages = pages
+    assert "Only one page" in imports.site(HOST + path)[-1].notes[0]
+
+
+def test_excluded_pages_are_not_asked_for(imports, web):
+    web.pages = {"/sitemap.xml": sitemap(f"{DOCS}1.x/b"), "/docs/": page("Home", "Welcome.", "1.x/a", "a", "moved")}
+    web.pages |= {"/docs/a": page("A", "First."), "/docs/moved": redirect("1.x/c")}
+    assert errors(imports.site(DOCS, exclude=["1.x"]) + imports.refresh()) == []
+    assert (paths(imports), [url for url in web.asked if "1.x" in url]) == (["/docs/", "/docs/a"], [])
+
+
+def test_no_second_holds_four_requests(tmp_path, web, monkeypatch):
+    clock, times = SimpleNamespace(now=0.0), []
+    fake = SimpleNamespace(monotonic=lambda: clock.now, sleep=lambda wait: setattr(clock, "now", clock.now + wait))
+    monkeypatch.setattr(client, "time", fake)
+    web.route().mock(side_effect=lambda _: times.append(clock.now) or httpx.Response(200, html=page("A", "B.", *"abc")))
+    Imports(tmp_path).site(f"{DOCS}?theme=dark")
+    assert len(times) > 6 and min(fourth - first for first, fourth in zip(times, times[3:], strict=False)) > 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "agent"),
+    [
+        ("", "ChaosBot (documentation import)"),
+        ("TARGET_REPO=acme/app", "ChaosBot (documentation import; +https://github.com/acme/app)"),
+        (
+            "TARGET_REPO=acme/app\nCRAWLER_CONTACT=ops@acme.example",
+            "ChaosBot (documentation import; +ops@acme.example)",
+        ),
+    ],
+)
+def test_the_user_agent_names_the_operators_contact(imports, web, settings, agent):
+    write(imports.memory.home.root, {".env": settings})
+    web.pages = {"/docs/": page("Home", "Welcome.")}
+    imports.site(DOCS)
+    imports.refresh()
+    assert {call.request.headers["User-Agent"] for call in web.calls} == {agent}

@@ -183,10 +183,11 @@ def test_an_outage_changes_nothing(imports, site, outage):
     assert changes(imports.refresh())["unchanged"] == len(before)
 
 
-@pytest.mark.parametrize("answer", [(500, ""), (403, ""), LOGIN, redirect("/login", 302), redirect("/", 302)])
+@pytest.mark.parametrize("answer", [(500, ""), (403, ""), redirect("/login", 302), redirect("/", 302)])
 def test_pages_that_fail_stay_while_the_rest_is_refreshed(imports, site, answer):
     before = imports.texts()
-    site.pages |= {"/a": answer, "/b": answer, "/login": LOGIN, "/c": page("Page c", "Changed.")}
+    site.pages |= {"/a": answer, "/b": answer, "/c": page("Page c", "Changed.")}
+    site.pages["/login"] = (200, LOGIN, {"X-Robots-Tag": "noindex"})
     outcomes = imports.refresh()
     assert imports.texts() == before | {f"{site.url}/c": "# Page c\n\nChanged."}
     assert [each.path for each in outcomes if each.error or each.notes] == [f"{site.url}/a", f"{site.url}/b"]

@@ -21,7 +21,10 @@ def redirect(location, status=301):
 
 
 class FakeSite(StandIn):
-    """`pages` maps a path to HTML, or to a status, a body and headers. `answer`, if set, serves in their place."""
+    """`pages` maps a path, which may have a query, to HTML, or to a status, a body and headers.
+
+    `answer`, if set, serves in their place.
+    """
 
     def __init__(self, pages=None):
         self.pages = pages or {}
@@ -31,5 +34,6 @@ class FakeSite(StandIn):
     def serve(self, exchange):
         self.requests.append(exchange.path)
         path = exchange.path.partition("?")[0]
-        found = (self.answer and self.answer(exchange)) or self.pages.get(path, (404, "<h1>Not found</h1>"))
+        usual = self.pages.get(exchange.path, self.pages.get(path, (404, "<h1>Not found</h1>")))
+        found = (self.answer and self.answer(exchange)) or usual
         exchange.answer(*(found if isinstance(found, tuple) else (200, found)))

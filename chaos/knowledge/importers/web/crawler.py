@@ -1,152 +1,114 @@
 """Visiting each page of a site once, by its sitemap and its links. Nothing is stored here."""
 
 import mimetypes
+import re
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlsplit
+from dataclasses import replace
+from urllib.parse import urlsplit
 
 from chaos.domain.errors import ChaosError
-from chaos.domain.text import decode
-from chaos.knowledge.importers.markdown.document import Document
-from chaos.knowledge.importers.readers import read_document
-from chaos.knowledge.importers.web.addresses import public
-from chaos.knowledge.importers.web.client import Client, Response, UnavailableError
-from chaos.knowledge.importers.web.content import Page, read_page
+from chaos.knowledge.importers.web.addresses import resolved
+from chaos.knowledge.importers.web.client import MAX_PAGE_BYTES, Client, UnavailableError
+from chaos.knowledge.importers.web.content import read_response
 from chaos.knowledge.importers.web.directions import Directions
-from chaos.knowledge.importers.web.scope import Scope, identity, is_file, suffix_of
+from chaos.knowledge.importers.web.docsify import Docsify
+from chaos.knowledge.importers.web.scope import PAGE_LIST, Scope, identity, is_file, suffix_of
+from chaos.knowledge.importers.web.visits import MAX_REDIRECTS, Crawl, Visit
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES
-from chaos.knowledge.memory.ids import digest
 
-MAX_PAGES = 5_000
-MAX_TEXT_CHARACTERS = 100_000_000
-_MAX_REDIRECTS, _MAX_FAILURES_IN_A_ROW = 10, 10
-_PERMANENT = (301, 308)
-_NARROWER = "Import its parts one by one, such as one version or one language."
+MAX_PAGES, MAX_TEXT_CHARACTERS = 5_000, 100_000_000
+_MAX_FAILURES_IN_A_ROW = 10
+_NARROWER = "Import its parts one by one, or leave some out with --exclude."
 
 Progress = Callable[[int, int], None]
 """Is told how many addresses were visited, and how many are known."""
 
 
-@dataclass(frozen=True)
-class Visit:
-    url: str
-    document: Document | None = None
-    fingerprint: str = ""
-    passed_over: str = ""
-    """Why there is no document, in a few words."""
-    error: str = ""
-    redirect: str = ""
-    is_gone: bool = False
-    """The site says that the page was removed, or moved for good."""
-
-
-@dataclass
-class Crawl:
-    visits: dict[str, Visit] = field(default_factory=dict)
-    """By each address's identity."""
-    linked: set[str] = field(default_factory=set)
-    """What the site's pages and sitemaps name."""
-    stopped: str = ""
-    """The limit at which it ended early."""
-
-    def end_of(self, url: str) -> Visit | None:
-        """The visit at which an address's redirects end."""
-        visit = self.visits.get(identity(url))
-        for _ in range(_MAX_REDIRECTS):
-            visit = visit and self.visits.get(identity(visit.redirect), visit)
-        return visit
-
-
 class Crawler:
-    def __init__(self, client: Client, typed: str) -> None:
-        self._client, self._scope = client, Scope(typed)
-        self._query = urlsplit(typed.strip()).query
-        self._directions = Directions(client, self._scope)
-        self._crawl = Crawl()
-        self._waiting: deque[str] = deque()
-        self._seen: set[str] = set()
-        self._links: set[str] = set()
-        self._fingerprints: set[str] = set()
+    def __init__(self, client: Client, scope: Scope, is_excluded: Callable[[str], bool] = lambda _: False) -> None:
+        self._client, self._scope, self._is_excluded = client, scope, is_excluded
+        self._directions = Directions(client, scope)
+        self._waiting = deque([scope.start])
+        self._seen, self._links, self._fingerprints = {identity(scope.start)}, set[str](), set[int]()
+        self._docsify: Docsify | None = None
+        self._has_listed_page = False
 
     def crawl(self, known: Iterable[str], progress: Progress) -> Crawl:
         """The `known` pages are asked for last, if nothing has led to them."""
-        self._add([self._scope.start])
-        listed = [] if self._scope.is_file else self._directions.listed_pages()
-        self._add_links(filter(self._directions.allows, listed))
+        if not is_file(self._scope.start):
+            self._add_links(filter(self._directions.allows, self._directions.listed_pages()))
         if len(self._waiting) > MAX_PAGES:
             raise ChaosError(f"Its sitemap lists more than the limit of {MAX_PAGES:,} pages. {_NARROWER}")
-        visits, known, size, failures = self._crawl.visits, list(known), 0, 0
-        while self._waiting:
-            if len(visits) >= MAX_PAGES or size > MAX_TEXT_CHARACTERS:
-                limit = f"{MAX_PAGES:,} pages" if len(visits) >= MAX_PAGES else f"{MAX_TEXT_CHARACTERS:,} characters"
-                self._crawl.stopped = f"The crawl stopped at the limit of {limit}. {_NARROWER}"
-                break
+        crawl, size, failures = Crawl(), 0, 0
+        while self._waiting and len(crawl.visits) < MAX_PAGES and size <= MAX_TEXT_CHARACTERS:
             url = self._waiting.popleft()
             try:
                 visit, failures = self.visit(url), 0
             except ChaosError as error:
                 visit, failures = Visit(url, error=str(error)), failures + isinstance(error, UnavailableError)
-                if not visits or failures >= _MAX_FAILURES_IN_A_ROW:
+                if not crawl.visits or failures >= _MAX_FAILURES_IN_A_ROW:
                     raise
-            visits[identity(url)] = visit
+            crawl.visits[identity(url)] = visit
             size += len(visit.document.markdown) if visit.document else 0
-            if not self._waiting:
-                self._add(known)
-                known = []
-            progress(len(visits), len(visits) + len(self._waiting))
-        return self._crawl
+            self._add([] if self._waiting else known)
+            progress(len(crawl.visits), len(crawl.visits) + len(self._waiting))
+        if self._waiting:
+            limit = f"{MAX_TEXT_CHARACTERS:,} characters" if size > MAX_TEXT_CHARACTERS else f"{MAX_PAGES:,} pages"
+            crawl.stopped = f"The crawl stopped at the limit of {limit}. {_NARROWER}"
+        crawl.leave_out_unlisted()
+        return crawl
 
     def visit(self, url: str) -> Visit:
-        asked = f"{url}?{self._query}" if self._query else url
-        for _ in range(_MAX_REDIRECTS):
+        asked = self._scope.with_private(url)
+        for _ in range(MAX_REDIRECTS):
             if not self._directions.allows(url):
                 return Visit(url, passed_over="forbidden by robots.txt")
-            response = self._client.get(asked, MAX_FILE_BYTES if self._scope.is_file else 0)
-            page = self._page(url, response)
-            if not (location := response.location or page.redirect):
-                return self._arrived(url, response.status, page if response.body or response.is_html else None)
-            target = self._scope.inside(location)
-            if not target or identity(target) != identity(url):
+            if not (page := self._read(url, asked)).redirect:
+                self._follow(page)
+                return replace(page, links=(), canonical=self._scope.inside(page.canonical) or page.canonical)
+            if identity(target := self._scope.inside(page.redirect)) != identity(url):
                 self._add([target] if target else [])
-                why, is_gone = "redirect" if target else "redirect elsewhere", response.status in _PERMANENT
-                return Visit(url, passed_over=why, redirect=_shown(location), is_gone=is_gone)
-            url, query = target, urlsplit(location).query
-            asked = f"{url}?{query}" if query else url
+                shown = target or resolved(url, re.split("[?#]", page.redirect)[0])
+                return replace(page, redirect=shown, passed_over="redirect" if target else "redirect elsewhere")
+            url, asked = target, urlsplit(target)._replace(query=urlsplit(page.redirect).query).geturl()
         raise ChaosError("It redirects to itself.")
 
-    def _page(self, url: str, response: Response) -> Page:
-        if response.is_html:
-            body, charset = response.body, response.charset
-            text = body.decode(charset, "replace").removeprefix("\ufeff") if charset else decode(body, "The page")
-            return read_page(text, url, parse_qsl(self._query, keep_blank_values=True))
-        if not response.body:
-            return Page()
-        document = read_document(response.body, suffix_of(url))
-        return Page(document, digest(document.markdown))
+    def _read(self, url: str, asked: str) -> Visit:
+        if not (self._docsify and url.startswith(self._docsify.top)):
+            response = self._client.get(asked, MAX_FILE_BYTES if is_file(url) and self._scope.holds(url) else 0)
+            if not (page := read_response(response, url, self._scope.private)).docsify:
+                return page
+            self._docsify = Docsify(url, page.docsify)
+            url = self._docsify.top if identity(url) == identity(self._docsify.top) else url
+        for menu in self._docsify.new_menus(url):
+            self._add_links(self._read_route(self._docsify, menu).links)
+        return self._read_route(self._docsify, url)
 
-    def _arrived(self, url: str, status: int, page: Page | None) -> Visit:
-        if status != 200:
-            return Visit(url, passed_over=f"HTTP {status}", is_gone=status in (404, 410))
-        if not page or page.is_login:
-            return Visit(url, passed_over="login page" if page else "not a web page")
-        self._seen.update(map(identity, filter(None, page.indexes)))
+    def _read_route(self, site: Docsify, url: str) -> Visit:
+        if not ((file := self._scope.on_this_host(site.file_of(url))) and self._directions.allows(file)):
+            raise ChaosError("Docsify takes its Markdown from another host, or robots.txt forbids it.")
+        response = self._client.get(self._scope.with_private(file), MAX_PAGE_BYTES)
+        return read_response(response, url, self._scope.private, site)
+
+    def _follow(self, page: Visit) -> None:
         # A site that serves one page at every address would lead on for ever through that page's relative links.
-        if not self._scope.is_file and page.fingerprint not in self._fingerprints:
-            self._add_links(page.links)
+        is_repeated = page.fingerprint in self._fingerprints
+        is_closed = page.says("noindex") and page.says("nofollow") and self._has_listed_page
+        if page.url.endswith(PAGE_LIST) or not (is_repeated or is_closed or is_file(self._scope.start)):
+            self._add_links([*page.links, page.canonical])
         self._fingerprints.update(filter(None, [page.fingerprint]))
-        return Visit(url, page.document, page.fingerprint, "" if page.document else "no text")
+        self._has_listed_page |= bool(page.document and not page.says("noindex"))
 
     def _add_links(self, links: Iterable[str]) -> None:
         new = [link for link in links if link not in self._links]  # Each page repeats the site's menu.
         self._links.update(new)
-        pages = [url for link in new if (url := self._scope.inside(link)) and _may_be_a_page(url)]
-        self._crawl.linked.update(map(identity, pages))
-        self._add(pages)
+        self._add(link.partition("?")[0] for link in new if self._docsify and link.startswith(self._docsify.top))
+        self._add(self._scope.inside(link) for link in new if self._scope.holds(link) and _may_be_a_page(link))
 
     def _add(self, urls: Iterable[str]) -> None:
         for url in urls:
-            if (key := identity(url)) not in self._seen:
+            if (key := identity(url)) not in self._seen and not self._is_excluded(url):
                 self._seen.add(key)
                 self._waiting.append(url)
 
@@ -154,11 +116,4 @@ class Crawler:
 def _may_be_a_page(url: str) -> bool:
     """Pictures, archives and the like are not asked for, nor the source code that Sphinx adds to a manual."""
     kind = mimetypes.types_map.get(suffix_of(url), "text/html")
-    return (kind.startswith("text/") or kind.endswith("javascript")) and not is_file(url) and "/_modules/" not in url
-
-
-def _shown(location: str) -> str:
-    try:
-        return public(location)
-    except ChaosError:
-        return "an address that is not on the web"
+    return (kind.startswith("text/") or kind.endswith("javascript")) and "/_modules/" not in url
