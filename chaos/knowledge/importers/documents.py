@@ -9,6 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chaos.config.loading import crawler_contact
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.contacts import lists_people
 from chaos.knowledge.importers.entries import ImportedEntries
@@ -159,7 +160,7 @@ class _Import:
         if published not in self._sites:
             records = self._records.all().values()
             earlier = {Path(each.origin): each.url for each in records if each.published == published and each.url}
-            self._sites[published] = Site(published, earlier)
+            self._sites[published] = Site(published, earlier, crawler_contact(self._entries.memory.home))
         return self._sites[published]
 
 

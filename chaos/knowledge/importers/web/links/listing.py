@@ -5,7 +5,7 @@ from threading import Event, Thread
 
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.web.client import Client
-from chaos.knowledge.importers.web.content import read_page
+from chaos.knowledge.importers.web.content import read_response
 from chaos.knowledge.importers.web.directions import Directions
 from chaos.knowledge.importers.web.scope import Scope, is_file
 
@@ -14,10 +14,10 @@ _PAGES_READ = 30
 """A site's menu names most of its pages, so only the first few are read."""
 
 
-def listed_pages(url: str) -> list[str]:
+def listed_pages(url: str, contact: str) -> list[str]:
     """The client is patient, as a crawl needs. It works in a thread here, so that an import need not wait for it."""
     pages, has_answered = list[str](), Event()
-    with closing(Client(url)) as client:
+    with closing(Client(url, contact)) as client:
         reader = Thread(target=_read, args=(client, Scope(url), pages, has_answered), daemon=True)
         reader.start()
         reader.join(FIRST_ANSWER_SECONDS)
@@ -34,9 +34,8 @@ def _read(client: Client, scope: Scope, pages: list[str], has_answered: Event) -
         waiting = [] if pages else [scope.start]
         for number, url in enumerate(waiting):
             if number < _PAGES_READ and directions.allows(url):
-                response = client.get(url)
-                page = read_page(response.body.decode(response.charset or "utf-8", "replace"), url)
-                links = dict.fromkeys(map(scope.inside, (response.location, page.redirect, *page.links)))
+                page = read_response(client.get(url), url, ())
+                links = dict.fromkeys(map(scope.inside, (page.redirect, *page.links)))
                 found = [link for link in links if link and not is_file(link) and link not in pages]
                 pages += found
                 waiting += (link for link in found if link != scope.start)

@@ -34,7 +34,7 @@ _ADDRESS_SHAPES = {
 
 
 class Site:
-    def __init__(self, published: Published, earlier: Mapping[Path, str] | None = None) -> None:
+    def __init__(self, published: Published, earlier: Mapping[Path, str] | None = None, contact: str = "") -> None:
         """`earlier` has each file's address from the last import. It holds until the site lists another."""
         self._folder, self._url = Path(published.folder), published.url
         generator = Generator(published.generator or _evident_generator(self._folder, self._url))
@@ -44,7 +44,7 @@ class Site:
         self._routes = routes = Routes(self._folder, self._url, self._rule)
         counts, opening = {}, "Addresses of pages"
         if routes.pages and generator not in _ADDRESS_SHAPES:
-            listed = listed_pages(self._url)
+            listed = listed_pages(self._url, contact)
             counts = {"as the site lists them": routes.match(listed), "as before": routes.keep(earlier or {})}
             opening = opening if listed else f"The site cannot be reached, or lists no pages. {opening}"
         is_plain = generator == Generator.PLAIN
