@@ -63,8 +63,8 @@ def _quick_start():
         yield
 
 
-def _listed_on_loopback(url):
-    return listed_pages(url) if url.startswith("http://127.0.0.1:") else []
+def _listed_on_loopback(url, contact):
+    return listed_pages(url, contact) if url.startswith("http://127.0.0.1:") else []
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -61,7 +61,7 @@ def _import_product(app: "App") -> None:
 
     if app.embedder:
         app.embedder.start()
-    manual = import_documents([SHIPPED / "demo/manual"], app.memory, _MANUAL_URL, "")
+    manual = import_documents([SHIPPED / "demo/manual"], app.memory, _MANUAL_URL, "plain")
     for outcome in (*manual, *import_issues([SHIPPED / "demo/issues.jsonl"], app.issues, app.mask)):
         if outcome.error:
             raise ChaosError(f"{outcome.path}: {outcome.error}")

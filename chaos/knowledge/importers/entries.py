@@ -99,26 +99,33 @@ class ImportedEntries:
     def conflicts(self) -> Iterator[Outcome]:
         """For the end of a run, when it is known which corrections have only moved to another page."""
         with self.memory.journal.locked():
-            for giver in map(self._copy, self._changed):
-                if any(each.state != "applies" for each in giver.overlay().corrections):
-                    for name in self._changed.keys() - {giver.name}:
-                        self._hand_over(giver, self._copy(name), self._changed[name] == "added")
+            self._hand_over()
         for name, origin in self._origins.items():
             waiting = (each for each in self._copy(name).overlay().corrections if each.state == "waits")
             texts = ((clip(each.target.lines[0], 80), "corrected" if each.text else "forgotten") for each in waiting)
             if conflicts := tuple(_CONFLICT.format(*each) for each in texts):
                 yield Outcome(origin, 0, conflicts=conflicts, is_document=False)
 
-    def _hand_over(self, giver: Copy, taker: Copy, is_new: bool) -> None:
-        """A correction follows its words to a page that has just gained them, as when a file is renamed."""
-        given = giver.overlay()
-        if (lapsed := [each for each in given.corrections if each.state != "applies"]) and (source := taker.source()):
-            had = [] if is_new or not taker.previous.exists() else lines_in(read_entry(taker.previous).text)
-            has, taken = lines_in(source.text), taker.overlay()
-            if moved := [each for each in lapsed if each.target.places(has) and not each.target.places(had)]:
-                taker.write(source, replace(taken, corrections=taken.corrections + moved))
-                left = [each for each in given.corrections if each not in moved]
-                giver.write(giver.source(), replace(given, corrections=left))
+    def _hand_over(self) -> None:
+        """A correction whose words have left their page follows them to one that has just gained them."""
+        copies = list(map(self._copy, self._changed))
+        pairs = ((copy, each) for copy in copies for each in copy.overlay().corrections)
+        stray = [(giver, each) for giver, each in pairs if each.state != "applies" and not each.successor]
+        for taker in copies if stray else ():
+            source, is_new = taker.source(), self._changed[taker.name] == "added" or not taker.previous.exists()
+            near = [
+                pair for pair in stray if source and pair[0] is not taker and pair[1].target.lines[0] in source.text
+            ]
+            if not (source and near):
+                continue
+            has, had = lines_in(source.text), [] if is_new else lines_in(read_entry(taker.previous).text)
+            for giver in dict.fromkeys(giver for giver, _ in near):
+                given, taken = giver.overlay(), taker.overlay()
+                lapsed = (each for each in given.corrections if each.state != "applies" and not each.successor)
+                if moved := [each for each in lapsed if each.target.places(has) and not each.target.places(had)]:
+                    taker.write(source, replace(taken, corrections=taken.corrections + moved))
+                    left = [each for each in given.corrections if each not in moved]
+                    giver.write(giver.source(), replace(given, corrections=left))
 
     def _read(
         self, copy: Copy, record: Record | None, new_text: str

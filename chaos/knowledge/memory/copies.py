@@ -25,6 +25,8 @@ class Overlay:
     corrections: list[Correction] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)
     """The values in the front matter that a maintainer has set."""
+    outdated: str = ""
+    """While the served file is being replaced, its digest. After a crash this tells it from one edited by hand."""
 
     def edited(self, source: Entry, edited: Entry) -> "Overlay":
         """The overlay under which the source reads like `edited`."""
@@ -46,7 +48,6 @@ class Copy:
         self.previous = root / "imports" / "previous" / f"{name}.md"
         self._source = root / "imports" / "copies" / f"{name}.md"
         self._overlay = root / "imports" / "corrections" / f"{name}.json"
-        self._outdated = self._source.with_suffix(".outdated")
 
     def source(self) -> Entry | None:
         return read_entry(self._source) if self._source.exists() else None
@@ -62,7 +63,7 @@ class Copy:
     def read(self, present: Entry | None) -> tuple[Entry | None, Overlay]:
         """The source and its overlay, with any edits by hand in `present`, which is what is served."""
         source, overlay = self.source(), self.overlay()
-        if not (source and present) or (self._outdated.exists() and self._outdated.read_bytes() == self._stamp()):
+        if not (source and present) or (overlay.outdated and overlay.outdated == self._stamp()):
             return source or present, overlay
         return source, overlay.edited(source, present)
 
@@ -70,22 +71,22 @@ class Copy:
         """Store both, and give what is then served. Without a source, only the corrections stay."""
         before = read_entry(self.served).text if overlay.corrections and self.served.exists() else ""
         text, corrections = laid_over(source.text if source else "", overlay.corrections, before)
-        overlay, served = replace(overlay, corrections=corrections), source and replace(source, text=text)
-        served = served and replace(served, **overlay.fields)
-        is_new = _put(self._overlay, None if overlay == Overlay() else _OVERLAY.dump_json(overlay))
+        overlay = Overlay(corrections, overlay.fields)
+        served = source and replace(source, text=text, **overlay.fields)
+        stored = None if overlay == Overlay() else _OVERLAY.dump_json(overlay)
         copy, data = (render(entry).encode() if entry else None for entry in (source, served))
-        if is_new or copy != _content(self._source) or data != _content(self.served):
-            # After a crash from here on, this mark tells an outdated file from one that was edited by hand.
-            _put(self._outdated, self._stamp() or None)
-            if (earlier := _content(self._source)) not in (None, copy):
-                _put(self.previous, earlier)
-            _put(self._source, copy)
-            _put(self.served, data, always=True)  # The index reads the overlay again when this file is new.
-            _put(self._outdated, None)
+        if (stored, copy, data) != (_content(self._overlay), earlier := _content(self._source), _content(self.served)):
+            if stored or self.served.exists():
+                _put(self._overlay, _OVERLAY.dump_json(replace(overlay, outdated=self._stamp())))
+            if earlier != copy:
+                _put(self.previous, earlier or _content(self.previous))
+                _put(self._source, copy)
+            _put(self.served, data)  # Also when it is the same, since the index then reads the overlay again.
+            _put(self._overlay, stored)
         return served
 
-    def _stamp(self) -> bytes:
-        return hashlib.sha256(data).digest() if (data := _content(self.served)) else b""
+    def _stamp(self) -> str:
+        return hashlib.sha256(_content(self.served) or b"").hexdigest()
 
 
 def copy_of(root: Path, file: Path) -> Copy | None:
@@ -104,11 +105,8 @@ def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
-def _put(path: Path, data: bytes | None, always: bool = False) -> bool:
-    """Whether the file changed. None removes it."""
-    is_new = always or _content(path) != data
+def _put(path: Path, data: bytes | None) -> None:
     if data is None:
         path.unlink(missing_ok=True)
-    elif is_new:
+    else:
         write_atomically(path, data)
-    return is_new

@@ -82,6 +82,7 @@ class Curation:
                 edits = [(part.removed, "") for part in opened.document.with_key(opened.part.key)]
                 self._save(opened.document, edits, {})
             elif copy := copy_of(self._root, files.path):
+                copy.served.unlink()  # First, since without its overlay it would be made again, uncorrected.
                 copy.write(None, Overlay())
                 copy.previous.unlink(missing_ok=True)
             else:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from chaos.domain.evidence import MemoryHit
 from chaos.domain.text import well_formed
-from chaos.knowledge.memory.corrections import Correction
+from chaos.knowledge.memory.corrections import Correction, squeezed
 from chaos.knowledge.memory.entries import REMEMBERED, Entry
 from chaos.knowledge.memory.passages import Passage, passages
 
@@ -33,7 +33,8 @@ def as_asked(
         yield replace(hit, is_maintainers=True) if any(not each.target.header for each in own) else hit, ""
     yield from ((hit, question) for question in questions)
     for each in own:
-        row = [line for line in hit.text.split("\n") if each.target.header and line in each.text.split("\n")]
+        written = set(map(squeezed, each.text.split("\n"))) if each.target.header else set()
+        row = [line for line in hit.text.split("\n") if squeezed(line) in written]
         found = replace(hit, text="\n".join([each.target.header, *row]) if row else hit.text, is_maintainers=True)
         yield from ((found, question) for question in (*[""] * bool(row), *each.questions))
 

@@ -71,7 +71,7 @@ def text_of(lines: Iterable[Line]) -> str:
 
 
 def _mark_numbered(lines: list[Line]) -> None:
-    """Numbers count lines if they start low and mostly rise by one. Forgotten rows leave gaps in them."""
+    """Numbers count lines if they start near 1 and mostly rise by one. Forgotten rows leave gaps. Codes start at 0."""
     columns = defaultdict[tuple[str, str], list[tuple[int, Line]]](list)
     for line in lines:
         if found := NUMBER.match(line.text):
@@ -79,4 +79,4 @@ def _mark_numbered(lines: list[Line]) -> None:
     for column in columns.values():
         steps = sum(later == earlier + 1 for (earlier, _), (later, _) in pairwise(column))
         for _, line in column:
-            line.is_numbered = column[0][0] <= len(column) <= 2 * steps
+            line.is_numbered = 0 < column[0][0] <= len(column) <= 2 * steps

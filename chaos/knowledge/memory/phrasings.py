@@ -37,11 +37,13 @@ def set_phrasings(memory: Memory, opened: Opened, typed: str) -> None:
                 corrections += (inside := [Correction(Target.of(lines, at, at + 1), lines[at].text)])
             asked = dict.fromkeys(inside, tuple[str, ...]()) | {inside[0]: tuple(wanted)}
             corrections = [replace(each, questions=asked.get(each, each.questions)) for each in corrections]
-            copy.write(source, replace(overlay, corrections=[each for each in corrections if each.matters]))
+            corrections = [each for each in corrections if each.questions or not each.changes_nothing]
+            copy.write(source, replace(overlay, corrections=corrections))
         else:
             memory.journal.apply(memory.questions.changes(path, wanted))
     memory.reindex(opened.item.chat)
 
 
 def _inside(opened: Opened, corrections: list[Correction]) -> list[Correction]:
-    return [each for each in corrections if each.is_in(opened.item.entry.title, opened.text)]
+    part = opened.part or opened.document.parts[0]
+    return [each for each in corrections if each.is_in("".join(part.headings[-1:]), part.text)]

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -33,6 +34,14 @@ def waiting(imports):
     return {key: each for key, (_, each) in found.items() if each.state == "waits"}
 
 
+@contextmanager
+def cut_short(monkeypatch, writes):
+    left, fsync = iter(range(writes)), os.fsync
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(os, "fsync", lambda file: sys.exit() if next(left, None) is None else fsync(file))
+        yield
+
+
 def found(imports, words):
     return Curation(imports.memory).open(next(find(imports.memory, words)).id)
 
@@ -42,6 +51,15 @@ NOTE, NEW = ("\n\n## Logs", "\n\n## Note\n\nOurs.\n\n## Logs"), ("\n\n## Cache",
 MOVE, MORE = [(PORT, ""), ("Clear it.", f"Clear it.{PORT}")], ("8080.", "8080.\n\nOr 80.")
 ROW, OURS, FORGET = ("Fault 3 |", "Fault 3 |\n| E4 | New |"), ("Fault 1", "Ours"), ("| E2 | Fault 2 |\n", "")
 SECOND = ("Windows:\n\n```\nacme stop", "Windows:\n\n```\nacme.exe stop")
+CODE, CLIENT = "# Setup\n\n```\n[server]\nport = 7000\n```", ("# Setup", "# Setup\n\n```\n[client]\nport = 7000\n```")
+SYSTEMS = (
+    "## Linux\n\n| a | b |\n| --- | --- |\n| path | none |\n\n## Windows\n\n| a | b |\n| --- | --- |\n| user | me |"
+)
+ELSEWHERE = [("none", "/opt"), ("me |", "me |\n| path | none |")]
+CODES = "| Code | Meaning |\n| --- | --- |\n| 0 | OK |\n| 1 | Reserved |\n| 2 | Full |\n| 3 | Late |"
+NEW_CODES = [("Reserved", "Expired"), ("Late |", "Late |\n| 4 | Reserved |")]
+AMONG = [("## Port\n\nIt is 8080.", "## Network\n\nLook it up.\nIt is 8080.\nAsk us.")]
+LONGER = [("8080.", "7070.\n\nBeware of firewalls.")]
 CASES = {
     "elsewhere": (FAQ, [FIX], [("/var", "/srv"), (LOGS[:9], "\n\n## Log")], None, []),
     "a section is added": (FAQ, [NOTE], [NEW, ("8080", "7070")], None, []),
@@ -76,6 +94,14 @@ CASES = {
         None,
     ),
     "a row is added": (TABLE, [ROW], [("Fault 3", "B")], [ROW, ("Fault 3", "B")], []),
+    "the source adds an equal line": (CODE, [("7000", "7100")], [CLIENT], [("7000", "7100"), CLIENT], []),
+    "another table gains the row": (SYSTEMS, [("none", "/etc")], ELSEWHERE, ELSEWHERE, ["| path | /opt |"]),
+    "a column is renamed": (TABLE, [OURS, FORGET], [("Meaning", "Cause")], None, []),
+    "a code is no row number": (CODES, [("Reserved", "Bad")], NEW_CODES, NEW_CODES, None),
+    "forgotten words come back among others": (FAQ, [(PORT, "")], AMONG, AMONG, ["Look it up.\nIt is 8080.\nAsk us."]),
+    "only the changed paragraph is offered": (FAQ, [FIX], LONGER, LONGER, ["It is 7070."]),
+    "a line added to code that changes": (CODE, [("7000", "7000\ntls")], [("7000", "1")], [("7000", "1")], [None]),
+    "the source adds the same elsewhere": (FAQ, [("/log.", "/log.\n\nOk.")], [("it.", "it.\n\nOk.")], None, []),
     "one of two equal lines": (TWICE, [SECOND], [("On Linux", "On macOS")], None, []),
 }
 
@@ -229,9 +255,7 @@ def test_an_entry_of_the_first_release_is_not_followed_and_is_copied_before_it_i
 def test_a_refresh_that_is_cut_short_at_any_write_is_finished_by_the_next(imports, docs, monkeypatch, writes):
     imports.edit(*FIX)
     write(docs, {"faq.md": changed(FAQ, NEW, ("/var", "/srv"))})
-    left, fsync = iter(range(writes)), os.fsync
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(os, "fsync", lambda file: sys.exit() if next(left, None) is None else fsync(file))
+    with cut_short(monkeypatch, writes):
         imports.refresh()
     assert conflicts(imports.refresh()) == []
     assert imports.texts()["docs/faq.md"] == changed(FAQ, NEW, ("/var", "/srv"), FIX)
@@ -251,3 +275,30 @@ def test_a_passage_is_found_by_the_phrasings_that_it_was_given(imports, docs, so
     assert phrasings(imports.memory, found(imports, words)) == asked
     set_phrasings(imports.memory, found(imports, words), "")
     assert all_corrections(imports.memory.home.memory) == {}
+
+
+def test_phrasings_stay_with_their_row_and_never_hold_its_text_back(imports, docs):
+    write(docs, {"codes.csv": "Code,Remedy\nE1,Restart it\nE10,Restart it\nE11,Restart it twice"})
+    imports.files(docs)
+    set_phrasings(imports.memory, found(imports, "E1"), "Why is the lamp red?")
+    assert [phrasings(imports.memory, found(imports, code)) for code in ("E10", "E11")] == [[], []]
+    write(docs, {"codes.csv": "Code,Remedy\nE1,Replace it\nE10,Restart it\nE11,Restart it twice"})
+    assert conflicts(imports.refresh()) == []
+    hits = imports.memory.search("Why is the lamp red?", "chat")
+    assert [(hit.title, hit.text) for hit in hits if hit.is_maintainers] == [("Code: E1", "- Remedy: Replace it")]
+
+
+def test_a_correction_does_not_follow_its_old_words_when_its_own_page_has_new_ones(imports, docs):
+    imports.edit(*FIX)
+    write(docs, {"faq.md": FAQ.replace("8080", "7070"), "mac.md": PORT})
+    assert (len(conflicts(imports.refresh())), imports.texts()["docs/mac.md"]) == (1, PORT.strip())
+
+
+@pytest.mark.parametrize("writes", range(1, 3))
+def test_a_decision_that_is_cut_short_does_not_lose_the_correction(imports, docs, monkeypatch, writes):
+    imports.edit(*FIX)
+    write(docs, {"faq.md": FAQ.replace("8080", "7070")})
+    imports.refresh()
+    with cut_short(monkeypatch, writes):
+        settle(imports.memory, *waiting(imports), keeps=True)
+    assert (conflicts(imports.refresh()), imports.texts()["docs/faq.md"]) == ([], changed(FAQ, FIX))

@@ -85,3 +85,23 @@ def test_a_correction_before_the_first_refresh_joins_the_earlier_edits(imports, 
     )
     assert conflicts(imports.refresh()) == []
     assert imports.texts()["docs/faq.md"] == changed(SOURCE, *EDITS, ("9090", "9091"), ("number 14", "number 41"))
+
+
+def test_an_edit_stays_when_the_source_has_changed_other_lines_of_its_section(imports, upgraded):
+    changes = [("afterwards", "at once"), ("| Basic", "| Free | 0 |\n| Basic")]
+    upgraded(EDITS, changes)
+    assert conflicts(imports.refresh()) == []
+    assert imports.texts()["docs/faq.md"] == changed(SOURCE, *changes, *EDITS)
+
+
+def test_a_row_is_known_again_when_the_source_has_numbered_its_table_anew(imports, upgraded):
+    edits = [
+        ("| 7 | Valve 107 is checked weekly by its keeper |\n", ""),
+        ("Valve 109 is checked", "Valve 109 is oiled"),
+    ]
+    renumbered = [(f"| {n} | Valve", f"| {n + 1} | Valve") for n in range(40, 0, -1)]
+    upgraded(edits, [*renumbered, ("| 2 | Valve", "| 1 | Pump |\n| 2 | Valve")])
+    assert conflicts(imports.refresh()) == []
+    text = imports.texts()["docs/faq.md"]
+    assert [n for n in range(101, 141) if f"| {n - 99} | Valve {n} is checked" not in text] == [107, 109]
+    assert ("Valve 107" in text, "| 10 | Valve 109 is oiled" in text, "Pump" in text) == (False, True, True)

@@ -43,7 +43,7 @@ class Site:
         self._rule = RULES[generator]
         self._routes = routes = Routes(self._folder, self._url, self._rule)
         counts, opening = {}, "Addresses of pages"
-        if routes.pages and generator not in _ADDRESS_SHAPES:
+        if routes.pages and generator not in _ADDRESS_SHAPES and published.generator != Generator.PLAIN:
             listed = listed_pages(self._url, contact)
             counts = {"as the site lists them": routes.match(listed), "as before": routes.keep(earlier or {})}
             opening = opening if listed else f"The site cannot be reached, or lists no pages. {opening}"
