@@ -79,10 +79,31 @@ def test_forgetting_a_row_of_an_imported_faq_leaves_the_others(chaos, tmp_path, 
     table = tmp_path / "faq.csv"
     table.write_text("Question,Answer\nHow do I set a proxy?,Under Network.\nWhere are the logs?,In the data folder.\n")
     assert chaos.run("import", table).returncode == 0
-    forget(open_first(page, "proxy"))
+    unfold(open_first(page, "proxy"), "Forget")
+    press(page, "Forget")
     expect(page.get_by_role("status")).to_contain_text("The rest of the document stays")
     assert "Under Network" not in service.say("How do I set a proxy?")
     assert "In the data folder" in service.say("Where are the logs?", sender_id="2")
+
+
+def test_a_row_is_corrected_by_its_cells_and_decided_on_when_its_source_changes(chaos, tmp_path, page, service):
+    table, text = (
+        tmp_path / "codes.md",
+        "| Code | Remedy |\n|---|---|\n| E1024 | Renew it |\n| E2048 | Free some disk |\n",
+    )
+    table.write_text(text)
+    assert chaos.run("import", table).returncode == 0
+    unfold(open_first(page, "E1024"), "Edit")
+    page.get_by_role("textbox", name="Remedy").fill("Run acme keys | head")
+    press(page, "Save")
+    expect(page.get_by_role("cell", name="Run acme keys | head")).to_be_visible()
+    table.write_text(text.replace("Renew it", "Renew it online"))
+    assert "conflict:" in chaos.run("import", table).stderr
+    page.goto("/needs")
+    expect(page.get_by_role("cell")).to_have_text(["E1024", "Run acme keys | head", "E1024", "Renew it online"])
+    press(page, "Replace it with my correction")
+    expect(page.get_by_role("status")).to_have_text("The correction stands.")
+    assert "Run acme keys | head" in service.say("What does E1024 mean?")
 
 
 def test_advice_that_two_groups_taught_shows_its_scope_and_ends(memory, page, service):
@@ -150,7 +171,7 @@ def test_one_value_in_a_long_hand_written_manual_is_corrected(memory, page):
     assert len(content) > 200_000 and "Valve" not in page.content() and "Tr0ub4dor" not in page.content()
     retype(page, "5432", "6432")
     press(page, "Save")
-    expect(page.locator("p.text")).to_contain_text("port 6432")
+    expect(page.locator(".rich")).to_contain_text("port 6432")
     assert manual.read_text() == content.replace("5432", "6432")
 
     follow(page, "Handbook")

@@ -34,5 +34,5 @@ def rewritten(content: str, text: Callable[[str], str], fields: Mapping[str, str
     new = text(body.strip("\n"))
     if fields or (not head and opens_front_matter(new)):
         head = with_fields(head, fields)
-    gap = body[: len(body) - len(body.lstrip("\n"))]
-    return (head and head.removesuffix("\n") + "\n") + gap + new + "\n"
+    before, end = body[: len(body) - len(body.lstrip("\n"))], body[len(body.rstrip("\n")) :]
+    return (head and head.removesuffix("\n") + "\n") + before + new + end

@@ -103,7 +103,7 @@ def test_a_question_is_reworded_and_an_empty_section_filled(memory, curation):
     path, _ = written(memory, "## On which port does it listen? {#port}\nUse 80.\n\n## Proxy\n## Logs\nIn /var.")
     assert curation.edit(first(memory, "port").id, "Which port?", None).entry.title == "Which port?"
     assert curation.edit(first(memory, "proxy").id, "", "See Network.").entry.text == "See Network."
-    assert path.read_text() == "## Which port? {#port}\nUse 80.\n\n## Proxy\n\nSee Network.\n## Logs\nIn /var.\n"
+    assert path.read_text() == "## Which port? {#port}\nUse 80.\n\n## Proxy\n\nSee Network.\n## Logs\nIn /var."
 
 
 @given(
@@ -130,7 +130,7 @@ def test_changing_one_value_changes_no_other_words_on_disk(memory, curation, enc
     opened = curation.open(entry_id)
     assert opened.text.count("[secret]") == 2
     curation.edit(entry_id, opened.title, opened.text.replace("5432", "6432").replace("\n", "\r\n"))
-    assert path.read_bytes() == content.replace("5432", "6432").replace(line_end, "\n").removesuffix("\n").encode()
+    assert path.read_bytes() == content.replace("5432", "6432").replace(line_end, "\n").encode()
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ PAGE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst")
 class Rule:
     ending: str | None = ""
     """What takes the place of a file's suffix. None keeps the suffix."""
-    indexes: tuple[str, ...] = ("index", "readme")
+    indexes: tuple[str, ...] = ("index", "readme", "_index")
     """The names of the files that are published as their folder."""
     renames: tuple[str, ...] = ()
     """The fields of the front matter that give a page another name. Only the first applies to an index."""
