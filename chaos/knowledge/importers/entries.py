@@ -15,6 +15,7 @@ from chaos.knowledge.importers.migration import earlier_source
 from chaos.knowledge.importers.outcome import Change, Outcome
 from chaos.knowledge.importers.records import Record, Records
 from chaos.knowledge.memory.copies import Copy, Overlay
+from chaos.knowledge.memory.corrections import Correction
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES, Entry, parse, render
 from chaos.knowledge.memory.files import read_entry
 from chaos.knowledge.memory.library import Memory
@@ -109,20 +110,14 @@ class ImportedEntries:
     def _hand_over(self) -> None:
         """A correction whose words have left their page follows them to one that has just gained them."""
         copies = list(map(self._copy, self._changed))
-        pairs = ((copy, each) for copy in copies for each in copy.overlay().corrections)
-        stray = [(giver, each) for giver, each in pairs if each.state != "applies" and not each.successor]
-        for taker in copies if stray else ():
-            source, is_new = taker.source(), self._changed[taker.name] == "added" or not taker.previous.exists()
-            near = [
-                pair for pair in stray if source and pair[0] is not taker and pair[1].target.lines[0] in source.text
-            ]
-            if not (source and near):
-                continue
-            has, had = lines_in(source.text), [] if is_new else lines_in(read_entry(taker.previous).text)
-            for giver in dict.fromkeys(giver for giver, _ in near):
-                given, taken = giver.overlay(), taker.overlay()
-                lapsed = (each for each in given.corrections if each.state != "applies" and not each.successor)
-                if moved := [each for each in lapsed if each.target.places(has) and not each.target.places(had)]:
+        openings = {copy: lines for copy in copies if (lines := [each.target.lines[0] for each in _stray(copy)])}
+        for taker, source in ((copy, source) for copy in copies if openings and (source := copy.source())):
+            is_new = self._changed[taker.name] == "added" or not taker.previous.exists()
+            givers = (copy for copy in openings if any(line in source.text for line in openings[copy]))
+            for giver in (copy for copy in givers if copy is not taker):
+                has, had = lines_in(source.text), [] if is_new else lines_in(read_entry(taker.previous).text)
+                if moved := [each for each in _stray(giver) if each.target.places(has) and not each.target.places(had)]:
+                    given, taken = giver.overlay(), taker.overlay()
                     taker.write(source, replace(taken, corrections=taken.corrections + moved))
                     left = [each for each in given.corrections if each not in moved]
                     giver.write(giver.source(), replace(given, corrections=left))
@@ -160,3 +155,8 @@ class ImportedEntries:
 
     def _copy(self, name: str) -> Copy:
         return Copy(self.memory.home.memory, self.memory.path(name).stem)
+
+
+def _stray(copy: Copy) -> list[Correction]:
+    """The corrections whose words are gone from their page, with nothing new in their place."""
+    return [each for each in copy.overlay().corrections if each.state != "applies" and not each.successor]
