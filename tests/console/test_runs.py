@@ -54,7 +54,8 @@ def test_only_a_look_up_that_finds_something_makes_an_answer_from_evidence(chaos
     for person, look_up in enumerate(look_ups):
         model.will(calls(look_up), finishes("bug", "Restart it. Does that help?", stage="try", title="Airships"))
         service.say("My zeppelin wobbles", sender_id=str(person), chat_id=str(100 + person))
-    assert "[trusted] Invoices" in console.page("/runs/4")  # The search returned something, which is too weak to count.
+    # The search returned something, which is too weak to count.
+    assert "[trusted] [maintainer] Invoices" in console.page("/runs/4")
     assert runs(console, outcome="sourced") == [1, 2]
 
 
