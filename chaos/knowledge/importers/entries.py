@@ -112,10 +112,12 @@ class ImportedEntries:
         copies = list(map(self._copy, self._changed))
         openings = {copy: lines for copy in copies if (lines := [each.target.lines[0] for each in _stray(copy)])}
         for taker, source in ((copy, source) for copy in copies if openings and (source := copy.source())):
+            others = (copy for copy in openings if copy is not taker)
+            if not (givers := [copy for copy in others if any(line in source.text for line in openings[copy])]):
+                continue
             is_new = self._changed[taker.name] == "added" or not taker.previous.exists()
-            givers = (copy for copy in openings if any(line in source.text for line in openings[copy]))
-            for giver in (copy for copy in givers if copy is not taker):
-                has, had = lines_in(source.text), [] if is_new else lines_in(read_entry(taker.previous).text)
+            has, had = lines_in(source.text), [] if is_new else lines_in(read_entry(taker.previous).text)
+            for giver in givers:
                 if moved := [each for each in _stray(giver) if each.target.places(has) and not each.target.places(had)]:
                     given, taken = giver.overlay(), taker.overlay()
                     taker.write(source, replace(taken, corrections=taken.corrections + moved))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import chain, count, islice, pairwise, product
 
-from chaos.knowledge.memory.lines import NUMBER, lines_in, text_of
+from chaos.knowledge.memory.lines import NUMBER, lines_in, text_of, unnumbered
 from chaos.knowledge.memory.sections import headings_of
 
 Outline = dict[str, list[str]]
@@ -40,7 +40,7 @@ def _candidates(edited: str, source: str) -> Iterator[str]:
     for shift in range(-_FARTHEST, _FARTHEST) if NUMBER.search(source) else ():
         yield _numbered(source, (int(found[2]) + shift for found in NUMBER.finditer(source)))
     ours, theirs = edited.split("\n"), source.split("\n")
-    one, other = (NUMBER.sub(r"\1", text).split("\n") for text in (edited, source))
+    one, other = (unnumbered(text).split("\n") for text in (edited, source))
     steps = SequenceMatcher(None, one, other).get_opcodes()
     choices = ([ours[a:b]] if tag == "equal" else [ours[a:b], theirs[c:d]] for tag, a, b, c, d in steps)
     for choice in islice(product(*choices), _MOST_MIXES):

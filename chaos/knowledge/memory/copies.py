@@ -79,7 +79,8 @@ class Copy:
             if stored or self.served.exists():
                 _put(self._overlay, _OVERLAY.dump_json(replace(overlay, outdated=self._stamp())))
             if earlier != copy:
-                _put(self.previous, earlier or _content(self.previous))
+                if earlier:
+                    _put(self.previous, earlier)
                 _put(self._source, copy)
             _put(self.served, data)  # Also when it is the same, since the index then reads the overlay again.
             _put(self._overlay, stored)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from chaos.knowledge.memory.lines import NUMBER, Line, lines_in, text_of
+from chaos.knowledge.memory.lines import NUMBER, Line, lines_in, text_of, unnumbered
 
 _ALIKE = 0.5
 
@@ -88,6 +88,10 @@ class Correction:
     @property
     def changes_nothing(self) -> bool:
         return self.text == self.target.text
+
+    @property
+    def matters(self) -> bool:
+        return bool(self.questions) or not self.changes_nothing
 
     @property
     def passage(self) -> str:
@@ -207,7 +211,7 @@ def _successor(correction: Correction, lines: list[Line], is_new: list[bool]) ->
 
 
 def _key(line: Line) -> tuple[str, str]:
-    return _subject(line.headings), NUMBER.sub(r"\1", line.text) if line.is_numbered else line.text
+    return _subject(line.headings), unnumbered(line.text) if line.is_numbered else line.text
 
 
 @lru_cache(20_000)
@@ -216,7 +220,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _above(lines: list[Line], at: int) -> str:
-    return NUMBER.sub(r"\1", lines[at - 1].text) if at else ""
+    return unnumbered(lines[at - 1].text) if at else ""
 
 
 def _holds(lines: list[Line], text: str) -> bool:
@@ -224,7 +228,7 @@ def _holds(lines: list[Line], text: str) -> bool:
 
 
 def _is(text: str, line: Line) -> bool:
-    return text == line.text or (line.is_numbered and NUMBER.sub(r"\1", text) == NUMBER.sub(r"\1", line.text))
+    return text == line.text or (line.is_numbered and unnumbered(text) == unnumbered(line.text))
 
 
 def _is_whole(lines: list[Line], start: int, end: int) -> bool:

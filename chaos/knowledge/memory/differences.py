@@ -96,7 +96,7 @@ def _joined(earlier: Sequence[Correction], later: list[Correction]) -> list[Corr
             result.append(new)
         else:
             result[at] = replace(earlier[at], text=earlier[at].text.removesuffix(new.target.text) + new.text)
-    return [each for each in result if each.questions or not each.changes_nothing]
+    return [each for each in result if each.matters]
 
 
 def _served(lines: list[Line]) -> list[tuple[tuple[str, ...], str]]:

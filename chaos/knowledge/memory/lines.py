@@ -70,6 +70,10 @@ def text_of(lines: Iterable[Line]) -> str:
     return re.sub(r"\A\s*\n", "", "".join(line.gap + line.text for line in lines))
 
 
+def unnumbered(text: str) -> str:
+    return NUMBER.sub(r"\1", text)
+
+
 def _mark_numbered(lines: list[Line]) -> None:
     """Numbers count lines if they start near 1 and mostly rise by one. Forgotten rows leave gaps. Codes start at 0."""
     columns = defaultdict[tuple[str, str], list[tuple[int, Line]]](list)

@@ -37,8 +37,7 @@ def set_phrasings(memory: Memory, opened: Opened, typed: str) -> None:
                 corrections += (inside := [Correction(Target.of(lines, at, at + 1), lines[at].text)])
             asked = dict.fromkeys(inside, tuple[str, ...]()) | {inside[0]: tuple(wanted)}
             corrections = [replace(each, questions=asked.get(each, each.questions)) for each in corrections]
-            corrections = [each for each in corrections if each.questions or not each.changes_nothing]
-            copy.write(source, replace(overlay, corrections=corrections))
+            copy.write(source, replace(overlay, corrections=[each for each in corrections if each.matters]))
         else:
             memory.journal.apply(memory.questions.changes(path, wanted))
     memory.reindex(opened.item.chat)
