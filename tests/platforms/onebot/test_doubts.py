@@ -132,6 +132,23 @@ def test_what_the_history_cannot_settle_is_not_repeated_and_the_operator_is_told
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("earlier", "state", "copies"), [(1, "sent", 1), (0, "unknown", 0)])
+def test_a_lost_alert_is_sent_again_only_if_its_group_had_an_earlier_message(tmp_path, earlier, state, copies):
+    with over_onebot(tmp_path, MAINTAINERS="qq:900", MAINTAINERS_CHAT="qq:628") as live:
+        chats, service = live.chats, live.service
+        for _ in range(earlier):
+            chats.say(628, 900, text("Good morning."))
+        read = first_sends(chats, "disconnected, lost")
+        live.model.will(finishes(reply="I don't know.", supported=False))
+        chats.ask(629, 2, "How do I print a chart?")
+        eventually(lambda: 628 in read)
+        chats.say(628, 900, text("Anything new?"))
+        assert settled(service, 628, 1) == [state]
+        assert len(chats.seen_in(628)) == copies
+        assert [need.kind for need in Needs(service.chaos.app().database).all()].count("sends") == 1 - copies
+
+
+@pytest.mark.slow
 def test_kills_during_a_send_and_during_its_settling_lose_nothing(tmp_path):
     with over_onebot(tmp_path) as live:
         chats, service = live.chats, live.service
