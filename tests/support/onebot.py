@@ -35,6 +35,7 @@ def reset(live):
     live.chats.behave()
     if live.service.process.poll() is not None:
         live.service.start()
+    live.service.wait_until_idle()
 
 
 def question(number):

@@ -104,6 +104,10 @@ class Service:
         with closing(sqlite3.connect(self.chaos.home.database, timeout=10)) as connection, connection:
             return connection.execute(sql, values).fetchall()
 
+    def wait_until_idle(self):
+        """For a shared `listen`. An earlier test's message would otherwise take a model reply meant for this test."""
+        eventually(lambda: not self.rows("SELECT 1 FROM messages WHERE state = 'waiting'"))
+
     def call(self, method, path, body=None, **headers):
         data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
