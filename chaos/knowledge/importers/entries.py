@@ -18,6 +18,7 @@ from chaos.knowledge.memory.copies import Copy, Overlay
 from chaos.knowledge.memory.corrections import Correction
 from chaos.knowledge.memory.entries import MAX_FILE_BYTES, Entry, parse, render
 from chaos.knowledge.memory.files import read_entry
+from chaos.knowledge.memory.ids import digest
 from chaos.knowledge.memory.library import Memory
 from chaos.knowledge.memory.lines import lines_in
 from chaos.knowledge.memory.passages import passages
@@ -38,6 +39,7 @@ class ImportedEntries:
         self.is_refresh = is_refresh
         self._origins: dict[str, str] = {}
         self._changed: dict[str, Change] = {}
+        self._forgotten = self._forgotten_texts() if is_refresh else set()
 
     def name(self, stem: str, identity: str) -> str:
         """The same for one document however it was reached, and different for a namesake elsewhere."""
@@ -63,8 +65,10 @@ class ImportedEntries:
         """The entry is written before its record, so that a crash between the two does not pass for a forgetting."""
         copy, outcome = self._copy(name), Outcome(record.origin, len(passages(new.text)), url=new.url)
         with self.memory.journal.locked():
-            before = self.records.get(name)
-            if before and self.is_refresh and not copy.served.exists():
+            before, text_digest = self.records.get(name), digest(new.text)
+            if self.is_refresh and not copy.served.exists() and (before or text_digest in self._forgotten):
+                if (record := replace(before or record, digest=text_digest)) != before:
+                    self.records.put(name, record)
                 return Outcome(record.origin, 0, passed_over="forgotten")
             try:
                 present, source, overlay, on_edits = self._read(copy, before, new.text)
@@ -72,7 +76,7 @@ class ImportedEntries:
                 return Outcome(record.origin, 0, str(error))
             new = source if source and replace(source, date=new.date) == new else new
             served = copy.write(new, overlay)
-            if (record := replace(record, source=new.source, url=new.url)) != before:
+            if (record := replace(record, source=new.source, url=new.url, digest=text_digest)) != before:
                 self.records.put(name, record)
         notes += ("Its entry had been forgotten or deleted, and is back.",) if before and not present else on_edits
         is_same = present and served and replace(present, date=served.date) == served
@@ -106,6 +110,12 @@ class ImportedEntries:
             texts = ((clip(each.target.lines[0], 80), "corrected" if each.text else "forgotten") for each in waiting)
             if conflicts := tuple(_CONFLICT.format(*each) for each in texts):
                 yield Outcome(origin, 0, conflicts=conflicts, is_document=False)
+
+    def _forgotten_texts(self) -> set[str]:
+        """Their digests. A text that another document still serves was forgotten only as a duplicate."""
+        records = self.records.all()
+        served = {record.digest for name, record in records.items() if self._copy(name).served.exists()}
+        return {record.digest for record in records.values()} - served
 
     def _hand_over(self) -> None:
         """A correction whose words have left their page follows them to one that has just gained them."""

@@ -40,6 +40,8 @@ class Record:
     """The operator has agreed that the contact details in it are served."""
     source: str = ""
     url: str = ""
+    digest: str = ""
+    """Of its source's text. A forgotten document is known by it when it is renamed."""
     title: str = ""
     outline: dict[str, list[str]] | None = None
     """These two are from format 2, until the document's edits have been migrated."""

@@ -235,6 +235,29 @@ def test_a_document_that_was_forgotten_returns_only_when_it_is_imported(imports,
     assert "is back" in imports.files(docs)[0].notes[0]
 
 
+@pytest.mark.parametrize("text", [FAQ, changed(FAQ, FIX)], ids=["as forgotten", "changed since"])
+def test_a_forgotten_document_stays_away_when_its_file_is_renamed(imports, docs, text):
+    Curation(imports.memory).forget(found(imports, "8080").document.item.id)
+    write(docs, {"faq.md": text})
+    imports.refresh()
+    for old, new in ("faq.md", "help.md"), ("help.md", "answers.md"):
+        (docs / old).rename(docs / new)
+        assert errors(imports.refresh()) == []
+        assert list(imports.texts()) == ["docs/other.md"]
+    imports.files(docs)
+    assert imports.texts()["docs/answers.md"] == text
+
+
+def test_a_document_whose_duplicate_was_forgotten_is_still_served_when_it_is_renamed(imports, docs):
+    duplicate = found(imports, "8080").document.item.id
+    write(docs, {"copy.md": FAQ})
+    imports.refresh()
+    Curation(imports.memory).forget(duplicate)
+    (docs / "copy.md").rename(docs / "help.md")
+    imports.refresh()
+    assert imports.texts() == {"docs/help.md": FAQ, "docs/other.md": OTHER}
+
+
 def test_an_entry_that_an_edit_broke_is_left_for_repair(imports, docs):
     imports.edit("source: docs/faq.md", "source: a: b")
     write(docs, {"faq.md": changed(FAQ, FIX)})

@@ -100,6 +100,20 @@ def test_a_site_whose_pages_all_move_is_not_held_back(imports, site):
     assert paths(imports, site) == ["/", *moved]
 
 
+def test_a_forgotten_page_stays_away_at_a_new_address_until_the_site_is_imported(imports, site):
+    def move(old, new):
+        site.pages |= {new: site.pages[old], old: redirect(new, 301), "/": page("Home", "Welcome.", new, *"bcd")}
+
+    imports.file_with("Text a.").unlink()
+    move("/a", "/e")
+    imports.refresh()
+    assert paths(imports, site) == ["/", "/b", "/c", "/d"]
+    imports.site(site.url)
+    move("/e", "/f")
+    imports.refresh()
+    assert paths(imports, site) == ["/", "/b", "/c", "/d", "/f"]
+
+
 def test_a_page_that_a_notice_replaces_keeps_its_previous_copy(imports, site):
     site.pages["/a"] = page("Blocked", "Request 4711.")
     imports.refresh()
