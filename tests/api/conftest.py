@@ -17,6 +17,7 @@ def _with_model(tmp_path_factory):
 @pytest.fixture
 def with_model(_with_model):
     """One `listen` that has a model and no tracker to write to."""
+    _with_model.wait_until_idle()
     _with_model.model.script.clear()
     _with_model.model.requests.clear()
     _with_model.rows("DELETE FROM counters")

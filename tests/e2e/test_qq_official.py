@@ -40,6 +40,7 @@ def _official(tmp_path_factory):
 @pytest.fixture
 def live(_official):
     _official.model.default = echo
+    _official.service.wait_until_idle()
     yield _official
     print(_official.astrbot.log[-6000:], _official.service.log[-3000:], sep="\n")
 

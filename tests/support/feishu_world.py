@@ -56,6 +56,7 @@ class World(ExitStack):
         """One test's turn: a group of its own, no issues or faults left over, and no malformed call or leaked key."""
         feishu, logged, mistakes = self.feishu, len(self.service.log), len(self.feishu.mistakes)
         feishu.chat = f"oc_{uuid.uuid4().hex}"
+        self.service.wait_until_idle()
         self.released.clear()
         # Else REPORT would be proposed as the same as an earlier test's.
         self.github.issues.clear()
