@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
+from tenacity import retry, stop_after_delay
+
 from chaos.app import App
 from chaos.config.home import Home
 from chaos.config.settings import Settings
@@ -136,10 +138,12 @@ class Installation:
         async with self.talking(**extra) as conversations:
             return await conversations.answer(typed(text, chat))
 
+    @retry(stop=stop_after_delay(10), reraise=True)
     def stored_bytes(self):
         """Every byte that Chaos keeps, but for the settings.
 
         Another process reads them: closing a database's file here would drop the locks that SQLite holds on it.
+        While Chaos runs, a file such as a journal may be gone before it is read. Then all are listed and read again.
         """
         files = [path for path in self.home.root.rglob("*") if path.is_file() and path != self.home.env_file]
         return subprocess.run(["cat", os.devnull, *files], check=True, capture_output=True).stdout
