@@ -362,7 +362,7 @@ def test_a_message_that_mentions_both_accounts_is_taken_once(world):
     assert post(f"@Second Bot {QUESTION}", "10000", timestamp=now) == "queued"
     assert post(f"@First Bot {QUESTION}", "20000", timestamp=now) == "refused"
     assert [post("/help", account, timestamp=now) for account in ("10000", "20000")] == ["queued"] * 2
-    eventually(lambda: not world.service.rows("SELECT 1 FROM messages WHERE state = 'waiting'"))
+    world.service.wait_until_idle()
 
 
 def onebot_message(group, user, *message):

@@ -136,7 +136,7 @@ def test_a_models_failure_outlasts_its_namesake_and_any_number_of_rule_answers(s
     for _ in range(250):
         service.post("thanks")
         service.collect(0)
-    eventually(lambda: not service.rows("SELECT 1 FROM messages WHERE state = 'waiting'"))
+    service.wait_until_idle()
     shown = tiles(console)
     assert shown["Model · first"].startswith("bad Last call failed The account has no credit left.")
     assert shown["Fallback · first"] == "good Last call answered"

@@ -105,7 +105,7 @@ class Service:
             return connection.execute(sql, values).fetchall()
 
     def wait_until_idle(self):
-        """For a shared `listen`. An earlier test's message would otherwise take a model reply meant for this test."""
+        """Until no message waits. In a shared `listen`, one left by an earlier test would take this test's replies."""
         eventually(lambda: not self.rows("SELECT 1 FROM messages WHERE state = 'waiting'"))
 
     def call(self, method, path, body=None, **headers):
