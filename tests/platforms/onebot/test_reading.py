@@ -146,7 +146,9 @@ def test_a_draft_is_shown_and_filed_once_with_the_issue_command(live):
     chats = live.chats
     live.model.will(finishes("bug", "That is a bug.", title="Export of an empty table crashes"))
     chats.ask(220, 1, REPORT)
-    eventually(lambda: any("/issue" in words_of(send) for send in chats.seen_in(220)))
+    # A choice counts only if it arrives after Chaos has recorded the draft as sent. No person is that quick.
+    assert settled(live.service, 220, 2) == ["sent"] * 2
+    assert "/issue" in words_of(chats.seen_in(220)[-1])
     assert live.github.posts == 0
     command = chats.ask(220, 1, "/issue")
     chats.deliver(chats.history[command])
