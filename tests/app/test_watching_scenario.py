@@ -52,8 +52,8 @@ def judges(request):
         return finishes(reply=ANSWER, supported=True)
     if line == UNANSWERED:
         return calls(("finish", {"intent": "question", "title": "Proxy settings", "supported": False}))
-    is_report = line.startswith((REPORT, REPORT_ZH, "The app crashes", "The export", "The search box", "@10000"))
-    return calls(("finish", {"intent": "bug" if is_report else "chatter"}))
+    reports = REPORT, REPORT_ZH, "The app crashes", "The export", "The search box", "The filter box", "@10000"
+    return calls(("finish", {"intent": "bug" if line.startswith(reports) else "chatter"}))
 
 
 @pytest.fixture
@@ -97,8 +97,8 @@ def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(world):
         feishu.say("The login page crashes in Safari", chat="oc_unwatched", sender="ou_talker"),
     ]
     ids = [overhear(world, words, sender="talker") for words in ("Anyone up for dumplings?", "/help", "/issue")]
-    ids.append(overhear(world, "The search box has an XSS hole that runs my script", sender="talker"))
-    ids.append(overhear(world, "The search box crashes when I type a script tag", sender="talker"))
+    ids.append(overhear(world, "The filter box has an XSS hole that runs my script", sender="talker"))
+    ids.append(overhear(world, "The filter box crashes when I type a script tag", sender="talker"))
     ids.append(overhear(world, "The login page crashes in Safari", 999, "talker"))
 
     assert said_in(world, 100) == []
@@ -110,13 +110,14 @@ def test_a_report_is_counted_in_silence_and_all_else_leaves_no_trace(world):
     assert len(world.model.requests) == 3
     assert [call.route for call in feishu.calls[calls:]] == []
     kept = world.chaos.stored_bytes() + (world.service.log + world.model.everything_seen).encode()
+    # The home is shared, and tests run in any order, so no other test may store one of these words.
     traces = [
         "火锅",
         "dumplings",
         "talker",
         "canary",
         "Safari",
-        "search box",
+        "filter box",
         "a1B2a1B2",
         *ids,
         *(one.id for one in talk),
@@ -136,7 +137,7 @@ def test_a_line_that_the_model_calls_off_topic_is_asked_about_once_and_leaves_no
 
 
 def test_the_model_is_shown_the_product_its_trusted_passages_and_its_issues_titles(world):
-    world.github.add_issue("The proxy settings are ignored", "body-canary")
+    world.github.add_issue("The proxy settings are ignored", "words-of-the-body")
     world.chaos.run("sync").check_returncode()
 
     def shown():
@@ -149,7 +150,7 @@ def test_the_model_is_shown_the_product_its_trusted_passages_and_its_issues_titl
     assert prompt.startswith(f"The product is {world.chaos.app().settings.product} (")
     assert ANSWER in prompt
     assert "HTTPS_PROXY" not in prompt
-    assert "body-canary" not in prompt
+    assert "words-of-the-body" not in prompt
     assert prompt.count("</data>") == prompt.count("<data kind=")
 
 
