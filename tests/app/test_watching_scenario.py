@@ -58,7 +58,10 @@ def judges(request):
 
 @pytest.fixture
 def world(running):
+    running.model.script.clear()
     running.model.default = judges
+    running.service.wait_until_idle()
+    running.service.collect(wait=0)
     running.model.requests.clear()
     running.service.items.clear()
     running.service.rows("DELETE FROM reports")
@@ -235,7 +238,8 @@ def test_one_person_cannot_spend_everyones_budget(world):
 def test_a_message_that_was_overheard_is_still_answered_with_a_mention(world):
     message_id = overhear(world, REPORT)
     assert world.service.post(REPORT, message_id=message_id) == (202, {"status": "queued"})
-    eventually(lambda: any(item["reply_to"] == message_id for item in world.service.collect()))
+    world.service.wait_until_idle()
+    assert message_id in [item["reply_to"] for item in said_in(world, 100)]
 
 
 def test_a_question_is_answered_unasked_on_both_platforms_up_to_the_cap(world):
@@ -328,13 +332,14 @@ def test_a_person_can_stop_it_and_allow_it_again(world):
 
 
 def test_two_accounts_in_a_group_count_a_report_once_and_answer_a_question_once(world):
-    for chat, sender, words in (100, "1", REPORT), (212, "2", QUESTION):
+    """The senders are this test's own, or an earlier test's line would be taken for another account's copy."""
+    for chat, sender, words in (100, "reporter", REPORT), (212, "asker", QUESTION):
         for account in "10000", "20000":
             overhear(world, words, chat, sender, account=account)
     assert [item["account"] for item in said_in(world, 212)] == ["10000"]
     overhear(world, "The app crashes when you import an empty table", 100, "10000", account="20000")
     said_in(world, 100)
-    assert counted(world) == [("qq:1", REPORT)]
+    assert counted(world) == [("qq:reporter", REPORT)]
 
 
 def test_a_reply_that_only_the_other_account_heard_closes_a_question(world):
@@ -363,7 +368,6 @@ def test_a_message_that_mentions_both_accounts_is_taken_once(world):
     assert post(f"@Second Bot {QUESTION}", "10000", timestamp=now) == "queued"
     assert post(f"@First Bot {QUESTION}", "20000", timestamp=now) == "refused"
     assert [post("/help", account, timestamp=now) for account in ("10000", "20000")] == ["queued"] * 2
-    world.service.wait_until_idle()
 
 
 def onebot_message(group, user, *message):
