@@ -233,5 +233,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 AND json_extract(item, '$.text') NOT GLOB 'A maintainer has answered your question:*'
                 AND json_extract(item, '$.text') NOT GLOB '维护者回答了你的问题：*'""",
         *report_migration.STATEMENTS,
+        """CREATE TABLE marks (
+            seq INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+            is_right INTEGER NOT NULL
+        )""",
     ),
 )
