@@ -32,9 +32,7 @@ class Files:
         _, real = self._locate(path)
         if not real.is_file():
             raise ToolError(f"{path} is not a file. Use list_files.")
-        start = max(start_line, 1)
-        lines = islice(_numbered(real), start - 1, None if end_line is None else max(end_line, start))
-        return _listing((f"{number}: {line}" for number, line in lines), MAX_LINES, NO_LINES)
+        return lines_between(_numbered(real), start_line, end_line)
 
     def list_files(self, path: str = "") -> str:
         if not _clean(path).parts or _clean(path) == PurePosixPath("memory"):
@@ -83,6 +81,12 @@ class Files:
                     if real.exists() and real.resolve() == real:
                         return name, real
         raise ToolError(f"No such file. Paths start with one of: {', '.join(f'{root}/' for root in self._roots)}")
+
+
+def lines_between(numbered: Iterable[tuple[int, str]], start_line: int, end_line: int | None) -> str:
+    start = max(start_line, 1)
+    lines = islice(numbered, start - 1, None if end_line is None else max(end_line, start))
+    return _listing((f"{number}: {line[:MAX_LINE_CHARACTERS]}" for number, line in lines), MAX_LINES, NO_LINES)
 
 
 def _clean(path: str) -> PurePosixPath:

@@ -30,8 +30,9 @@ def _use(call: dict[str, Any], host: Host, folders: dict[str, str]) -> str:
     if call["error"]:
         return f"Error: {call['error']}"
     tool = Files(folders).tools.get(call["name"])
-    if tool is None:
+    if tool is None or call["arguments"].get("release"):  # Only the host has the source's history.
         return str(host.call("tool", tool=call["name"], given=call["arguments"]))
+    call["arguments"].pop("release", None)
     try:
         return tool(**call["arguments"])
     except (ToolError, OSError, ValueError) as error:

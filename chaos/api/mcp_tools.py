@@ -1,13 +1,14 @@
 """The MCP server's tools. A method's name and signature are the tool's, and `templates/prompts/` describes it."""
 
 import asyncio
+import itertools
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
@@ -26,6 +27,7 @@ from chaos.workflows.triage.lookups import Lookups, ReadIssue, Search
 CALLER = "mcp"
 """Over HTTP, all clients share one hourly budget."""
 LISTED_REPORTS, SHOWN_REPORTS = 3, 50
+PROGRESS_SECONDS = 5.0
 
 
 class _Server(MCPServer[None]):
@@ -75,8 +77,8 @@ class KnowledgeTools:
     ) -> str:
         return await self._look_up(lambda lookups: lookups.read_issue(ReadIssue(number=str(number))))
 
-    async def triage(self, text: str) -> dict[str, Any]:
-        async with _telling(Refusal):
+    async def triage(self, text: str, context: Context[None]) -> dict[str, Any]:
+        async with _telling(Refusal), _with_progress(context):
             question = Question(text, CALLER)
             async with self.limits.admitted(question) if self.limits else nullcontext():
                 verdict, _ = await self.consulting.answer(question)
@@ -137,6 +139,22 @@ class ProblemTools:
             }
             for each in [report for report in reports if report.text][-most:]
         ]
+
+
+@asynccontextmanager
+async def _with_progress(context: Context[None]) -> AsyncIterator[None]:
+    """Clients give up on a silent call after a minute or less. The SDK sends nothing to one that has not asked."""
+
+    async def report() -> None:
+        for beat in itertools.count():
+            await context.report_progress(beat * PROGRESS_SECONDS)
+            await asyncio.sleep(PROGRESS_SECONDS)
+
+    reporting = asyncio.create_task(report())
+    try:
+        yield
+    finally:
+        reporting.cancel()
 
 
 @asynccontextmanager

@@ -70,6 +70,12 @@ class Settings(BaseModel):
         description="Unset, the model gets a screenshot once recognition has painted over its keys. "
         "`1` also sends those that were not read, as they are. `0` sends none.",
     )
+    llm_evidence_tokens: int = Field(
+        8000,
+        ge=500,
+        le=100_000,
+        description="The evidence that comes with one message. The manual's contents list may add half as much.",
+    )
     llm_timeout_seconds: Seconds = Field(120, description="The deadline for one model call, retries included.")
 
     embedding_model: EmbeddingModel | None = Field(

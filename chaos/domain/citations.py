@@ -128,14 +128,14 @@ class Citations:
                     yield match[0]
 
     def _is_false_link(self, url: str) -> bool:
-        page, ours = _page(url), re.escape(self.repository_url)
+        page, ours = page_of(url), re.escape(self.repository_url)
         if issue := re.match(rf"{ours}(?:/-)?/(?:issues|pull)/(\d+)", url, re.IGNORECASE):
             return not self._is_known(issue[1]) and not self._was_shown(url)
         if file := re.match(rf"{ours}(?:/-)?/blob/[^/]+/([^#?]+\.\w+)(?:#L(\d{{1,9}}))?", url, re.IGNORECASE):
             real = self._resolve(unquote(file[1]))
             return not (real and self._has_line(real, int(file[2] or 0))) and not self._was_shown(url)
         # A manual that lives on a code host does not own the rest of that host.
-        sites = {_page(each).partition("/")[0] for each in self.pages if not re.search("/(?:blob|wiki)/", each)}
+        sites = {page_of(each).partition("/")[0] for each in self.pages if not re.search("/(?:blob|wiki)/", each)}
         return page.partition("/")[0] in sites and not self._was_shown(page)
 
     def _is_ours(self, number: re.Match[str]) -> bool:
@@ -181,6 +181,6 @@ def _around(match: re.Match[str]) -> str:
     return f"{match.string[: match.start()][-120:]}\0{match.string[match.end() :][:120]}"
 
 
-def _page(url: str) -> str:
+def page_of(url: str) -> str:
     """An address without the parts that differ between two spellings of one page."""
     return re.sub(r"^https?://(?:www\.)?|(?:/index)?(?:\.html|\.md|/)?(?:[#?].*)?$", "", unquote(url).lower())

@@ -71,6 +71,8 @@ class IssueHit:
     strength: float
     comment: Comment | None = None
     """The comment that matched, if one did."""
+    is_remote: bool = False
+    """It is among the best only because nothing is near. A search by words alone cannot tell."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,18 @@ class MemoryHit:
     """The address of its page and section, if the document is published."""
     is_maintainers: bool = False
     """A maintainer wrote it as an answer, or corrected it."""
+    place: int = 0
+    """How many of its entry's passages come before it."""
+    is_last: bool = True
+    anchor: str = ""
+    """Its section's id, if `url` ends in one."""
+    is_remote: bool = False
+    """As for an issue."""
+
+    @property
+    def page_url(self) -> str:
+        """Docsify has the page after `#`, and the section after `?id=`."""
+        return self.url.rpartition("?id=" if "?id=" in self.url else "#")[0] if self.anchor else self.url
 
 
 @dataclass(frozen=True)
@@ -140,6 +154,8 @@ class Guesses:
     intent: Intent = "question"
     first_intent: Intent = "question"
     """The likeliest intent other than a follow-up."""
+    asks: float = 0.5
+    """The probability that it is a question."""
     continues: float = 0.0
     """The probability that it is a detail or a follow-up."""
     is_vulnerability: bool = False

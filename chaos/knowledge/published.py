@@ -25,7 +25,7 @@ _REACH = 2100
 
 
 def mask_for(entry: Entry, mask: Masker) -> Callable[[str], str]:
-    if not _is_document(entry):
+    if not entry.is_document:
         return mask
     if _is_on_the_web(entry.url):
         return mask.key_shapes
@@ -34,7 +34,7 @@ def mask_for(entry: Entry, mask: Masker) -> Callable[[str], str]:
 
 def published_part(entry: Entry, mask: Masker) -> str:
     """The text that may hold a sample. It is only compared with."""
-    if not _is_document(entry):
+    if not entry.is_document:
         return ""
     if _is_on_the_web(entry.url):
         return f"{entry.title}\n{entry.text}"
@@ -65,10 +65,6 @@ def masked_unless_published(text: str, mask: Masker, published: Callable[[], Seq
 def _is_on_the_web(url: str) -> bool:
     """A page at a private address or on an internal host is not public."""
     return bool(url) and not has_private_host("/".join(url.split("/")[:3]))
-
-
-def _is_document(entry: Entry) -> bool:
-    return not entry.origin and entry.trust == "trusted"
 
 
 def _masked(mask: Masker, is_sample: Callable[[str, str, str], bool], text: str) -> str:

@@ -13,6 +13,10 @@ from chaos.domain.text import clip_between_words, well_formed
 MAX_CALLS = 16
 MODERATED = "Content Exists Risk"
 
+_GOOD_ENDINGS = {"stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence", "end_turn", "tool_use"}
+"""Providers keep adding ways to break off, so any other `finish_reason` is a failure. Some servers give none."""
+_REFUSALS = {"content_filter", "sensitive"}
+
 _BAR = r"\s?[|｜‖]{1,2}\s?"
 # People ask about these tags too, so one in code marks, or standing alone inside a sentence, is left as text.
 _THINKING = re.compile(r"(?is)(?<!`)<(think|thinking|thought|reasoning)>.*?(?<!`)</\1>|\A\s*<(?:think|thinking)>.*")
@@ -143,8 +147,8 @@ class Response(BaseModel):
             problem = clip_between_words(str(self.error), 300)
             raise ModelError(f"the reply has no choices: {problem}", passing=MODERATED not in problem)
         message, ending = self.choices[0].message, self.choices[0].finish_reason
-        if ending in ("content_filter", "length", "insufficient_system_resource", "aborted"):
-            raise ModelError(f"the reply was stopped: {ending}", passing=ending != "content_filter")
+        if ending and ending.lower() not in _GOOD_ENDINGS:
+            raise ModelError(f"the reply was stopped: {ending[:60]}", passing=ending.lower() not in _REFUSALS)
         content = message.content or ""
         content = _without_thinking(content if isinstance(content, str) else "".join(part.text for part in content))
         made = message.tool_calls or ()

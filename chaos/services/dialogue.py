@@ -107,13 +107,20 @@ class Dialogue:
         size = sum(estimate_tokens(turn["content"]) for turn in self._transcript if isinstance(turn["content"], str))
         if self._steps >= self._limits.steps or self._run.tokens + 2 * size >= self._limits.tokens:
             self._told_to_finish = True
-            self._transcript.append({"role": "user", "content": self._wording.render("prompts/last_step.md")})
+            self._add_to_last_turn(self._wording.render("prompts/last_step.md"))
         definitions = [tool.definition for tool in self._tools.values()]
         completion = await self._model.complete(self._transcript, definitions, self._limits.call_seconds, self._run)
         self._transcript.append(completion.as_message())
         self._open_calls = completion.calls
         self._host_calls_left = len(completion.calls)
         return {"text": completion.text, "calls": [self._validated(call) for call in completion.calls]}
+
+    def _add_to_last_turn(self, text: str) -> None:
+        """Mistral refuses a user's turn straight after tool results, and some chat templates refuse two in a row."""
+        last = self._transcript[-1]
+        is_plain = isinstance(last["content"], str)
+        content = f"{last['content']}\n\n{text}" if is_plain else [*last["content"], {"type": "text", "text": text}]
+        self._transcript[-1] = last | {"content": content}
 
     def _record(self, results: list[str]) -> None:
         if len(results) != len(self._open_calls):

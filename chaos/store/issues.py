@@ -48,6 +48,11 @@ class IssueTable:
         last_word, workaround = self.comments.notable(issue_id)
         return replace(_ISSUE.validate_json(stored), last_word=last_word, workaround=workaround)
 
+    def newest(self, most: int) -> list[Issue]:
+        """Without their comments."""
+        rows = self._db.rows("SELECT issue FROM issues ORDER BY length(id) DESC, id DESC LIMIT ?", most)
+        return [_ISSUE.validate_json(row[0]) for row in rows]
+
     def revision(self) -> int:
         return int(self._db.value("SELECT max(revision) FROM issues") or 0)
 

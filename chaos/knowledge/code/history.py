@@ -3,6 +3,7 @@
 A path or a tag that a model names is first looked up among those that exist, so git gets none of its own making.
 """
 
+import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,10 +11,10 @@ from functools import cached_property
 
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.privacy import without_private_details
-from chaos.domain.text import well_formed
+from chaos.domain.text import decode, well_formed
 from chaos.knowledge.code.paths import is_source
-from chaos.knowledge.code.snapshot import Mask
-from chaos.knowledge.code.source import Listing, checkout_of, run_git
+from chaos.knowledge.code.snapshot import Mask, mask_lines
+from chaos.knowledge.code.source import MAX_FILE_BYTES, Listing, checkout_of, run_git
 from chaos.store.releases import Release
 
 MAX_COMMITS = 15
@@ -81,6 +82,16 @@ class History:
                 commits.append(Commit(commit[:8], float(moment), subject, tuple(held), self._first_release(commit)))
         return Log(tuple(commits), is_shallow and len(commits) < MAX_COMMITS)
 
+    def text(self, path: str, release: str) -> str:
+        """A file as it was in a release, masked. One that the snapshot lacks may have been removed for a reason."""
+        if path not in self._files:
+            raise ChaosError("The repository has no such file now. Only such a file can be read in a release.")
+        listed = self._git("--literal-pathspecs", "ls-tree", "--long", f"refs/tags/{self._tag(release)}", "--", path)
+        file = re.match(r"100\d+ blob (\w+) +(\d+)", listed)
+        if not file or int(file[2]) > MAX_FILE_BYTES:
+            raise ChaosError("That release does not have this file, or it is too large there.")
+        return mask_lines(decode(os.fsencode(self._git("cat-file", "blob", file[1])), "The file"), self._mask)
+
     def _subject(self, message: str, people: set[str]) -> str:
         """The first line alone: the rest is where sign-offs and thanks stand."""
         subject = self._mask(well_formed(message)).strip().partition("\n")[0]
@@ -93,7 +104,7 @@ class History:
         for tag in self.tags:
             if release.lower() in (tag.tag.lower(), re.sub(r"^\D+", "", tag.tag.lower())):
                 return tag.tag
-        raise ChaosError("The source has no tag for that release. Leave it out, and compare dates.")
+        raise ChaosError("The source has no tag for that release. Leave the release out, and compare dates.")
 
     def _first_release(self, commit: str) -> str:
         holding = self._tags(f"--contains={commit}") if self.tags else []

@@ -48,6 +48,10 @@ class Entry:
     """What a maintainer wrote into it that looks like a personal detail, and is shared all the same."""
 
     @property
+    def is_document(self) -> bool:
+        return not self.origin and self.trust == "trusted"
+
+    @property
     def is_unapproved(self) -> bool:
         """Whether a group taught it, and no maintainer has approved it."""
         return self.origin == GROUP and self.trust != "trusted"

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -16,12 +17,14 @@ from chaos.knowledge.memory import entries
 from chaos.knowledge.memory.copies import copy_of
 from chaos.knowledge.memory.files import markdown_files, read_entry
 from chaos.knowledge.memory.hits import TITLE_STEP, as_asked, hits_of
+from chaos.knowledge.memory.manual import Manual, Page
 from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.memory.translations import in_one_language
 from chaos.knowledge.memory.versions import current_first, without_number
 from chaos.knowledge.published import mask_for, published_part
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.exact import has_other_code, has_other_version
+from chaos.knowledge.search.fusion import Match
 from chaos.knowledge.search.query import Query
 from chaos.knowledge.search.term_weights import key_words
 from chaos.knowledge.search.vector_store import digest_of
@@ -59,6 +62,8 @@ class _File(NamedTuple):
     questions: list[str]
     passages: dict[str, _Indexed]
     published: str = ""
+    page: Page = ()
+    """Empty unless it is a document."""
 
 
 class _Passages:
@@ -74,6 +79,7 @@ class _Passages:
         self._files: dict[str, _File] = {}
         self.by_name: dict[str, _Indexed] = {}
         """By trust, path and content, so that an older version of the index never finds other words under a name."""
+        self.manual = Manual()
         self.writes = 0
 
     def version(self) -> object:
@@ -85,7 +91,10 @@ class _Passages:
     def stamps(self) -> dict[str, int]:
         """Read the files that changed. A broken one is remembered as empty."""
         paths = markdown_files(self._root, self._folder)
+        before = self._files
         self._files = {path: self._file(path, stamp) for path in paths if (stamp := _stamp(path))}
+        if self._files != before:
+            self.manual = Manual([file.page for file in self._files.values() if file.page])
         by_age = sorted(self._files.values(), key=lambda file: file.stamp[-1])
         self.by_name = {name: passage for file in by_age for name, passage in file.passages.items()}
         return dict.fromkeys(self.by_name, 0)
@@ -107,12 +116,14 @@ class _Passages:
         except (ChaosError, OSError) as error:
             log.warning("The memory file %s is skipped. %s", name, error)
             return _File(stamp, questions, {})
+        wholes = hits_of(entry, name, mask_for(entry, self._mask))
+        found_as = [list(as_asked(whole, questions, corrections)) for whole in wholes]
         passages = {
             f"{hit.trust} {name} {digest_of(question + hit.title + hit.text):x}": _Indexed(hit, question)
-            for whole in hits_of(entry, name, mask_for(entry, self._mask))
-            for hit, question in as_asked(whole, questions, corrections)
+            for hit, question in chain.from_iterable(found_as)
         }
-        return _File(stamp, questions, passages, published_part(entry, self._mask))
+        page = [forms[0][0] for forms in found_as if entry.is_document]
+        return _File(stamp, questions, passages, published_part(entry, self._mask), page)
 
 
 class FolderIndex:
@@ -129,7 +140,7 @@ class FolderIndex:
     def _search(self, query: Query, limit: int, trust: Trust, with_translations: bool) -> list[MemoryHit]:
         matches = self._index.search(query, limit, lambda name: name.startswith(trust))
         found = {match: passage for match in matches if (passage := self._passages.by_name.get(match.name))}
-        hits = [_scored(passage, match.strength, query) for match, passage in found.items()]
+        hits = [_scored(passage, match, query) for match, passage in found.items()]
         if with_translations or not hits:
             return hits
         hits = _outranked(hits, list(found.values()), query)
@@ -141,6 +152,10 @@ class FolderIndex:
     def published(self) -> list[str]:
         return self._passages.published()
 
+    @property
+    def manual(self) -> Manual:
+        return self._passages.manual
+
     def expire(self) -> None:
         self._passages.writes += 1
 
@@ -149,7 +164,7 @@ class FolderIndex:
         self._index.refresh()
 
 
-def _scored(passage: _Indexed, strength: float, query: Query) -> MemoryHit:
+def _scored(passage: _Indexed, match: Match, query: Query) -> MemoryHit:
     """A passage about another code or version is not the answer.
 
     A version in the text is often only a note, such as "since 1.4". One in the heading is the subject.
@@ -158,10 +173,10 @@ def _scored(passage: _Indexed, strength: float, query: Query) -> MemoryHit:
     is_about_another = has_other_code(query.text, f"{heading}\n{text}") or has_other_version(
         query.text, without_number(heading)
     )
-    strength = 0.0 if is_about_another else strength
+    strength = 0.0 if is_about_another else match.strength
     # Without its question, "Yes, nightly" would read as the answer to anything, or to nothing.
     source = entries.ANSWERER if passage.question and strength >= STRONG else hit.source
-    return replace(hit, strength=strength, source=source)
+    return replace(hit, strength=strength, source=source, is_remote=match.is_remote)
 
 
 def _outranked(hits: list[MemoryHit], passages: list[_Indexed], query: Query) -> list[MemoryHit]:

@@ -8,7 +8,7 @@ from chaos.domain.evidence import MemoryHit
 from chaos.domain.text import well_formed
 from chaos.knowledge.memory.corrections import Correction, squeezed
 from chaos.knowledge.memory.entries import REMEMBERED, Entry
-from chaos.knowledge.memory.passages import Passage, passages
+from chaos.knowledge.memory.passages import passages
 
 TITLE_STEP = " > "
 _WITHOUT_ANCHORS = (".pdf", ".docx", ".xlsx", ".csv", ".tsv", ".txt")
@@ -18,10 +18,13 @@ def hits_of(entry: Entry, path: str, mask: Callable[[str], str]) -> list[MemoryH
     """Each is titled by the entry's title and the headings above it."""
     title, source = mask(well_formed(entry.title)), mask(well_formed(entry.source))
     hit = MemoryHit(path, "", "", source, entry.trust, 0.0, is_maintainers=entry.origin == REMEMBERED)
-    return [
-        replace(hit, title=titled(title, part.headings) or source, text=part.text, url=_url(entry, part))
-        for part in passages(mask(entry.text) or title)
-    ]
+    has_anchors = entry.url and not entry.url.lower().endswith(_WITHOUT_ANCHORS)
+    hits, parts = [], passages(mask(entry.text) or title)
+    for place, part in enumerate(parts):
+        anchor = well_formed(part.anchor) if has_anchors else ""
+        where = replace(hit, url=_url(entry.url, anchor), anchor=anchor, place=place, is_last=part is parts[-1])
+        hits.append(replace(where, title=titled(title, part.headings) or source, text=part.text))
+    return hits
 
 
 def as_asked(
@@ -39,12 +42,10 @@ def as_asked(
         yield from ((found, question) for question in (*[""] * bool(row), *each.questions))
 
 
-def _url(entry: Entry, part: Passage) -> str:
+def _url(page: str, anchor: str) -> str:
     # QQ ends a link at the first character that is not ASCII.
-    anchor = quote(well_formed(part.anchor), safe="%")
-    if not (entry.url and anchor) or entry.url.lower().endswith(_WITHOUT_ANCHORS):
-        return entry.url
-    return f"{entry.url}?id={anchor}" if "#" in entry.url else f"{entry.url}#{anchor}"  # The first is Docsify's form.
+    mark = "?id=" if "#" in page else "#"  # The first is Docsify's form.
+    return f"{page}{mark}{quote(anchor, safe='%')}" if anchor else page
 
 
 def titled(title: str, headings: tuple[str, ...]) -> str:

@@ -18,6 +18,7 @@ from chaos.knowledge.memory.entries import LEARNED, Entry, render
 from chaos.knowledge.memory.files import markdown_files, read_entry
 from chaos.knowledge.memory.folder_index import FolderIndex
 from chaos.knowledge.memory.journal import Journal
+from chaos.knowledge.memory.manual import Manual
 from chaos.knowledge.memory.questions import QuestionFiles
 from chaos.knowledge.published import mask_for
 from chaos.knowledge.search.engine import Search
@@ -67,6 +68,11 @@ class Memory:
     def published(self) -> list[str]:
         """What is public of the shared documents, as the last search found them."""
         return self._shared.published()
+
+    @property
+    def manual(self) -> Manual:
+        """The shared documents, as the last search found them."""
+        return self._shared.manual
 
     def reindex(self, chat: str | None) -> None:
         """After a removal: the folder's saved words and vectors must not outlive their text."""

@@ -48,7 +48,8 @@ def in_one_language(hits: Sequence[MemoryHit], vectors: Sequence[Vector | None],
         for row, column in enumerate(table.argmax(axis=1) if table.size else ()):
             if table[:, column].argmax() == row and table[row, column] >= 1:
                 kept, dropped = shown[own[column]], shown.pop(foreign[row])
-                shown[own[column]] = replace(kept, strength=max(kept.strength, dropped.strength))
+                is_remote = kept.is_remote and dropped.is_remote
+                shown[own[column]] = replace(kept, strength=max(kept.strength, dropped.strength), is_remote=is_remote)
     return list(shown.values())
 
 

@@ -25,6 +25,8 @@ _VERY_NEAR_IN_WORDS = 0.25
 """The same, as a TF-IDF cosine."""
 _RELATED = 0.2
 """The least similarity of a hit that shares no term with the query."""
+_REMOTE = 0.4
+"""Below the score that this similarity gives, a text is almost never the one that was wanted."""
 _STRENGTH_PER_MARGIN = 2.0
 _STRENGTH_PER_WORD_MARGIN = 3.0
 
@@ -35,6 +37,7 @@ class Match:
 
     name: str
     strength: float
+    is_remote: bool = False
 
 
 def rank(
@@ -56,15 +59,17 @@ def rank(
     score, margin = words.cosine, words.cosine - min(_background(words.cosine[chosen], 0), _VERY_NEAR_IN_WORDS)
     strength = np.minimum(words.strength, _STRENGTH_PER_WORD_MARGIN * margin)
     strength = np.where(words.shared > 1, strength, strength.clip(max=WEAK))  # One word in common is chance.
+    is_remote = np.zeros(len(index.names), bool)
     if similarity is not None and (has_vector := ~np.isnan(similarity)).any():
         score = words.cosine + MEANING_WEIGHT * np.where(has_vector, similarity, _NEAR + words.cosine)
         margin = score - min(_background(score[chosen], MEANING_WEIGHT * _NEAR), MEANING_WEIGHT * _VERY_NEAR)
         strength = np.where(has_vector, _STRENGTH_PER_MARGIN * margin, strength)
         is_hit |= has_vector & (similarity >= _RELATED)
+        is_remote = has_vector & ~is_strong & (score < MEANING_WEIGHT * _REMOTE)
     strength = np.maximum(strength, words.strength * is_strong).clip(0, 1)
     hits = np.flatnonzero(is_hit & chosen)
     best = hits[np.argsort(-(score + is_strong)[hits], kind="stable")[:limit]]
-    return [Match(index.names[text], float(strength[text])) for text in best]
+    return [Match(index.names[text], float(strength[text]), bool(is_remote[text])) for text in best]
 
 
 def _background(scores: Floats, least: float) -> float:

@@ -76,19 +76,19 @@ def share_found(text: str, other: str) -> float:
 
 def likeness(text: str, other: str) -> float:
     """How much of the shorter of two short reports the other repeats, from 0 to 1."""
-    one, two = _term_set(text), _term_set(other)
+    one, two = term_set(text), term_set(other)
     shared = sum(map(substance, one & two))
     return shared / min(sum(map(substance, one)), sum(map(substance, two))) if shared > 0.75 else 0.0
 
 
 def word_cosine(text: str, other: str) -> float:
     """As `likeness`, but both texts must repeat each other: a short one is not like every long one that holds it."""
-    sizes = sorted(sum(map(substance, _term_set(each))) for each in (text, other))
+    sizes = sorted(sum(map(substance, term_set(each))) for each in (text, other))
     return likeness(text, other) * math.sqrt(sizes[0] / sizes[1]) if sizes[0] else 0.0
 
 
 @lru_cache(maxsize=4096)
-def _term_set(text: str) -> frozenset[str]:
+def term_set(text: str) -> frozenset[str]:
     return frozenset(topic_terms(text))
 
 

@@ -1,9 +1,11 @@
 """Finding the known issues that a message may be about."""
 
+from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
 from chaos.config.home import Home
-from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, Comment, IssueHit
+from chaos.domain.evidence import MAX_CANDIDATES, PLAUSIBLE, Comment, Issue, IssueHit
 from chaos.domain.issue_body import own_words
 from chaos.domain.text import shorten
 from chaos.knowledge.search.engine import Search
@@ -19,6 +21,9 @@ _MOST_WITH_ONE_ERROR = 3
 _COMMENT_STRENGTH = 0.45
 """The most that a comment gives its issue. Threads stray to other problems, so it is never a sure match."""
 _MOST_BY_COMMENTS = 3
+_SAMPLE, _FEWEST_SHARING = 200, 5
+_SHARED = 0.2
+"""The share of issues that a line must be in. A tracker has several forms, so no form's lines are in all."""
 
 
 class _Issues:
@@ -64,6 +69,7 @@ class KnownIssues:
         self._index = search.index("issues", _Issues(table), home.indexes / "issues.index")
         # By words alone: a tracker has several comments for each issue, and embedding them would take hours.
         self._comments = search.index("comments", _Comments(table), home.indexes / "comments.index", by_meaning=False)
+        self._shared_lines = lru_cache(1)(self._count_lines)
 
     def search(self, query: Query, limit: int = MAX_CANDIDATES) -> list[IssueHit]:
         hits, quoted = self._with_comments(self._ranked(query, limit), query), self._holding_its_errors(query)
@@ -74,12 +80,22 @@ class KnownIssues:
             hits = [*first, *(hit for hit in hits if hit.issue.id not in quoted)]
         return hits[:limit]
 
+    def own_words(self, issue: Issue, asked: str) -> str:
+        """Without the lines that much of the tracker shares, such as a form's, unless the person has one too."""
+        shared = self._shared_lines(self._table.revision())
+        return "\n".join(line for line in issue.own_words.split("\n") if line not in shared or line in asked)
+
+    def _count_lines(self, _revision: int) -> set[str]:
+        newest = self._table.newest(_SAMPLE)
+        counts = Counter(line for issue in newest for line in set(issue.own_words.split("\n")))
+        return {line for line, count in counts.items() if count >= max(_FEWEST_SHARING, _SHARED * len(newest))}
+
     def similarity(self, query: Query) -> float:
         return self._index.similarity(query)
 
     def _ranked(self, query: Query, limit: int) -> list[IssueHit]:
         return [
-            IssueHit(issue, 0.0 if has_other_code(query.text, issue.title) else match.strength)
+            IssueHit(issue, 0.0 if has_other_code(query.text, issue.title) else match.strength, None, match.is_remote)
             for match in self._index.search(query, limit)
             if (issue := self._table.get(match.name))
         ]
@@ -90,7 +106,9 @@ class KnownIssues:
             if not (issue := self._table.get(comment.issue)):
                 continue
             if any(hit.issue.id == issue.id and hit.strength >= strength for hit in hits):
-                hits = [replace(hit, comment=comment) if hit.issue.id == issue.id else hit for hit in hits]
+                hits = [
+                    replace(hit, comment=comment, is_remote=False) if hit.issue.id == issue.id else hit for hit in hits
+                ]
                 continue
             hits = [hit for hit in hits if hit.issue.id != issue.id]
             place = max((at + 1 for at, hit in enumerate(hits) if hit.strength >= strength), default=0)

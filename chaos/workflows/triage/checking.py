@@ -10,7 +10,7 @@ from chaos.config.wording import Wording
 from chaos.domain.choices import is_bare_answer
 from chaos.domain.citations import Citations
 from chaos.domain.commands import addition_in
-from chaos.domain.evidence import MAX_CANDIDATES, MAX_SOURCES, QUERY_CHARACTERS, CodeHit, Intent, Issue
+from chaos.domain.evidence import MAX_CANDIDATES, MAX_SOURCES, QUERY_CHARACTERS, CodeHit, Intent, Issue, MemoryHit
 from chaos.domain.issue_status import IssueStatus
 from chaos.domain.markdown import one_line
 from chaos.domain.reading import Candidates, Reading
@@ -45,6 +45,8 @@ class Checker:
     """The evidence and tool results that the reasoner was shown."""
     private: tuple[str, ...] = ()
     """The words that a model has called private, now or earlier in the conversation."""
+    source: MemoryHit | None = None
+    """The passage that a model's reply rests on."""
 
     def false_citations(self, proposal: Proposal) -> list[str]:
         """None are looked for in a reply that will not be sent."""
@@ -73,7 +75,7 @@ class Checker:
         candidates = Candidates(
             ranked,
             (*code, *(hit for hit in evidence.code if all(hit.path != each.path for each in code)))[:MAX_CANDIDATES],
-            evidence.memory[:MAX_SOURCES],
+            self._passages(),
             tuple(each.id for each in ranked if each.id not in proposal.unread),
             () if is_judged else evidence.being_filed,
         )
@@ -102,6 +104,11 @@ class Checker:
             notes=proposal.notes,
             candidates=candidates,
         )
+
+    def _passages(self) -> tuple[MemoryHit, ...]:
+        first = [self.source] if self.source else []
+        others = (hit for hit in self.case.evidence.memory if all(hit.text != each.text for each in first))
+        return (*first, *others)[:MAX_SOURCES]
 
     def _aim(self, proposal: Proposal, picked: Issue | None) -> Aim:
         act, context = proposal.act, self.case.context

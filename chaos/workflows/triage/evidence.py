@@ -10,6 +10,7 @@ from chaos.agent.thresholds import ONE_WORD, SURELY_ASKS
 from chaos.domain.context import Context
 from chaos.domain.evidence import (
     MAX_CANDIDATES,
+    MAX_SOURCES,
     PLAUSIBLE,
     QUERY_CHARACTERS,
     STRONG,
@@ -42,6 +43,8 @@ from chaos.store.issues import IssueTable
 from chaos.workflows.requests.continuing import continues_withheld
 
 MOST_RECENT = 4
+PASSAGE_TOKENS = 160
+"""A little below the usual size, so that enough passages are found to fill a budget."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ class Sources:
     is_public: Callable[[str], bool]
     """Of an issue, by its id."""
 
-    def gather(self, context: Context, with_problems: bool = False) -> Evidence:
+    def gather(self, context: Context, with_problems: bool = False, tokens: int = 0) -> Evidence:
+        """`tokens` is the budget that a model's evidence is to fill."""
         looked_at = time.time()
         message, has_turns = context.message, bool(context.turns)
         text = shorten(message.material, QUERY_CHARACTERS)
@@ -74,13 +78,14 @@ class Sources:
             # "Still broken on 2.1" names no subject: that is in the turn which it follows up.
             says_more = substance_of(text) >= ONE_WORD
             query = self.engine.query(f"{shorten(subject.text, QUERY_CHARACTERS)}\n{text * says_more}")
-        found = self._search(query, message.chat.key, "all")
+        found = self._search(query, message.chat.key, "all", tokens)
         lead, may_continue = _manuals_lead(found), has_turns or context.news is not None
         # A question publishes nothing, so a suspicion must not cost it its answer. Beside a draft, it may mean that.
         is_only_asking = odds["question"] > SURELY_ASKS and not context.open_draft
         guesses = Guesses(
             intent=likeliest_intent(text, odds, by_labels, may_continue, lead),
             first_intent=likeliest_intent(text, {**odds, "follow_up": 0.0}, by_labels, False, 0 if subject else lead),
+            asks=odds["question"],
             continues=odds["detail"] + odds["follow_up"],
             is_vulnerability=classified.is_vulnerability and not is_only_asking,
             continues_withheld=continues_withheld(text, time.time(), context.requests),
@@ -98,11 +103,11 @@ class Sources:
             is_cleared=_is_cleared(context),
         )
 
-    def search(self, text: str, chat: str, source: str = "all") -> Evidence:
+    def search(self, text: str, chat: str, source: str = "all", tokens: int = 0) -> Evidence:
         """For the model's `search` tool."""
-        found = self._search(self.engine.query(text), chat, source)
+        found = self._search(self.engine.query(text), chat, source, tokens)
         named = (f"#{text}" if text.isdecimal() else text) if source in ("all", "issues") else ""
-        return replace(found, issues=self._named_first(named, found.issues), recent=())
+        return replace(found, issues=self._named_first(named, found.issues), recent=(), query=text)
 
     def same_problem(self, text: str) -> Evidence:
         """The issues and reports that may be the same problem, from indexes that are wholly up to date."""
@@ -135,10 +140,10 @@ class Sources:
         named = [IssueHit(issue, 1.0) for number in numbers if (issue := self.issues.get(number))]
         return (*named, *(hit for hit in hits if hit.issue.id not in numbers))[:MAX_CANDIDATES]
 
-    def _search(self, query: Query, chat: str, source: str) -> Evidence:
+    def _search(self, query: Query, chat: str, source: str, tokens: int) -> Evidence:
         return replace(
             self._problems(query) if source in ("all", "issues") else Evidence(),
-            memory=self._recall(query, chat) if source in ("all", "memory") else (),
+            memory=self._recall(query, chat, tokens) if source in ("all", "memory") else (),
             code=tuple(self.repository.search(query.text)) if self.repository and source in ("all", "code") else (),
         )
 
@@ -154,7 +159,7 @@ class Sources:
                 issues = [hit for hit in issues if hit.issue.id != issue.id]
                 place = next((at for at, hit in enumerate(issues) if hit.strength < strength), len(issues))
                 issues.insert(place, IssueHit(issue, strength))
-        shown = {hit.issue.id for hit in issues[:8]}
+        shown = {hit.issue.id for hit in issues[:MAX_CANDIDATES] if not hit.is_remote}
         return Evidence(
             issues=tuple(issues[:MAX_CANDIDATES]),
             recent=tuple(issue for issue in recent if issue.id not in shown)[:MOST_RECENT],
@@ -165,9 +170,9 @@ class Sources:
             by_meaning=query.meaning is not None,
         )
 
-    def _recall(self, query: Query, chat: str) -> tuple[MemoryHit, ...]:
+    def _recall(self, query: Query, chat: str, tokens: int) -> tuple[MemoryHit, ...]:
         """MemPalace takes seconds, so it is asked only when the search has found nothing strong."""
-        hits = self.memory.search(query, chat)
+        hits = self.memory.search(query, chat, max(MAX_SOURCES, tokens // PASSAGE_TOKENS))
         if self.palace.enabled and not any(hit.strength >= STRONG for hit in hits):
             from_palace = self.palace.search(query.text, self.memory)
             hits = [*from_palace, *(hit for hit in hits if all(hit.text != other.text for other in from_palace))]

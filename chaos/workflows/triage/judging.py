@@ -14,6 +14,7 @@ from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.context import Context
+from chaos.domain.evidence import MAX_SOURCES
 from chaos.domain.messages import Message
 from chaos.domain.reading import Reading
 from chaos.domain.verdict import Report, Run
@@ -76,17 +77,17 @@ class Triage:
             is_counted = keep and message.chat.capabilities.can_publish
             case = await self._case(context, with_problems=is_counted and bool(self.models))
             evidence = case.evidence
-            run.evidence = {
-                "issues": [hit.issue.id for hit in evidence.issues],
-                "memory": [hit.path for hit in evidence.memory],
-                "code": [f"{hit.path}:{hit.line}" for hit in evidence.code],
-                "skills": [skill.name for skill in evidence.skills],
-            }
-            run.copies.passages = evidence.memory
             mounts = self.sources.mounts(message.chat.key, keep)
             by_model = [] if context.is_overdue else await self._ask_models(case, mounts, run)
             readings = by_model or [await self._ask_builtin(each, mounts, run) for each in await self._subjects(case)]
             run.sourced = readings[0].gives_help and (evidence.has_support or run.sourced)
+            run.copies.passages = readings[0].candidates.passages
+            run.evidence = {
+                "issues": [hit.issue.id for hit in evidence.issues],
+                "memory": [hit.path for hit in run.copies.passages],
+                "code": [f"{hit.path}:{hit.line}" for hit in evidence.code],
+                "skills": [skill.name for skill in evidence.skills],
+            }
         run.seconds = time.monotonic() - started
         if not keep:
             await self.usage.record(run)
@@ -101,7 +102,7 @@ class Triage:
         return await asyncio.get_running_loop().run_in_executor(self._gathering, self._gather, context, with_problems)
 
     def _gather(self, context: Context, with_problems: bool) -> Case:
-        evidence = self.sources.gather(context, with_problems)
+        evidence = self.sources.gather(context, with_problems, self.settings.llm_evidence_tokens if self.models else 0)
         language, source = context.message.language, self.sources.repository
         evidence = replace(evidence, memory=cited_in(self.wording, language, evidence.memory))
         product, draft = self.settings.product, context.open_draft
@@ -140,6 +141,7 @@ class Triage:
         return []
 
     async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run) -> Reading:
+        case = replace(case, evidence=replace(case.evidence, memory=case.evidence.memory[:MAX_SOURCES]))
         result = await self.sandboxes.run(mounts, job_for(case), refuse_calls, BUILTIN_SECONDS)
         run.route = "builtin"
         notes = attachment_notes(case.message, self.wording, case.language, saw_images=False)

@@ -5,11 +5,12 @@ What a tool returns may be cited, so one that finds nothing never repeats what i
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from chaos.agent.files import NO_LINES, NO_MATCHES
+from chaos.agent.files import NO_LINES, NO_MATCHES, lines_between
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import Evidence
@@ -18,10 +19,15 @@ from chaos.domain.issue_status import issue_numbers
 from chaos.domain.redaction.privacy import without_contact_details
 from chaos.domain.text import Language, shorten
 from chaos.knowledge.code.repository import Repository
+from chaos.knowledge.memory.cutting import packed
 from chaos.knowledge.memory.sources import cited_in
 from chaos.services.dialogue import Text
 from chaos.workflows.triage.evidence import Sources
+from chaos.workflows.triage.pages import is_section
+from chaos.workflows.triage.selection import Selection
 
+SEARCH_TOKENS = 3_000
+PAGE_CHARACTERS = 9_000
 ISSUE_CHARACTERS = 8_000
 MAX_COMMENTS = 8
 MAX_RELEASES = 10
@@ -33,6 +39,22 @@ class Search(BaseModel):
 
     query: Text = Field(min_length=1, max_length=2000)
     source: Literal["all", "issues", "memory", "code"] = "all"
+
+
+class ReadPage(BaseModel):
+    """The arguments of `read_page`."""
+
+    page: Text = Field(min_length=1, max_length=2000)
+    part: int | None = None
+
+
+class ReadFile(BaseModel):
+    """The arguments of `read_file`. The sandbox runs it, unless it names a release."""
+
+    path: str
+    start_line: int = 1
+    end_line: int | None = None
+    release: Text = Field("", max_length=200)
 
 
 class ReadIssue(BaseModel):
@@ -67,18 +89,41 @@ class Lookups:
     chat: str
     language: Language = "en"
     searches: list[Evidence] = field(default_factory=list)
-    """What each search has shown."""
+    """What each search has found."""
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection(self.sources, self.wording)
 
     def has_found(self, results: list[tuple[str, str]]) -> bool:
-        """Whether a tool brought a source. A search by meaning always returns something, and names are no source."""
+        """Whether a tool brought a source. A search also returns weak matches, and names are no source."""
         texts = {text for tool, text in results if tool not in ("search", "list_files")}
         return bool(texts - {NO_MATCHES, NO_LINES}) or any(each.has_support for each in self.searches)
 
     def search(self, given: Search) -> str:
-        evidence = self.sources.search(given.query, self.chat, given.source)
-        evidence = replace(evidence, memory=cited_in(self.wording, self.language, evidence.memory))
+        evidence = self.sources.search(given.query, self.chat, given.source, SEARCH_TOKENS)
+        # A person's words are often remote from the passage that answers them. A search chooses its own.
+        near = (hit for hit in evidence.memory if not hit.is_remote)
+        evidence = replace(evidence, memory=cited_in(self.wording, self.language, near))
         self.searches.append(evidence)
-        return self.wording.render("prompts/evidence.md", evidence=evidence) or NO_MATCHES
+        return self.selection.text(evidence, SEARCH_TOKENS) or NO_MATCHES
+
+    def read_page(self, given: ReadPage) -> str:
+        """A long page comes in parts. An address with an anchor opens the part that holds its section."""
+        if not (page := self.sources.memory.manual.page(given.page)):
+            raise ChaosError("The manual has no such page. Take a name from the contents list, or use search.")
+        parts = list(packed(page, lambda hit: len(hit.title + hit.anchor + hit.text), PAGE_CHARACTERS, PAGE_CHARACTERS))
+        holding = (place for place, part in enumerate(parts, 1) if any(is_section(given.page, hit) for hit in part))
+        number = given.part or next(holding, 1)
+        if not 1 <= number <= len(parts):
+            raise ChaosError(f"The page's last part is {len(parts)}.")
+        others = self.wording.render("prompts/page_parts.md", part=number, parts=parts) if parts[1:] else ""
+        return f"{self.selection.pages(parts[number - 1])}\n\n{others}".strip()
+
+    def read_file(self, given: ReadFile) -> str:
+        path = self._repository.resolve(given.path.strip().strip("/")) or ""
+        text = self._repository.history.text(path, given.release.strip())
+        return lines_between(enumerate(text.removesuffix("\n").split("\n"), 1), given.start_line, given.end_line)
 
     def read_issue(self, given: ReadIssue) -> str:
         issue = self.sources.issues.get(next(iter(issue_numbers(given.number)), given.number.strip("# ")))

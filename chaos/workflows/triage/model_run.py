@@ -1,5 +1,6 @@
 """Ask a model about one message, and accept its reply, return it once, or reject it."""
 
+import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from chaos.domain.reading import Reading
 from chaos.domain.redaction.removals import private_words
 from chaos.domain.text import shorten
 from chaos.domain.verdict import Run
+from chaos.knowledge.memory.manual import Contents
 from chaos.sandbox.pool import Mounts, Sandboxes
 from chaos.services.completions import ModelError
 from chaos.services.dialogue import Dialogue, Limits, Tool
@@ -44,11 +46,11 @@ class ModelRun:
     async def readings(self, model: Model, with_images: bool, seconds: float) -> list[Reading]:
         """Raises `ModelError` or `TimeoutError` if the model gives no reply that can be sent."""
         case, settings, deadline = self.case, self.settings, time.monotonic() + seconds
-        found = self.sources.masked(self.wording.render("prompts/evidence.md", evidence=case.evidence))
         lookups = Lookups(self.sources, self.wording, case.message.chat.key, case.language)
+        found, contents = await asyncio.to_thread(self._first_evidence, lookups)
         dialogue = Dialogue(
             model,
-            opening(self.wording, case, found, with_images, self.sources.product.name),
+            opening(self.wording, case, found, with_images, self.sources.product.name, contents),
             {**triage_tools(self.wording, lookups), **self.outside_tools},
             Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
             self.wording,
@@ -66,13 +68,17 @@ class ModelRun:
             proposal = proposed_by(finish, case.context, case.evidence)
             if not (false := checker.false_citations(proposal)):
                 self.run.route, self.run.model = "model", model.label
-                self.run.sourced = lookups.has_found(dialogue.results)
-                shown = [hit for each in (case.evidence, *lookups.searches) for hit in each.memory]
-                proposal = self._sourced(proposal, finish, shown, bool(results))
+                proposal, source = self._sourced(proposal, finish, lookups.selection.passages, bool(results))
+                checker = replace(checker, source=source)
+                self.run.sourced = source is not None or lookups.has_found(dialogue.results)
                 notes = attachment_notes(case.message, self.wording, case.language, with_images)
                 return self._each_subject(checker, replace(proposal, notes=(*proposal.notes, *notes)), finish)
         self.run.false_citations += false
         raise ModelError("its reply was rejected, since it cited what does not exist")
+
+    def _first_evidence(self, lookups: Lookups) -> tuple[str, Contents]:
+        tokens = self.settings.llm_evidence_tokens
+        return lookups.selection.text(self.case.evidence, tokens), self.sources.memory.manual.contents(tokens // 2)
 
     async def _finish(self, dialogue: Dialogue, seconds: float) -> Finish:
         try:
@@ -88,20 +94,23 @@ class ModelRun:
         self.run.private = tuple(dict.fromkeys([*self.run.private, *named]))
         return finish
 
-    def _sourced(self, proposal: Proposal, finish: Finish, shown: Sequence[MemoryHit], has_results: bool) -> Proposal:
-        """With the page that its help rests on, or with a warning if it answers a question from nothing."""
+    def _sourced(
+        self, proposal: Proposal, finish: Finish, shown: Sequence[MemoryHit], has_results: bool
+    ) -> tuple[Proposal, MemoryHit | None]:
+        """With the passage that its help rests on, or with a warning if it answers a question from nothing."""
         is_question = proposal.intent == "question" and proposal.stage != "ask"
-        has_source = has_results or self.case.evidence.has_support or self.case.context.turns
+        is_help = proposal.stage == "try" or (proposal.stage is None and proposal.intent in ("question", "follow_up"))
+        may_guess = finish.page is None and is_help and finish.supported and not proposal.issue
+        named = self.sources.memory.manual.page(finish.page or "")
+        source = source_of(finish.reply, finish.page, shown, named) if finish.page or may_guess else None
+        has_source = source or has_results or self.case.evidence.has_support or self.case.context.turns
         if is_question and finish.supported and not has_source:
             warning = self.wording.say(self.case.language, "unsupported")
             notes = () if says_it_does_not_know(finish.reply) else (warning,)
-            return replace(proposal, unanswered=True, is_gap=True, notes=notes)
-        is_help = proposal.stage == "try" or (proposal.stage is None and proposal.intent in ("question", "follow_up"))
-        may_guess = finish.page is None and is_help and finish.supported and not proposal.issue
-        source = source_of(finish.reply, finish.page, shown) if finish.page or may_guess else None
+            return replace(proposal, unanswered=True, is_gap=True, notes=notes), None
         page, passages = missing_link(finish.reply, source), (source.title,) if source else ()
         is_gap = is_question and not finish.supported
-        return replace(proposal, page=page, passages=passages, unanswered=is_gap, is_gap=is_gap)
+        return replace(proposal, page=page, passages=passages, unanswered=is_gap, is_gap=is_gap), source
 
     def _each_subject(self, checker: Checker, proposal: Proposal, finish: Finish) -> list[Reading]:
         """A vulnerability is withheld whole, and an addition to a draft or an issue takes the whole message."""

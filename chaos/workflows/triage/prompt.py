@@ -1,4 +1,4 @@
-"""The opening of a triage run. The system prompt never varies, so that providers can cache it with the tools."""
+"""The opening of a triage run. The system prompt varies only with the manual, so that providers can cache it."""
 
 import time
 from dataclasses import replace
@@ -8,6 +8,7 @@ from chaos.config.wording import Wording
 from chaos.domain.issue_status import PENDING
 from chaos.domain.text import clip, estimate_tokens, shorten
 from chaos.domain.turns import Turn
+from chaos.knowledge.memory.manual import Contents
 from chaos.workflows.triage.case import Case
 
 MESSAGE_CHARACTERS = 12_000
@@ -16,7 +17,9 @@ FILES_CHARACTERS = 12_000
 TURNS_TOKENS = 3_000
 
 
-def opening(wording: Wording, case: Case, found: str, with_images: bool, product: str) -> list[dict[str, Any]]:
+def opening(
+    wording: Wording, case: Case, found: str, with_images: bool, product: str, contents: Contents
+) -> list[dict[str, Any]]:
     """Earlier turns are quoted as text: replayed as assistant messages, they would need their reasoning too."""
     message, context = case.message, case.context
     files = [file for file in message.attachments if file.kind == "text"]
@@ -50,8 +53,9 @@ def opening(wording: Wording, case: Case, found: str, with_images: bool, product
         language=case.language,
     )
     images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images if with_images]
+    listed = wording.render("prompts/contents.md", contents=contents) if contents.lines else ""
     return [
-        {"role": "system", "content": wording.render("prompts/system.md")},
+        {"role": "system", "content": f"{wording.render('prompts/system.md')}\n\n{listed}".strip()},
         {"role": "user", "content": [{"type": "text", "text": text}, *images] if images else text},
     ]
 

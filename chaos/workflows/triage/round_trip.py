@@ -5,6 +5,7 @@ from chaos.domain.context import Context
 from chaos.domain.evidence import Evidence
 from chaos.domain.text import clip
 from chaos.domain.verdict import Run
+from chaos.knowledge.memory.manual import Contents
 from chaos.platforms.terminal import typed
 from chaos.services.completions import ModelError
 from chaos.services.dialogue import RESULT_CHARACTERS
@@ -18,7 +19,7 @@ NO_CALL = "it answered without calling a tool"
 async def round_trip(model: Model, wording: Wording, seconds: float, run: Run) -> None:
     """Raises `ModelError` or `TimeoutError`. All that the model reads is invented, and no tool is run."""
     case = Case(Context(typed(wording.render("prompts/round_trip.md"), "doctor")), Evidence())
-    transcript = opening(wording, case, "", False, "")
+    transcript = opening(wording, case, "", False, "", Contents())
     tools = [{"type": "function", "function": tool} for tool in wording.json("prompts/tools.json")]
     completion = await model.complete(transcript, tools, seconds, run)
     if not completion.calls:

@@ -16,7 +16,16 @@ from chaos.domain.evidence import Intent
 from chaos.domain.text import well_formed
 from chaos.domain.verdict import Answer
 from chaos.services.dialogue import Text, Tool
-from chaos.workflows.triage.lookups import FindSymbol, ListCommits, ListReleases, Lookups, ReadIssue, Search
+from chaos.workflows.triage.lookups import (
+    FindSymbol,
+    ListCommits,
+    ListReleases,
+    Lookups,
+    ReadFile,
+    ReadIssue,
+    ReadPage,
+    Search,
+)
 
 
 def _several(value: Any) -> Any:
@@ -51,14 +60,6 @@ def _or_nothing(value: Any, validate: Callable[[Any], Any]) -> Any:
 
 
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_several)]
-
-
-class ReadFile(BaseModel):
-    """The arguments of `read_file`."""
-
-    path: str
-    start_line: int = 1
-    end_line: int | None = None
 
 
 class Grep(BaseModel):
@@ -118,10 +119,11 @@ _parsed = lru_cache(1)(json.loads)
 
 def triage_tools(wording: Wording, lookups: Lookups) -> dict[str, Tool]:
     uses: dict[str, tuple[type[BaseModel], Callable[[Any], str] | None]] = {
-        "read_file": (ReadFile, None),
+        "read_file": (ReadFile, lookups.read_file),
         "grep": (Grep, None),
         "list_files": (ListFiles, None),
         "search": (Search, lookups.search),
+        "read_page": (ReadPage, lookups.read_page),
         "read_issue": (ReadIssue, lookups.read_issue),
         "find_symbol": (FindSymbol, lookups.find_symbol),
         "list_releases": (ListReleases, lookups.list_releases),
