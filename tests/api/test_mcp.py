@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import threading
+from functools import partial
 
 import pytest
 from mcp import MCPError
@@ -12,6 +14,7 @@ from chaos.knowledge.memory.entries import Entry
 from tests.support.api import ISSUE, NEW_BUG, PAGE, PROXY, VULNERABILITY, mcp_over_http, mcp_over_stdio
 from tests.support.installation import ROOT
 from tests.support.service import eventually
+from tests.support.standins.model import finishes
 
 KNOWLEDGE = ["search", "read_issue", "triage"]
 
@@ -59,6 +62,25 @@ async def test_triage_over_http_spends_the_budgets_and_search_does_not(with_mode
         assert refused.is_error
         assert "tomorrow" in refused.content[0].text
         assert PAGE in await text_of(client, "search", query=PROXY)
+
+
+@pytest.mark.parametrize("transport", ["auto", "legacy", "stdio"])
+async def test_a_long_triage_sends_progress_while_the_model_works(with_model, monkeypatch, tmp_path, transport):
+    monkeypatch.setattr("chaos.api.mcp_tools.PROGRESS_SECONDS", 0.05)
+    beats, has_heard = [], threading.Event()
+
+    async def hear(progress, *_):
+        beats.append(progress)
+        if len(beats) > 1:
+            has_heard.set()
+
+    with_model.model.will(lambda _: finishes(reply=f"Heard: {has_heard.wait(30)}"))
+    with (tmp_path / "errors").open("w") as errors:
+        over_stdio = partial(mcp_over_stdio, with_model.chaos, errors, **with_model.model.settings)
+        async with over_stdio() if transport == "stdio" else mcp_over_http(with_model, mode=transport) as client:
+            result = await client.call_tool("triage", {"text": PROXY}, progress_callback=hear)
+    assert result.structured_content["reply"].startswith("Heard: True")
+    assert beats == sorted(set(beats))
 
 
 async def test_chaos_mcp_shows_problems_but_no_vulnerability_and_no_person(service, tmp_path):

@@ -60,6 +60,7 @@ async def mcp_over_http(service, **options):
             yield client
 
 
-def mcp_over_stdio(chaos, errors):
-    program = StdioServerParameters(command=sys.executable, args=[str(ROOT / "bot.py"), "mcp"], env=chaos.environment())
+def mcp_over_stdio(chaos, errors, **settings):
+    environment = chaos.environment(**settings)
+    program = StdioServerParameters(command=sys.executable, args=[str(ROOT / "bot.py"), "mcp"], env=environment)
     return Client(stdio_client(program, errlog=errors))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -53,6 +54,7 @@ def in_one_language(hits: Sequence[MemoryHit], vectors: Sequence[Vector | None],
     return list(shown.values())
 
 
+@lru_cache(maxsize=4096)
 def _written_in(text: str) -> str:
     """GB 2312 has the simplified characters and Big5 the traditional ones. Text that fits both counts as simplified."""
     if language_of(text) == "en":

@@ -1,6 +1,7 @@
 """What must match exactly, however alike two texts are otherwise: codes, versions and quoted errors. No I/O."""
 
 import re
+from functools import lru_cache
 
 from chaos.knowledge.search.terms import DOTTED, normalised, simplified
 
@@ -20,7 +21,7 @@ _MOST_LINES = 4
 
 def has_other_code(query: str, text: str) -> bool:
     """Whether the query names a code such as NET-999, and the text names only others of that family."""
-    asked, named = _codes(query), _codes(text)
+    named = _codes(text) if (asked := _codes(query)) else set()
     return not asked & named and bool({family for family, _ in asked} & {family for family, _ in named})
 
 
@@ -56,6 +57,7 @@ def _bare(text: str) -> str:
     return re.sub(r"[\W_]+", "", simplified(normalised(text)).casefold())
 
 
+@lru_cache(maxsize=64)
 def _codes(text: str) -> set[tuple[str, str]]:
     return {(family.lower(), number) for family, number in _CODE.findall(normalised(text))}
 

@@ -43,8 +43,8 @@ from chaos.store.issues import IssueTable
 from chaos.workflows.requests.continuing import continues_withheld
 
 MOST_RECENT = 4
-PASSAGE_TOKENS = 160
-"""A little below the usual size, so that enough passages are found to fill a budget."""
+PASSAGE_TOKENS = 120
+"""Well below the usual size, so that enough passages are found to fill a budget."""
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,15 @@ _NAMED_FOR_EACH_IN_FULL = 3
 """An issue's title or a file's path costs little, so more are named than are shown in full."""
 _NEARLY_THE_SAME = 0.9
 """The share of their words that two passages have in common."""
+_SHOWN_AGAIN = 3
+"""A search repeats only its best passages. Without them, it would seem to have found nothing better."""
 _STUB_TOKENS = 15
 _MARKS_TOKENS = 6
 
 
 @dataclass
 class Selection:
-    """For one run, in which no passage is chosen twice. The methods block."""
+    """For one run. The methods block."""
 
     sources: Sources
     wording: Wording
@@ -73,8 +75,8 @@ class Selection:
         """A maintainer's words are never taken for a repetition: they may differ from the manual in one word."""
         shown = {(hit.title, hit.text) for hit in self.passages}
         kept: dict[MemoryHit, frozenset[str]] = {}
-        for hit in hits:
-            if (hit.title, hit.text) in shown:
+        for place, hit in enumerate(hits):
+            if place >= _SHOWN_AGAIN and (hit.title, hit.text) in shown:
                 continue
             words = term_set(f"{hit.title}\n{hit.text}")
             if hit.is_maintainers or not any(_repeats(words, other, asked) for other in kept.values()):

@@ -49,6 +49,10 @@ REFUSALS = {
         lambda request: not request.get("stream") and request.get("enable_thinking") is not False,
         "parameter.enable_thinking must be set to false for non-streaming calls",
     ),
+    "mistral": (
+        lambda request: ("tool", "user") in itertools.pairwise(turn["role"] for turn in request["messages"]),
+        "Unexpected role 'user' after role 'tool'",
+    ),
     "only streams": (lambda request: not request.get("stream"), "This model only support stream mode"),
     "vllm without flags": (
         lambda request: "tools" in request,

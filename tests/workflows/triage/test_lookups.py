@@ -151,3 +151,24 @@ async def test_a_plain_folder_has_no_history(chaos, use):
     commits, releases = await use(("list_commits", {}), ("list_releases", {}))
     assert commits == "Error: The source has no git history."
     assert releases.startswith("Error: No releases")
+
+
+async def test_a_file_is_read_as_it_was_in_the_persons_release(chaos, use):
+    commit(chaos, "Old", {"src/login.py": f"old = 1\nkey = '{KEY}'\nlast = 3\n", "src/gone.py": "x", ".env": "A=1"})
+    (chaos.repo / "src/link.py").symlink_to("/etc/hostname")
+    commit(chaos, "A link", {})
+    git(chaos.repo, "tag", "v1.9")
+    git(chaos.repo, "rm", "-q", "src/gone.py", "src/link.py")
+    commit(chaos, "New", {"src/login.py": "new = 1\n", "src/added.py": "y", "src/link.py": "z"})
+    asked = [
+        {"path": "repo/src/login.py", "release": "1.9"},
+        {"path": "login.py", "release": "v1.9", "start_line": 3},
+        {"path": "src/login.py", "release": ""},
+        {"path": "src/login.py", "release": "2.0"},
+        {"path": "src/login.py", "release": "--all"},
+        *({"path": path, "release": "1.9"} for path in ("src/added.py", "src/link.py", "src/gone.py", ".env")),
+    ]
+    old, last, now, *refused = await use(*(("read_file", each) for each in asked))
+    assert (old, last, now) == ("1: old = 1\n2: key = '[secret]'\n3: last = 3", "3: last = 3", "1: new = 1")
+    reasons = ["no tag"] * 2 + ["does not have this file"] * 2 + ["no such file now"] * 2
+    assert [reason in result for reason, result in zip(reasons, refused, strict=True)] == [True] * 6

@@ -170,3 +170,17 @@ PROSE = "Internationalization considerations notwithstanding, applications misbe
 def test_only_a_count_that_no_tokenizer_could_reach_shows_a_cut(content, usage, expected):
     messages = [{"role": "user", "content": content}]
     assert was_cut(Usage(**usage), messages, [], len(json.dumps(messages, ensure_ascii=False).encode())) == expected
+
+
+async def test_the_last_step_sends_mistral_no_users_turn_after_tool_results(chaos, model):
+    model.provider = "mistral"
+    model.will(calls(("list_files", {})), finishes(reply="Restart it."))
+    assert (await chaos.ask("Why does login fail?", RCM_MAX_STEPS="2")).mode == "model"
+    last = model.requests[-1]["messages"][-1]
+    assert (last["role"], "last step" in last["content"].rpartition("</data>")[2]) == ("tool", True)
+
+
+@pytest.mark.parametrize("ending", [None, "", "stop", "STOP", "eos", "end_turn"])
+async def test_each_way_to_say_that_a_reply_is_whole_is_accepted(chaos, model, ending):
+    model.will(says("Hello there.", ending))
+    assert (await chaos.ask("Why does login fail?")).mode == "model"
