@@ -9,6 +9,7 @@ import sys
 import typer
 
 from chaos.cli import (
+    cases,
     chat,
     chats,
     demo,
@@ -42,6 +43,7 @@ def build() -> typer.Typer:
         service.mcp,
         triage.once,
         chat.chat,
+        cases.cases,
         triage.replay,
         setup.init,
         setup.doctor,
