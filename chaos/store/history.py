@@ -27,10 +27,14 @@ class History:
         return {row[0] for row in self._db.rows("SELECT seq FROM runs WHERE json_extract(run, '$.solved')")}
 
     def near_vulnerabilities(self) -> set[int]:
-        """All that someone said in a chat where a report of theirs was ever withheld, and all in the same threads."""
+        """All that someone said in a chat where a report of theirs was ever withheld, and all in the same threads.
+
+        A shadow chat makes no requests, so there the message's own state shows it.
+        """
         rows = self._db.rows(
             "SELECT seq FROM messages WHERE conversation IN (SELECT conversation FROM messages"
-            f" WHERE (chat, {_SENDER}) IN (SELECT chat, reporter FROM requests WHERE state IN (?, ?, ?)))",
+            f" WHERE (chat, {_SENDER}) IN (SELECT chat, reporter FROM requests WHERE state IN (?, ?, ?)"
+            f" UNION SELECT chat, {_SENDER} FROM messages WHERE state = 'shadow_withheld'))",
             *(*PRIVATE, State.RELEASED),
         )
         return {row[0] for row in rows}

@@ -179,6 +179,20 @@ async def test_nothing_around_a_vulnerability_is_a_case(chaos, groups, model):
     assert [each["text"] for each in cases(chaos)] == [ASKED]
 
 
+async def test_a_would_be_answer_stands_alone_and_is_no_case_beside_a_withheld_one(chaos, groups, model):
+    for who, text, intent, state in (
+        ("ann", ASKED, "question", "shadow"),
+        ("ann", "It is still the old theme", "follow_up", "shadow"),
+        ("bo", "Why can I open the invoices of others?", "question", "shadow"),
+        ("bo", "Is that a hole?", "question", "shadow_withheld"),
+    ):
+        model.will(finishes(intent))
+        await groups.say(text, who)
+        mark(groups)
+        groups.app.database.execute("UPDATE messages SET state = ? WHERE state = 'answered'", state)
+    assert [each.get("text") for each in cases(chaos)] == [ASKED]
+
+
 async def test_a_reply_from_one_chats_memory_is_not_printed(chaos, groups, model):
     note = "Our staging server is called bluefin."
     groups.app.maintainer_commands.curation.remember(note, chat=Chat("qq", "", "group", "a").key)

@@ -125,12 +125,16 @@ class HistoryCases:
 
 
 def _subjects(records: list[Record]) -> list[list[Record]]:
-    """Each question or report, with its follow-ups. One outside any of the person's threads follows their latest."""
+    """Each question or report, with its follow-ups. One outside any of the person's threads follows their latest.
+
+    Only an answer that was sent is a turn, so in a shadow chat nothing follows anything.
+    """
     subjects: list[list[Record]] = []
     for record in records:
         if record.intent in _OPENINGS:
             subjects.append([record])
         elif record.intent == "follow_up" and subjects:
             here = (each for each in reversed(subjects) if each[0].message.conversation == record.message.conversation)
-            next(here, subjects[-1]).append(record)
+            if (subject := next(here, subjects[-1]))[0].state == record.state == "answered":
+                subject.append(record)
     return subjects
