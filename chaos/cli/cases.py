@@ -39,10 +39,10 @@ def cases(
     from chaos.app import App
     from chaos.cli.output import console, print_json
     from chaos.workflows.quality.case_lines import distinct
-    from chaos.workflows.quality.written_cases import manual_of
 
     app, say = App.load(), console(stderr=True).print
-    manual = manual_of(app.memory)
+    app.memory.reindex(None)
+    manual = [hit for page in app.memory.manual.pages for hit in page]
     recorded = _recorded(app, manual)
     by_model, faults = asyncio.run(_written(app, manual, written, language)) if written else ([], [])
     if not ((lines := distinct([*recorded, *by_model])) or faults):

@@ -28,7 +28,7 @@ class Contents:
 
 class Manual:
     def __init__(self, pages: Sequence[Page] = ()) -> None:
-        self._pages = sorted(pages, key=lambda page: (page[0].source, page[0].path))
+        self.pages = sorted(pages, key=lambda page: (page[0].source, page[0].path))
         self.contents = cache(self._contents)
 
     def page(self, named: str) -> Page:
@@ -44,15 +44,15 @@ class Manual:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        titles = [one_line(page[0].title.partition(TITLE_STEP)[0]) for page in self._pages]
+        titles = [one_line(page[0].title.partition(TITLE_STEP)[0]) for page in self.pages]
         counts = Counter(map(str.casefold, titles))
-        named = zip(self._pages, titles, strict=True)
+        named = zip(self.pages, titles, strict=True)
         return {page[0].path: title if counts[title.casefold()] == 1 else page[0].source for page, title in named}
 
     @cached_property
     def _by_key(self) -> dict[str, Page]:
         keys: dict[str, Page] = {}
-        for page in self._pages:
+        for page in self.pages:
             top = page[0]
             names = self.name_of(top), top.source, f"memory/{top.path}"
             keys |= dict.fromkeys(filter(None, [*map(str.casefold, names), address_key(top.url)]), page)
@@ -60,13 +60,13 @@ class Manual:
 
     def _contents(self, tokens: int) -> Contents:
         """A large manual loses its deepest headings first, and then its deepest pages."""
-        outlines = [(self.name_of(page[0]), _headings(page)) for page in self._pages]
+        outlines = [(self.name_of(page[0]), _headings(page)) for page in self.pages]
         for most in _HEADINGS_FOR_EACH_PAGE:
             lines = [_line(name, headings, most) for name, headings in outlines]
             if sum(map(estimate_tokens, lines)) <= tokens:
                 return Contents(tuple(lines))
         kept = []
-        for place in sorted(range(len(lines)), key=lambda place: self._pages[place][0].source.count("/")):
+        for place in sorted(range(len(lines)), key=lambda place: self.pages[place][0].source.count("/")):
             if (tokens := tokens - estimate_tokens(lines[place])) >= 0:
                 kept.append(place)
         return Contents(tuple(lines[place] for place in sorted(kept)), len(lines) - len(kept))

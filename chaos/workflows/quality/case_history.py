@@ -95,10 +95,10 @@ class HistoryCases:
         return pages if paths or len(pages) == 1 else set()
 
     def _saw_own_memory(self, record: Record) -> bool:
-        """Such a reply may hold what only its chat may read. What a tool found is not recorded by its path."""
+        """Such a reply may hold what only its chat may read. Only the best passages are recorded by their path."""
         run = record.run or Run()
         was_shown = any(path.startswith("chats/") for path in run.evidence.get("memory", ()))
-        return was_shown or bool(run.tools and self.memory.files(record.message.chat.key))
+        return was_shown or bool(run.route == "model" and self.memory.files(record.message.chat.key))
 
     def _stands_alone(self, turns: list[Record]) -> bool:
         first = turns[0].message

@@ -10,9 +10,7 @@ from pydantic import BaseModel
 from chaos.domain.errors import ChaosError
 from chaos.domain.evidence import MemoryHit
 from chaos.domain.text import estimate_tokens, language_of, well_formed
-from chaos.knowledge.memory.hits import hits_of
 from chaos.knowledge.memory.ids import digest
-from chaos.knowledge.memory.library import Memory
 from chaos.services.dialogue import Text
 from chaos.workflows.learning.proposing import Proposer
 from chaos.workflows.quality.case_lines import Line, masked
@@ -37,13 +35,6 @@ class Written(NamedTuple):
     lines: list[Line]
     faults: list[str]
     """One for each call that failed."""
-
-
-def manual_of(memory: Memory) -> list[MemoryHit]:
-    """The passages of the documents that every chat may read."""
-    entries = ((memory.read(path), path.relative_to(memory.home.memory).as_posix()) for path in memory.files(None))
-    documents = ((entry, path) for entry, path in entries if entry and not entry.origin and entry.trust == "trusted")
-    return [hit for entry, path in documents for hit in hits_of(entry, path, str)]
 
 
 def sample(manual: Sequence[MemoryHit], language: str, most: int) -> list[MemoryHit]:
