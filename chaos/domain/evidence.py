@@ -99,7 +99,7 @@ class MemoryHit:
     @property
     def page_url(self) -> str:
         """Docsify has the page after `#`, and the section after `?id=`."""
-        return self.url.rpartition("?id=" if "?id=" in self.url else "#")[0] if self.anchor else self.url
+        return self.url[: max(self.url.rfind("#"), self.url.rfind("?id="))] if self.anchor else self.url
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Manual:
         """By its name, its address, its source or its file. Empty if there is none."""
         named = named.strip()
         spellings = named, named.partition("#")[0], named.partition(": ")[0], named.partition(TITLE_STEP)[0]
-        found = (self._by_key.get(key) for each in spellings for key in (each.casefold(), address_key(each)))
+        found = (self._by_key.get(key) for each in spellings for key in (each.casefold(), _loosely(each)))
         return next(filter(None, found), ())
 
     def name_of(self, hit: MemoryHit) -> str:
@@ -51,12 +51,13 @@ class Manual:
 
     @cached_property
     def _by_key(self) -> dict[str, Page]:
-        keys: dict[str, Page] = {}
+        """A wiki's pages may differ only in their query, so a loose address counts only if one page has it."""
+        counts = Counter(_loosely(page[0].url) for page in self.pages)
+        keys = {_loosely(page[0].url): page for page in self.pages if counts[_loosely(page[0].url)] == 1}
         for page in self.pages:
-            top = page[0]
-            names = self.name_of(top), top.source, f"memory/{top.path}"
-            keys |= dict.fromkeys(filter(None, [*map(str.casefold, names), address_key(top.url)]), page)
-        return keys
+            names = self.name_of(page[0]), page[0].source, f"memory/{page[0].path}", page[0].page_url
+            keys |= dict.fromkeys(map(str.casefold, names), page)
+        return {key: page for key, page in keys.items() if key}
 
     def _contents(self, tokens: int) -> Contents:
         """A large manual loses its deepest headings first, and then its deepest pages."""
@@ -72,7 +73,7 @@ class Manual:
         return Contents(tuple(lines[place] for place in sorted(kept)), len(lines) - len(kept))
 
 
-def address_key(url: str) -> str:
+def _loosely(url: str) -> str:
     """The same for each section and each spelling of a page's address. Docsify has the page after `#/`."""
     return page_of(url.replace("#/", "", 1))
 

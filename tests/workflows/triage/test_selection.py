@@ -178,6 +178,15 @@ async def test_a_page_is_read_by_any_name_that_the_model_has_for_it(words_only, 
     assert "\ndocs/en.md\n" in model.requests[0]["messages"][0]["content"]
 
 
+async def test_pages_that_differ_only_in_their_query_are_kept_apart(words_only, chaos, model):
+    for number in 1, 12, 2:
+        add_page(chaos, f"p{number}", f"## Top\nThe backup of kind {number}.", url=f"{SITE}/view.php?id={number}")
+    named = f"{SITE}/view.php?id=1#top"
+    model.will(calls(("read_page", {"page": named})), finishes(reply="Kind 12.", supported=True, page=named))
+    assert (await chaos.ask(ASKED)).reply == f"Kind 12.\n{named}"
+    assert f"(from {SITE}/view.php?id=1)\n## Top {{#top}}\nThe backup of kind 1." in model.tool_results()[0]
+
+
 async def test_a_long_page_is_read_in_parts_and_none_of_it_is_lost(words_only, chaos, model):
     add_backups(chaos)
     parts = [("read_page", {"page": "Backups", "part": part}) for part in range(1, 6)]
