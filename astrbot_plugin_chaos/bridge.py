@@ -24,10 +24,15 @@ class Bridge:
         self._log = log
         self._trouble = "not called yet"
         self._watched: frozenset[str] | None = None
+        self._in_shadow: frozenset[str] = frozenset()
 
     def watches(self, chat: Chat) -> bool:
         """Only by Chaos's latest word, so that no group's talk is passed on unasked."""
         return chat.chat_type == "group" and chat.address in (self._watched or ())
+
+    def shadows(self, chat: Chat) -> bool:
+        """By Chaos's latest word, which holds while Chaos cannot be reached."""
+        return chat.address in self._in_shadow
 
     async def submit(self, body: bytes) -> str:
         """Chaos's own status, or `full`, `too_large` or `rejected`."""
@@ -46,6 +51,7 @@ class Bridge:
         query = f"wait={min(wait, _OFFLINE_POLL_SECONDS)}&offline=1" if is_offline else f"wait={wait}"
         _, answer = await self._call("GET", f"/v1/outbox?{query}", (200,), _POLL_SECONDS + 15)
         self._watched = frozenset(answer.get("watched") or ())
+        self._in_shadow = frozenset(answer.get("shadow") or ())
         return [Reply.of(item) for item in answer["items"]]
 
     async def acknowledge(self, reply_id: str, status: str) -> None:

@@ -165,7 +165,8 @@ class Chaos(Star):
         except Exception:
             logger.exception("Chaos: could not read a mention")
             with suppress(Exception):
-                await event.send(MessageChain([parts.Plain(notice("rejected", language_of(event.message_str)))]))
+                if not self._relay.shadows(_chat_of(event)):
+                    await event.send(MessageChain([parts.Plain(notice("rejected", language_of(event.message_str)))]))
         return None
 
     @filter.custom_filter(Unhide, priority=-sys.maxsize)

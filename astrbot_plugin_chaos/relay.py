@@ -47,8 +47,8 @@ class Relay:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def accept(self, mention: Mention) -> None:
-        # Notices to a bot could start a loop with it.
-        language = "" if mention.sender_is_bot else language_of(mention.text)
+        # Notices to a bot could start a loop with it, and a shadow chat gets none.
+        language = "" if mention.sender_is_bot or self.shadows(mention.chat) else language_of(mention.text)
         try:
             if self._ledger.spool(mention.chat.key(mention.message_id), language, mention.body()):
                 return self._arrived.set()
@@ -65,6 +65,9 @@ class Relay:
 
     def watches(self, chat: Chat) -> bool:
         return self._bridge.watches(chat)
+
+    def shadows(self, chat: Chat) -> bool:
+        return self._bridge.shadows(chat)
 
     def overhear(self, message: Mention) -> None:
         """It may be small talk, so it waits in memory alone, apart from mentions, and is never tried twice."""

@@ -97,7 +97,8 @@ def _platforms(app: App, inbox: Inbox) -> Iterator[Platform]:
         from chaos.platforms.qq.bridge import Bridge
 
         address = settings.qq_bridge_host, settings.qq_bridge_port
-        yield Bridge(inbox, app.outbox, address, app.bridge_token, settings.watched_chats, direct_accounts)
+        chats = settings.watched_chats, direct_accounts, app.access.in_shadow
+        yield Bridge(inbox, app.outbox, address, app.bridge_token, *chats)
 
 
 def _upkeep(app: App, triage: Triage) -> Iterator[Job]:

@@ -17,5 +17,7 @@ def watching(app: App, triage: Triage) -> Watching:
         log.warning("no model is set, so nothing is answered in UNPROMPTED_CHATS without a mention")
     reader, is_paused, quiet = OverheardReader(triage), app.maintainer_commands.is_paused, QuietPeople(app.database)
     stores = app.database, app.counters
-    unprompted = Unprompted(app.settings, *stores, app.messages, app.outbox, quiet, app.wording, is_paused)
-    return Watching(app.settings, app.search, reader, unprompted, *stores, app.reports, app.ledger, app.mask, is_paused)
+    gates = is_paused, app.access.serves
+    unprompted = Unprompted(app.settings, *stores, app.messages, app.outbox, quiet, app.wording, *gates)
+    steps = reader, unprompted, app.conversations_on(triage)
+    return Watching(app.settings, app.search, *steps, *stores, app.reports, app.ledger, app.mask, is_paused)

@@ -56,6 +56,7 @@ from chaos.store.quiet_people import QuietPeople
 from chaos.store.releases import ReleaseTable
 from chaos.store.reports import Reports
 from chaos.store.runs import Runs
+from chaos.store.shadow import ShadowTable
 from chaos.store.token_usage import TokenUsage
 from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.commands import Commands
@@ -64,6 +65,8 @@ from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.inbox.counting import Counting
 from chaos.workflows.inbox.maintainer_commands import MaintainerCommands
 from chaos.workflows.inbox.problem_commands import ProblemCommands
+from chaos.workflows.inbox.shadow import Shadow
+from chaos.workflows.inbox.vulnerabilities import RecentVulnerabilities
 from chaos.workflows.learning.consolidating import Consolidating
 from chaos.workflows.learning.distilling import Distilling
 from chaos.workflows.learning.proposing import Proposer
@@ -394,8 +397,12 @@ class App:
     def pictures(self) -> PictureReader:
         return PictureReader(Recogniser() if is_installed() else None, self.mask, self.settings.llm_images)
 
+    @cached_property
+    def shadow(self) -> Shadow:
+        return Shadow(self.access, self.messages, ShadowTable(self.database), RecentVulnerabilities())
+
     def conversations_on(self, triage: Triage) -> Conversations:
         steps = self.contexts, self.commands, self.choosing, triage, self.request_builder(triage), self.requests
         stores = self.database, self.messages, self.outbox, self.archive
         counting = Counting(self.database)
-        return Conversations(*steps, self.views, *stores, self.mask, self.pictures, counting)
+        return Conversations(*steps, self.views, *stores, self.mask, self.pictures, counting, self.shadow)

@@ -29,6 +29,9 @@ class Inbox(Protocol):
     def serves(self, chat: Chat, sender: str = "") -> bool:
         """Whether a chat has been let in. For a direct chat, that depends on the sender."""
 
+    def shadows(self, chat: Chat) -> bool:
+        """Whether a chat is read, though nothing may be written to it."""
+
     def is_paused(self, chat: Chat) -> bool:
         """For a platform that turns a message away by itself: a paused chat is not told why."""
 
@@ -51,8 +54,8 @@ class Platform(Protocol):
     def running(self) -> AbstractAsyncContextManager[None]:
         """Receive messages, and deliver this channel's outbox, while inside."""
 
-    async def take_up(self, message: Message) -> Message:
-        """Work on a message is starting: fetch whatever its event only pointed to."""
+    async def take_up(self, message: Message, is_shadow: bool) -> Message:
+        """Work on a message is starting: fetch whatever its event only pointed to. In shadow, show no sign."""
 
 
 @runtime_checkable

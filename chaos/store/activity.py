@@ -11,7 +11,7 @@ from chaos.domain.text import clip
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import NOT_A_TRIAL
-from chaos.store.messages import MESSAGE
+from chaos.store.messages import IN_SHADOW, MESSAGE
 from chaos.store.problems import ProblemTable
 from chaos.store.token_usage import Tokens, TokenUsage
 
@@ -218,7 +218,8 @@ class Activity:
         # The subquery lets both halves be read from indexes alone.
         sql = (
             "SELECT intent, count(*) FROM messages WHERE received_at >= ? AND received_at < ? AND intent IS NOT NULL"
-            f" AND seq NOT IN (SELECT seq FROM messages WHERE {AT_THE_TERMINAL}) GROUP BY +intent"
+            f" AND seq NOT IN (SELECT seq FROM messages WHERE {AT_THE_TERMINAL})"
+            f" AND seq NOT IN (SELECT seq FROM messages WHERE {IN_SHADOW}) GROUP BY +intent"
         )
         return {row[0]: row[1] for row in self._db.rows(sql, since, until)}
 

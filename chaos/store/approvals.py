@@ -7,8 +7,10 @@ from typing import Literal
 from chaos.domain.messages import Chat
 from chaos.store.activity import Activity
 from chaos.store.database import Database
+from chaos.store.messages import IN_SHADOW
 
-ChatState = Literal["waiting", "allowed", "ignored", "inherited"]
+Decided = Literal["allowed", "shadow", "ignored"]
+ChatState = Literal["waiting", "inherited"] | Decided
 """An `inherited` group was served before chats needed approval. It stays so only while `ALLOWED_CHATS` is unset."""
 
 
@@ -36,7 +38,7 @@ class Approvals:
     def all(self) -> list[Approval]:
         return [Approval(*row) for row in self._db.rows("SELECT address, state, since FROM approvals ORDER BY since")]
 
-    def decide(self, address: str, state: Literal["allowed", "ignored"]) -> None:
+    def decide(self, address: str, state: Decided) -> None:
         sql = "INSERT INTO approvals VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET state = ?2, since = ?3"
         self._db.execute(sql, address, state, time.time())
 
@@ -58,7 +60,8 @@ class Approvals:
         platform, _, sender_id = person.partition(":")
         rows = self._db.rows(
             "SELECT json_extract(message, '$.chat.id') FROM messages WHERE seq IN (SELECT max(seq) FROM messages"
-            " WHERE json_extract(message, '$.sender_id') = ? AND chat GLOB '*-group-*' AND chat GLOB ? GROUP BY chat)",
+            " WHERE json_extract(message, '$.sender_id') = ? AND chat GLOB '*-group-*' AND chat GLOB ?"
+            f" AND NOT {IN_SHADOW} GROUP BY chat)",
             *(sender_id, f"{platform}-*"),
         )
         return [f"{platform}:{row[0]}" for row in rows]

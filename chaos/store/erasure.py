@@ -39,6 +39,7 @@ class PersonRows:
         reports = database.rows("SELECT id, text FROM reports WHERE person = ?", person)
         self.reports: list[int] = [row[0] for row in reports]
         self.followed: int = database.value("SELECT count(*) FROM heard WHERE person = ?", person)
+        self.shadow_replies: int = database.value("SELECT count(*) FROM shadow_replies WHERE person = ?", person)
         self.conversations: set[str] = {*(row[1] for row in messages), *spoke_in(database, person).all()}
         self.said: set[str] = {row[-1] for row in (*messages, *reports)}
         self._places = {(row[1], row[2]) for row in messages}
@@ -70,7 +71,7 @@ class PersonRows:
         db.execute(f"UPDATE requests SET reporter = '', record = '' WHERE {_THEIRS}", *self._key)
         db.execute("UPDATE changes SET actor = ? WHERE actor = ?", ERASED, self._person)
         db.execute("UPDATE reports SET text = '', title = '', author = '' WHERE author = ?", self._person)
-        for table in "reports", "heard":
+        for table in "reports", "heard", "shadow_replies":
             db.execute(f"DELETE FROM {table} WHERE person = ?", self._person)
         db.execute("DELETE FROM counters WHERE name IN (?1, 'told ' || ?1)", self._person)
         db.execute("DELETE FROM archive_queue WHERE instr(line, ?)", pseudonym(self._person))

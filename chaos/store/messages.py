@@ -1,6 +1,7 @@
 """Messages and their answers: the inbox, the conversations, and the lines that wait to be archived.
 
 A message is `waiting` (or `terminal`, while a command and not the service works on it), then `answered` or `set_aside`.
+In a shadow chat it has states of its own, in which it is no turn of a conversation and is never archived.
 """
 
 import hashlib
@@ -24,6 +25,10 @@ KEPT_CHARACTERS_OF_A_FILE = 20_000
 
 COMMAND = "command"
 """In place of an intent, for a message that was settled by rule. It is no turn of its conversation."""
+
+SHADOW_WAITING, SHADOW, SHADOW_WITHHELD = "shadow_waiting", "shadow", "shadow_withheld"
+"""`SHADOW` has a would-be answer. `SHADOW_WITHHELD` was a likely vulnerability, and has no words."""
+IN_SHADOW = "state GLOB 'shadow*'"
 
 _SHORT_MESSAGE = 4000
 _LATEST = "(SELECT * FROM messages WHERE chat = ?1 AND state = 'answered' ORDER BY seq DESC LIMIT 500)"
@@ -69,7 +74,9 @@ class MessageTable:
 
     def waiting(self) -> list[int]:
         """The sequence number of each message that the service owes an answer."""
-        return [row[0] for row in self._db.rows("SELECT seq FROM messages WHERE state = 'waiting' ORDER BY seq")]
+        in_shadow = f"SELECT seq FROM messages WHERE {IN_SHADOW} AND state = '{SHADOW_WAITING}'"
+        sql = f"SELECT seq FROM messages WHERE state = 'waiting' UNION ALL {in_shadow} ORDER BY seq"
+        return [row[0] for row in self._db.rows(sql)]
 
     def count_attempt(self, seq: int, change: int = 1) -> None:
         self._db.execute("UPDATE messages SET attempts = attempts + ? WHERE seq = ?", change, seq)
@@ -122,11 +129,10 @@ class MessageTable:
                 reply,
                 seq,
             )
-            self._db.execute(
-                "INSERT INTO archive_queue (file, line) VALUES (?, ?)",
-                f"{message.chat.key}/{now:%Y-%m-%d}.jsonl",
-                orjson.dumps(line).decode(),
-            )
+            if state != SHADOW:
+                file = f"{message.chat.key}/{now:%Y-%m-%d}.jsonl"
+                sql = "INSERT INTO archive_queue (file, line) VALUES (?, ?)"
+                self._db.execute(sql, file, orjson.dumps(line).decode())
 
     def turns(self, conversation: str, since: float, most: int) -> list[Turn]:
         """A conversation's latest answered turns, oldest first."""
@@ -153,7 +159,7 @@ class MessageTable:
         """The sender's last message that no rule settled: in this conversation, or else anywhere in this chat."""
         for column, place in (("conversation", message.conversation), ("chat", message.chat.key)):
             seq: int | None = self._db.value(
-                f"SELECT seq FROM messages JOIN runs USING (seq) WHERE {column} = ?"
+                f"SELECT seq FROM messages JOIN runs USING (seq) WHERE {column} = ? AND NOT {IN_SHADOW}"
                 " AND json_extract(message, '$.sender_id') = ? AND json_extract(run, '$.route') != 'rule'"
                 " ORDER BY seq DESC LIMIT 1",
                 place,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from chaos.domain.requests import PRIVATE, State
 from chaos.store.activity import AT_THE_TERMINAL, WRONG
 from chaos.store.database import Database
+from chaos.store.messages import IN_SHADOW
 
 
 def _became(*states: State) -> str:
@@ -49,9 +50,9 @@ class Shares:
 
 
 def shares(database: Database, since: float) -> Shares:
-    """Of the messages that the platforms have brought since a time."""
+    """Of the messages that the platforms have brought since a time, outside shadow chats."""
     subject = f"{_SUBJECT} OR (intent = 'follow_up' AND ({_FILED} OR {_JOINED}))"
     totals = ", ".join(f"total({test})" for test in (subject, *TESTS.values()))
     sql = f"SELECT {totals} FROM messages LEFT JOIN runs USING (seq) WHERE received_at >= ? AND NOT {AT_THE_TERMINAL}"
-    [(subjects, *counts)] = database.rows(sql, since)
+    [(subjects, *counts)] = database.rows(f"{sql} AND NOT {IN_SHADOW}", since)
     return Shares(int(subjects), dict(zip(TESTS, map(int, counts), strict=True)))

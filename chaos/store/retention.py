@@ -24,7 +24,8 @@ def remove_messages(database: Database, before: float, most: int) -> int:
     """Those that are still owed an answer stay."""
     with database.transaction():
         rows = database.rows(
-            "SELECT seq, conversation, message FROM messages WHERE received_at < ? AND state != 'waiting' LIMIT ?",
+            "SELECT seq, conversation, message FROM messages WHERE received_at < ? AND state NOT GLOB '*waiting'"
+            " LIMIT ?",
             before,
             most,
         )
@@ -40,10 +41,11 @@ def remove_messages(database: Database, before: float, most: int) -> int:
 
 
 def remove_copies(database: Database, before: float, most: int) -> int:
-    """Those of an answer that was marked wrong stay as long as their run."""
+    """Those of an answer that was marked, by its asker or a maintainer, stay as long as their run."""
     return database.execute(
         "DELETE FROM run_copies WHERE seq IN (SELECT seq FROM run_copies JOIN runs USING (seq) WHERE finished_at < ?"
-        f" AND NOT EXISTS (SELECT 1 FROM bookmarks WHERE name = '{WRONG}' || seq) LIMIT ?)",
+        f" AND NOT EXISTS (SELECT 1 FROM bookmarks WHERE name = '{WRONG}' || seq)"
+        " AND seq NOT IN (SELECT seq FROM marks) LIMIT ?)",
         *(before, most),
     )
 

@@ -19,7 +19,7 @@ from chaos.domain.verdict import Copies, Run
 from chaos.store.chats import NAMES
 from chaos.store.database import Database
 from chaos.store.ledger import NOT_A_TRIAL
-from chaos.store.messages import MESSAGE
+from chaos.store.messages import IN_SHADOW, MESSAGE, SHADOW
 from chaos.store.outcomes import TESTS
 
 PAGE = 50
@@ -83,6 +83,10 @@ class Record:
     """None for a message that waits, or was set aside."""
     outcomes: tuple[str, ...]
 
+    @property
+    def can_be_marked(self) -> bool:
+        return bool(self.reply) and self.state in ("answered", SHADOW)
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -114,7 +118,7 @@ class Runs:
         given = {test: value for test, value in given.items() if value}
         tests, values = ["seq < ?", *given], [before, *given.values()]
         if wanted.outcome:
-            tests.append(TESTS.get(wanted.outcome, "false"))
+            tests += TESTS.get(wanted.outcome, "false"), f"NOT {IN_SHADOW}"
         tests += [_searching(_HOLDS, word, values) for word in wanted.words.split()[:MOST_WORDS]]
         tests.append(_searching(_IS_FROM, wanted.sender, values))
         sql = f"{_RECORDS} WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"

@@ -237,5 +237,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             seq INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
             is_right INTEGER NOT NULL
         )""",
+        "CREATE INDEX messages_in_shadow ON messages (seq) WHERE state GLOB 'shadow*'",
+        """CREATE TABLE shadow_replies (
+            seq INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+            message_id TEXT NOT NULL,
+            person TEXT NOT NULL,
+            text TEXT NOT NULL,
+            UNIQUE (seq, message_id)
+        )""",
     ),
 )

@@ -45,7 +45,7 @@ class Feishu:
         notes = Notes(database)
         self._replies = Replies(self._api, notes)
         self._reactions = Reactions(self._api, notes)
-        self._cards = Cards(self._api, self._replies, ledger, notes, views)
+        self._cards = Cards(self._api, self._replies, ledger, notes, views, inbox.shadows)
         self._courier = Courier(outbox, self._replies, self._reactions, self._cards, views.wording)
         self._reception = Reception(
             settings, inbox, outbox, self._cards, self._reactions, Threads(database), views.wording
@@ -69,8 +69,9 @@ class Feishu:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def take_up(self, message: Message) -> Message:
-        self._reactions.add(message.id)  # It has one already, unless that failed or a restart came first.
+    async def take_up(self, message: Message, is_shadow: bool) -> Message:
+        if not is_shadow:
+            self._reactions.add(message.id)  # It has one already, unless that failed or a restart came first.
         try:
             return await Reading(self._api, message, self._reception.bot).whole()
         except Exception:  # The message's own text still deserves an answer.

@@ -6,11 +6,12 @@ answer to a click fails or is reverted, so writers wait for that answer, and wri
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
+from chaos.domain.messages import Chat
 from chaos.domain.requests import Request
 from chaos.platforms.feishu import api, rendering
 from chaos.platforms.feishu.api import Api, FeishuError, RejectedError, UnavailableError
@@ -40,12 +41,15 @@ class _Desk:
 
 
 class Cards:
-    def __init__(self, client: Api, replies: Replies, ledger: Ledger, notes: Notes, views: Views) -> None:
+    def __init__(
+        self, client: Api, replies: Replies, ledger: Ledger, notes: Notes, views: Views, shadows: Callable[[Chat], bool]
+    ) -> None:
         self._api = client
         self._replies = replies
         self._ledger = ledger
         self._cards = notes.cards
         self._views = views
+        self._shadows = shadows
         self._desks: WeakValueDictionary[str, _Desk] = WeakValueDictionary()
         self._behind = set(notes.cards.names())
 
@@ -95,6 +99,8 @@ class Cards:
     async def _current(self, request_id: str, desk: _Desk) -> Card | None:
         """The request's card, made or brought up to date, or None if that cannot be done."""
         request, card = self._ledger.if_sound(request_id), self._cards.get(request_id)
+        if request and self._shadows(request.origin.chat):
+            return None
         try:
             if request and card:
                 card = card if card.step == request.step else await self._update(request, card, desk)

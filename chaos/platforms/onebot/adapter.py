@@ -73,7 +73,7 @@ class OneBot:
                     task.cancel()
                 await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def take_up(self, message: Message) -> Message:
+    async def take_up(self, message: Message, is_shadow: bool) -> Message:
         if not message.references:
             return message
         return await Reading(message, await self.accounts.awaited_link(message.chat.account), self._downloads).whole()

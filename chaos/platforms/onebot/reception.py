@@ -108,7 +108,8 @@ class Reception:
         chat, sender, link = message.chat, message.sender_id, self._accounts.link(message.chat.account)
         if sender in self._accounts:
             return True
-        if sender not in self._is_robot and link and chat.type == "group" and self._inbox.serves(chat):
+        is_read = chat.type == "group" and (self._inbox.serves(chat) or self._inbox.shadows(chat))
+        if sender not in self._is_robot and link and is_read:
             where = {"group_id": as_number(chat.id), "user_id": as_number(sender)}
             member = await link.look_up("get_group_member_info", MEMBER_SECONDS, **where)
             if isinstance(member, dict):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 
 from aiohttp import web
@@ -44,9 +44,11 @@ class Bridge:
         token: str,
         watched: Sequence[str] = (),
         direct_accounts: Collection[str] = (),
+        in_shadow: Callable[[], list[str]] = list,
     ) -> None:
         """`direct_accounts` are those that OneBot serves at the moment."""
         self._share = Share(direct_accounts, inverted=True)
+        self._in_shadow = in_shadow
         self._inbox = inbox
         self._outbox = outbox
         self._address = address
@@ -74,7 +76,7 @@ class Bridge:
             log.info("the QQ bridge is listening", extra={"address": f"{host}:{port}"})
             yield
 
-    async def take_up(self, message: Message) -> Message:
+    async def take_up(self, message: Message, is_shadow: bool) -> Message:
         return message
 
     @web.middleware
@@ -119,8 +121,8 @@ class Bridge:
             if self._next_poll_by == due:  # The plugin has hung up, and no later poll has taken over.
                 self._next_poll_by = time.monotonic() + BETWEEN_POLLS_SECONDS
             raise
-        watched = {"watched": self._watched} if self._watched else {}
-        return web.json_response({"items": [render_item(item) for item in items], **watched})
+        chats = {name: chats for name, chats in (("watched", self._watched), ("shadow", self._in_shadow())) if chats}
+        return web.json_response({"items": [render_item(item) for item in items], **chats})
 
     async def _post_ack(self, request: web.Request) -> web.Response:
         status = parse_ack(await request.read())

@@ -30,12 +30,19 @@ class ChatAccess:
             return True
         if chat.type == "group":
             return self._is_allowed(chat.address)
-        is_own_address = chat.address not in self._named_groups and not self.approvals.is_also_a_group(chat)
-        if is_own_address and (state := self._state(chat.address)) != "waiting":
+        if self._has_own_address(chat) and (state := self._state(chat.address)) != "waiting":
             return state == "allowed"
         if EVERY_CHAT in self.settings.allowed_chats or sender in self.settings.maintainers:
             return True
         return any(map(self._is_allowed, self.approvals.groups_of(sender)))
+
+    def shadows(self, chat: Chat) -> bool:
+        """A shadow chat is read, but not served."""
+        is_listed = chat.capabilities.is_reachable and self.approvals.state(chat.address) == "shadow"
+        return is_listed and (chat.type == "group" or self._has_own_address(chat))
+
+    def only_reads(self, message: Message) -> bool:
+        return self.shadows(message.chat) and not self.admits(message)
 
     def still_serves(self, chat: Chat) -> bool:
         """For a chat that was served once. With none of its messages kept, a direct chat's person is not known."""
@@ -44,10 +51,10 @@ class ChatAccess:
 
     def may_send(self, item: Outgoing) -> bool:
         """A chat that is no longer served gets no more news, and no answer that was still on its way."""
-        return self.still_serves(item.to.chat) or item.id == _notice_id(item.to)
+        return self.still_serves(item.to.chat) or (item.id == _notice_id(item.to) and not self.shadows(item.to.chat))
 
     def admits(self, message: Message) -> bool:
-        """A maintainer's `/allow` is the one message that is taken from a group that is not served."""
+        """A maintainer's `/allow` is the one message that is answered in a group that is not served."""
         is_maintainers = message.sender in self.settings.maintainers
         return self.serves(message.chat, message.sender) or (
             is_maintainers and message.chat.type == "group" and typed_command(message.text) == Command("allow")
@@ -73,6 +80,12 @@ class ChatAccess:
         """The groups that have asked to be let in."""
         return [each for each in self.approvals.all() if each.state == "waiting" and not self._is_allowed(each.address)]
 
+    def in_shadow(self) -> list[str]:
+        return [each.address for each in self.approvals.all() if each.state == "shadow"]
+
+    def _has_own_address(self, direct: Chat) -> bool:
+        return direct.address not in self._named_groups and not self.approvals.is_also_a_group(direct)
+
     @property
     def _named_groups(self) -> tuple[str, ...]:
         return (*self.settings.watched_chats, *filter(None, [self.settings.maintainers_chat]))
@@ -83,7 +96,7 @@ class ChatAccess:
     def _state(self, address: str) -> ChatState:
         """A maintainer's decision comes first, and then the settings."""
         stored, listed = self.approvals.state(address), self.settings.allowed_chats
-        if stored in ("allowed", "ignored"):
+        if stored in ("allowed", "shadow", "ignored"):
             return stored
         is_named = EVERY_CHAT in listed or address in listed or address in self._named_groups
         return "allowed" if is_named or (stored == "inherited" and not listed) else "waiting"

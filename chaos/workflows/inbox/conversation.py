@@ -25,6 +25,7 @@ from chaos.workflows.inbox.commands import Commands
 from chaos.workflows.inbox.context import ContextReader
 from chaos.workflows.inbox.counting import Counting
 from chaos.workflows.inbox.results import Outcome, record_of, verdict_of
+from chaos.workflows.inbox.shadow import Shadow
 from chaos.workflows.requests.building import RequestBuilder
 from chaos.workflows.requests.choosing import Choosing
 from chaos.workflows.requests.edits import edit_in
@@ -55,11 +56,12 @@ class Conversations:
     mask: Callable[[str], str]
     pictures: PictureReader
     counting: Counting
+    shadow: Shadow
 
     async def respond(self, seq: int, message: Message, is_overdue: bool = False) -> tuple[Verdict | None, Run]:
         """Answer a stored message in its chat. The answer, its effects and all that is to be sent are one commit."""
         context = self.contexts.read(message)
-        if await self._settled_by_rule(seq, message, context):
+        if not self.shadow.covers(seq, message) and await self._settled_by_rule(seq, message, context):
             return None, Run()
         context = replace(context, message=await self.pictures.read(context.message), is_overdue=is_overdue)
         readings, run = await self.triage.read(context)
@@ -144,18 +146,27 @@ class Conversations:
         message, mark = context.message, self.mark(context, run)
         outcomes = self._decide(context, readings, self.contexts.tracker_state(context))
         verdict, requests = verdict_of(outcomes, run, mark), [each.request for each in outcomes if each.request]
+        run.unanswered = any(each.unanswered for each in readings)
+        if self.shadow.covers(seq, message):
+            run.copies.draft = verdict.shown_draft
+            self.shadow.keep(seq, message, self._as_if_sent(verdict, requests, mark), record_of(outcomes), run)
+            return verdict
         if verdict.reply:
             self.outbox.add(Outgoing(Origin.of(message), "answer", verdict.reply))
             self.requests.start(*requests)
         else:
             self.requests.start(*requests, as_answer=partial(marked, mark=mark))
             verdict = replace(verdict, reply=self.views.status(requests[0]))
-        run.unanswered = any(each.unanswered for each in readings)
         self._keep(seq, message, verdict.intent, verdict.reply, record_of(outcomes), run)
         for outcome in outcomes:
             self._carry_out(message, outcome.decision)
             self.counting.count(seq, context, *outcome)
         return verdict
+
+    def _as_if_sent(self, verdict: Verdict, requests: Sequence[Request], mark: str) -> Verdict:
+        """With the line that would have led each draft or known issue."""
+        shown = "\n\n".join(self.views.status(each) for each in requests if each.is_worth_offering and not each.held)
+        return replace(verdict, reply=f"{verdict.reply}\n\n{shown}".strip() if verdict.reply else marked(shown, mark))
 
     def _carry_out(self, message: Message, decision: Decision) -> None:
         if change := decision.amendment:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
+from chaos.domain.choices import typed_choice
+from chaos.domain.commands import typed_command
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.store.counters import Counters
@@ -37,7 +39,14 @@ class Gates:
     wording: Wording
 
     def pass_through(
-        self, message: Message, waiting: int, *, is_choice: bool, is_maintainers_command: bool, is_paused: bool
+        self,
+        message: Message,
+        waiting: int,
+        *,
+        is_choice: bool,
+        is_maintainers_command: bool,
+        is_paused: bool,
+        is_shadow: bool,
     ) -> str | None:
         """Count a message as admitted, or name the gate that stops it. Call it in the transaction that stores it.
 
@@ -57,10 +66,11 @@ class Gates:
             return "full"
         daily = _Budget("daily_budget", "everyone", settings.daily_messages, DAY, message.chat.key)
         if not (is_choice or is_maintainers_command) and (spent := self._spend(message.sender, daily)):
-            self._tell_once(message, spent)
+            if not is_shadow:
+                self._tell_once(message, spent)
             return spent.name
         self.counters.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
-        return None
+        return "shadow_command" if is_shadow and (typed_command(message.text) or typed_choice(message.text)) else None
 
     def spend(self, sender: str) -> str | None:
         """Count a question to the API, apart from the chats, or name the spent budget. It needs a transaction."""

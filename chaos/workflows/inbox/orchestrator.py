@@ -24,7 +24,7 @@ from chaos.knowledge.search.engine import Search
 from chaos.platforms.protocol import Admission, Platform, Toast
 from chaos.store.database import Database
 from chaos.store.locks import ADMISSION_SECONDS
-from chaos.store.messages import COMMAND, MessageTable
+from chaos.store.messages import COMMAND, SHADOW_WAITING, MessageTable
 from chaos.store.outbox import Outbox
 from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.acknowledging import Acknowledging
@@ -74,6 +74,7 @@ class Orchestrator:
         model_timeout: float,
     ) -> None:
         self._conversations = conversations
+        self._shadow = conversations.shadow
         self._access = access
         self._gates = gates
         self._choosing = choosing
@@ -87,7 +88,7 @@ class Orchestrator:
         self._search = search
         self._queue = FairQueue(slots)
         self._overdue_after = min(OVERDUE_SECONDS, model_timeout)
-        self._acknowledging = Acknowledging(messages, outbox, wording)
+        self._acknowledging = Acknowledging(messages, outbox, wording, self._shadow)
         self._platforms: Sequence[Platform] = ()
         self._tasks: set[asyncio.Task[None]] = set()
         self._suspects = asyncio.Lock()
@@ -101,8 +102,8 @@ class Orchestrator:
 
     async def admit(self, message: Message) -> Admission:
         if not message.mentioned:
-            is_read = self.serves(message.chat) and await self._watching.overhear(message)
-            return "overheard" if is_read else "refused"
+            may_read = self.serves(message.chat) or self.shadows(message.chat)
+            return "overheard" if may_read and await self._watching.overhear(message) else "refused"
         if not self._watching.note_mention(message):
             return "refused"
         message = await self._masked(message)
@@ -120,31 +121,39 @@ class Orchestrator:
         ahead = len(self._queue) + self._arriving
         self._arriving += 1
         try:
-            gate, seq = await self._database.commit(lambda: self._store(message, ahead), ADMISSION_SECONDS)
+            gate, seq, is_shadow = await self._database.commit(lambda: self._store(message, ahead), ADMISSION_SECONDS)
         finally:
             self._arriving -= 1
         if gate:
             log.info("message not admitted", extra={"gate": gate, "chat": message.chat.address})
-            return _TOLD_AS_IT_IS.get(gate, "refused")
+            return "refused" if is_shadow else _TOLD_AS_IT_IS.get(gate, "refused")
+        if is_shadow:
+            self._shadow.await_replies(message)
         self._queue.add(_ticket(seq, message))
         self._start_what_may()
-        return "queued"
+        # A platform that hears "queued" shows that an answer is coming, and apologises if none does.
+        return "overheard" if is_shadow else "queued"
 
-    def _store(self, message: Message, ahead: int) -> tuple[str | None, int]:
-        if not self._access.admits(message):
+    def _store(self, message: Message, ahead: int) -> tuple[str | None, int, bool]:
+        is_shadow = self._access.only_reads(message)
+        if not (is_shadow or self._access.admits(message)):
             self._access.note_new_group(message, self._outbox, self._wording)
-            return "not_allowed", 0
+            return "not_allowed", 0, False
         gate = self._gates.pass_through(
             message,
             ahead,
             is_choice=self._choosing.is_open_choice(message),
             is_maintainers_command=self._maintainers.is_their_command(message),
             is_paused=self.is_paused(message.chat),
+            is_shadow=is_shadow,
         )
-        return gate, 0 if gate else self._messages.add(message, "waiting")
+        return gate, 0 if gate else self._messages.add(message, SHADOW_WAITING if is_shadow else "waiting"), is_shadow
 
     def serves(self, chat: Chat, sender: str = "") -> bool:
         return self._access.serves(chat, sender)
+
+    def shadows(self, chat: Chat) -> bool:
+        return self._access.shadows(chat)
 
     def is_paused(self, chat: Chat) -> bool:
         return self._maintainers.is_paused(chat.address)
@@ -230,7 +239,7 @@ class Orchestrator:
     async def _answer(self, seq: int, message: Message, is_overdue: bool) -> None:
         for platform in self._platforms:
             if platform.channel == message.chat.channel:
-                whole = await platform.take_up(message)
+                whole = await platform.take_up(message, self._shadow.covers(seq, message))
                 message = message if whole is message else await self._masked(whole)
         verdict, run = await self._conversations.respond(seq, message, is_overdue)
         facts = {
@@ -246,8 +255,11 @@ class Orchestrator:
     def _set_aside(self, seq: int, message: Message) -> None:
         apology = self._wording.say(self._messages.language_for(message), "apology")
         with self._database.transaction():
-            self._messages.answer(seq, message, "", apology, "set_aside")
-            self._outbox.add(Outgoing(Origin.of(message), "answer", apology))
+            if self._shadow.covers(seq, message):  # It was never read, so it may be a vulnerability.
+                self._shadow.table.withhold(seq, message, time.time())
+            else:
+                self._messages.answer(seq, message, "", apology, "set_aside")
+                self._outbox.add(Outgoing(Origin.of(message), "answer", apology))
         log.error("a message was set aside", extra={"seq": seq})
 
 

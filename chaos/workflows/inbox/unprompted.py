@@ -14,7 +14,7 @@ from chaos.agent.phrases import says_it_works, says_never_mind
 from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.commands import BOT_NAMES, STOP_TALKING, typed_command
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.verdict import Run
 from chaos.store.counters import Counters
@@ -47,11 +47,14 @@ class Unprompted:
     quiet: QuietPeople
     wording: Wording
     is_paused: Callable[[str], bool]
+    serves: Callable[[Chat], bool]
     _open: dict[tuple[str, str], _Open] = field(default_factory=dict, init=False)
 
     def notice(self, message: Message) -> None:
         """Call it for each message as it arrives. Unless that is a mention, `settle` must follow."""
         if message.chat.address not in self.settings.unprompted_chats or _key(message) in self._open:
+            return
+        if not self.serves(message.chat):
             return
         if not message.mentioned and self._tells_chaos_to_stop(message):
             self.quiet.add(message.sender)
@@ -84,6 +87,7 @@ class Unprompted:
             _key(question) in self._open
             and time.time() - question.sent_at <= settings.unprompted_wait_seconds + settings.message_max_age_seconds
             and question.sender not in self.quiet
+            and self.serves(chat)
             and not self.is_paused(chat.address)
             and self.counters.count(f"unprompted {chat.address}") < settings.unprompted_hourly_answers
         )

@@ -3,6 +3,8 @@
 Until the classifier has passed a message it is in memory alone: it is not stored, logged or sent to any server. One
 that passes then waits for the model, still in memory, after the platform has had its receipt. Both steps take one
 message at a time, so that a busy group does not hold up mentions.
+
+In a shadow chat nothing is counted. A question gets a would-be answer, and the lines after it are kept beside that.
 """
 
 import asyncio
@@ -22,7 +24,8 @@ from chaos.domain.commands import typed_command
 from chaos.domain.evidence import QUERY_CHARACTERS, Intent
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.domain.text import shorten
-from chaos.domain.verdict import Run
+from chaos.domain.turns import TurnRecord
+from chaos.domain.verdict import Run, Verdict
 from chaos.knowledge.intent.overheard import Heard, classify_overheard
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.meaning import Meaning
@@ -31,14 +34,14 @@ from chaos.store.counters import Counters
 from chaos.store.database import Database
 from chaos.store.ledger import Ledger
 from chaos.store.locks import ADMISSION_SECONDS, when_unlocked
-from chaos.store.messages import pseudonym
+from chaos.store.messages import SHADOW_WAITING, pseudonym
 from chaos.store.problems import ProblemTable
 from chaos.store.reports import Reports
 from chaos.store.token_usage import TokenUsage
+from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.inbox.copies import Copies
 from chaos.workflows.inbox.gates import DAY, HOUR
 from chaos.workflows.inbox.unprompted import Unprompted
-from chaos.workflows.requests.continuing import WITHHELD_SECONDS, continues_withheld
 from chaos.workflows.triage.overheard_reader import Judgement, OverheardReader
 
 log = logging.getLogger(__name__)
@@ -55,6 +58,7 @@ class Watching:
     search: Search
     reader: OverheardReader
     unprompted: Unprompted
+    conversations: Conversations
     database: Database
     counters: Counters
     reports: Reports
@@ -63,11 +67,12 @@ class Watching:
     is_paused: Callable[[str], bool]
     _lane: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1), init=False)
     _waiting: Counter[str] = field(default_factory=Counter, init=False)
-    _for_the_model: deque[tuple[Message, Intent]] = field(default_factory=deque, init=False)
-    _withheld: dict[str, tuple[float, str]] = field(default_factory=dict, init=False)
+    _for_the_model: deque[tuple[Message, Intent, bool]] = field(default_factory=deque, init=False)
+    """Each with the classifier's guess, and whether it was said in shadow."""
 
     def __post_init__(self) -> None:
         self._copies = Copies(self.settings.message_max_age_seconds)
+        self._shadow = self.conversations.shadow
 
     def note_mention(self, message: Message) -> bool:
         """False if it also mentions another of the bot's accounts, which has taken it."""
@@ -100,10 +105,14 @@ class Watching:
     async def ask_the_model(self) -> None:
         """About one line at a time, so that the budget holds."""
         while self._for_the_model:
-            line, guess = self._for_the_model.popleft()
+            line, guess, is_shadow = self._for_the_model.popleft()
             tokens = self.settings.unprompted_daily_tokens - self.counters.count(TOKENS)
+            tokens = tokens if self._is_fresh(line) else 0
             try:
-                await self._judge(line, guess, tokens if self._is_fresh(line) else 0)
+                if is_shadow or self._shadow.access.shadows(line.chat):
+                    await self._try_in_shadow(line, guess, tokens)
+                else:
+                    await self._judge(line, guess, tokens)
             finally:
                 self.unprompted.settle(line)
 
@@ -115,15 +124,24 @@ class Watching:
 
     async def _read(self, message: Message) -> bool:
         """True if the message now waits for the model. Otherwise it has been counted or dropped."""
-        if message.sender in self.settings.maintainers or len(message.text) > MAX_MESSAGE_CHARACTERS:
+        is_maintainers, is_shadow = (
+            message.sender in self.settings.maintainers,
+            self._shadow.access.shadows(message.chat),
+        )
+        if (is_maintainers and not is_shadow) or len(message.text) > MAX_MESSAGE_CHARACTERS:
             return False
         line, heard = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
         if heard == "vulnerability":
-            self._withheld[line.sender] = time.time(), line.text
-        elif heard and self.reader.triage.models and len(self._for_the_model) < MOST_WAITING:
-            self._for_the_model.append((line, heard))
+            self._shadow.vulnerabilities.note(line)
+            return False
+        if is_shadow and line.text and not self._continues_withheld(line):
+            await when_unlocked(partial(self._shadow.hear, line, bool(heard)), ADMISSION_SECONDS)
+        if not heard or is_maintainers:
+            return False
+        if (is_shadow or self.reader.triage.models) and len(self._for_the_model) < MOST_WAITING:
+            self._for_the_model.append((line, heard, is_shadow))
             return True
-        elif heard:
+        if not is_shadow:
             await self._judge(line, heard, tokens=0)
         return False
 
@@ -141,18 +159,51 @@ class Watching:
         """Count a line by the model's word, if that can be had for `tokens`, or else by the classifier's guess."""
         if not self._may_count(line) or self._continues_withheld(line):
             return
-        run, loop = Run(), asyncio.get_running_loop()
+        run = Run()
         judged = await self.reader.ask(line, tokens, run) if tokens > 0 else None
         if judged is None:
-            is_near = partial(loop.run_in_executor, self._lane, self.reader.counts_without_a_model, line)
-            judged = Judgement(guess if guess != "question" and await is_near() else None)
+            judged = Judgement(guess if guess != "question" and await self._is_near(line) else None)
         if judged.is_vulnerability:
-            self._withheld[line.sender] = time.time(), line.text
+            self._shadow.vulnerabilities.note(line)
         if not (judged.intent or run.tokens):
             return
         seconds = math.inf if run.tokens else ADMISSION_SECONDS  # No platform waits for a line that the model has read.
         if await self.database.commit(partial(self._record, line, judged, run), seconds) and run.sourced:
             self.unprompted.offer(line, judged.reply, run)
+
+    async def _is_near(self, line: Message) -> bool:
+        return await asyncio.get_running_loop().run_in_executor(self._lane, self.reader.counts_without_a_model, line)
+
+    async def _try_in_shadow(self, line: Message, guess: Intent, tokens: int) -> None:
+        """The built-in reasoner never stands in for a model here, since the marks would then mislead about that."""
+        if not self._may_count(line) or self._continues_withheld(line):
+            return
+        if self.reader.triage.models:
+            run = Run()
+            judged = await self.reader.ask(line, tokens, run) if tokens > 0 else None
+            if judged or run.tokens:
+                await self.database.commit(partial(self._keep_in_shadow, line, judged or Judgement(), run))
+        elif guess == "question" and await self._is_near(line):
+            seq = await self.database.commit(partial(self._store_in_shadow, line))
+            if seq:
+                await self.conversations.respond(seq, line)
+
+    def _store_in_shadow(self, line: Message) -> int | None:
+        return self.conversations.messages.add(line, SHADOW_WAITING) if self._take(line) else None
+
+    def _keep_in_shadow(self, line: Message, judged: Judgement, run: Run) -> None:
+        self.counters.add(TOKENS, DAY, run.tokens)
+        if judged.is_vulnerability:
+            self._shadow.note_vulnerability(line)
+        seq = self._store_in_shadow(line) if judged.reply or judged.intent == "question" else None
+        if seq:
+            run.unanswered = not judged.reply
+            reply = judged.reply or self.reader.triage.wording.render(f"commands/{line.language}/no_answer")
+            record = TurnRecord(issue=judged.issue, passages=judged.passages)
+            self._shadow.keep(seq, line, Verdict("question", reply, "model"), record, run)
+        else:
+            self._take(line)
+            TokenUsage(self.database).add(run)
 
     def _may_count(self, line: Message) -> bool:
         is_new = self._copies.stands(line) and not any(map(self.counters.has_seen, (line, _as_judged(line))))
@@ -160,21 +211,24 @@ class Watching:
         return is_new and is_allowed and not self.is_paused(line.chat.address)
 
     def _continues_withheld(self, line: Message) -> bool:
-        since = time.time() - WITHHELD_SECONDS
-        self._withheld = {person: (at, text) for person, (at, text) in self._withheld.items() if at > since}
-        _, overheard = self._withheld.get(line.sender, (0, ""))
         requests = [each for chat in self._its_chats(line) for each in self.ledger.of(chat.key, line.sender_id)]
         requests.sort(key=lambda each: each.created_at, reverse=True)
-        return continues_withheld(line.text, time.time(), requests, overheard)
+        return self._shadow.vulnerabilities.continues(line, requests)
 
-    def _record(self, line: Message, judged: Judgement, run: Run) -> bool:
-        """False if the line has come again meanwhile, with a mention. Its tokens count either way."""
-        TokenUsage(self.database).add(run)
-        self.counters.add(TOKENS, DAY, run.tokens)
+    def _take(self, line: Message) -> bool:
+        """False if the line has come again meanwhile, with a mention."""
         if not self._may_count(line):
             return False
         self.counters.mark_seen(_as_judged(line), at_least=2 * self.settings.message_max_age_seconds)
         self.counters.add(_senders_counter(line), HOUR)
+        return True
+
+    def _record(self, line: Message, judged: Judgement, run: Run) -> bool:
+        """False if the line is not counted after all. Its tokens count either way."""
+        TokenUsage(self.database).add(run)
+        self.counters.add(TOKENS, DAY, run.tokens)
+        if self._shadow.access.shadows(line.chat) or not self._take(line):
+            return False
         if report := judged.intent and self.reports.overhear(line, judged.intent, judged.placing):
             if judged.issue and report.intent != "question":
                 ProblemTable(self.database).put_under(report, judged.issue)

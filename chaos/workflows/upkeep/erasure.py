@@ -55,6 +55,7 @@ class Erasure:
             "requests": len(rows.requests),
             "subscriptions": rows.followed,
             "counted reports and questions": len(rows.reports),
+            "replies in shadow chats": rows.shadow_replies,
             "archive lines": sum(lines.values()),
             "memory files": len(self._in_memory(rows)),
         }

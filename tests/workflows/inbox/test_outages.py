@@ -91,7 +91,7 @@ async def test_an_overdue_message_does_not_wait_for_a_slot_that_a_slow_run_holds
 
 @pytest.mark.parametrize(("shows_progress", "told"), [(False, 1), (True, 0)])
 async def test_a_chat_that_waits_long_is_told_so_once(chaos, model, monkeypatch, shows_progress, told):
-    async def take_up(_):
+    async def take_up(*_):
         await asyncio.Event().wait()
 
     monkeypatch.setattr(orchestrator, "GRACE_SECONDS", 0)
