@@ -22,11 +22,12 @@ log = logging.getLogger(__name__)
 PUBLIC = ("/healthz", "/login", "/console.css")
 
 _OWN_PAGE = re.compile(
-    r"(?a)/(?:(?:needs|questions|problems|runs|requests|memory|try|chats)(?:/[\w-]+)*)?(?:\?[!-~]*)?"
+    r"(?a)/(?:(?:needs|questions|problems|runs|requests|memory|quality|try|chats)(?:/[\w-]+)*)?(?:\?[!-~]*)?"
+)
+POLICY = (
+    "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 )
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
-    "frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
@@ -35,6 +36,7 @@ _HEADERS = {
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(_HEADERS)
+    response.headers.setdefault("Content-Security-Policy", POLICY)
 
 
 class Access:

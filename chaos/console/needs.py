@@ -5,7 +5,7 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import get_args
 
 from aiohttp import web
 
@@ -22,6 +22,7 @@ from chaos.knowledge.memory.corrections import Correction
 from chaos.knowledge.memory.hits import titled
 from chaos.knowledge.memory.ids import id_of
 from chaos.store.activity import Activity
+from chaos.store.approvals import Decided
 from chaos.store.chats import Chats
 from chaos.store.deliveries import Deliveries
 from chaos.store.ledger import Ledger
@@ -136,12 +137,13 @@ class NeedPages:
         return self._pages.render(request, "needs", 400 if error else 200, **values)
 
     async def _decide(self, request: web.Request) -> web.Response:
-        state: Literal["allowed", "ignored"] = "allowed" if await field(request, "allowed") else "ignored"
+        pressed = [state for state in get_args(Decided) if await field(request, state)]
+        state: Decided = pressed[0] if pressed else "ignored"
         approvals, address = self._deps.access.approvals, await field(request, state)
-        if approvals.state(address) is None:
+        if (before := approvals.state(address)) is None:
             raise web.HTTPNotFound
         await self._deps.commit(partial(approvals.decide, address, state))
-        return redirect(f"/needs?done=chat_{state}")
+        return redirect(f"/{'quality' if 'shadow' in (before, state) else 'needs'}?done=chat_{state}")
 
     async def _close(self, request: web.Request) -> web.Response:
         if not (items := await ticked(request, "item")):

@@ -16,9 +16,11 @@ from chaos.store.chats import Chats
 from chaos.store.deliveries import Deliveries
 from chaos.store.issues import IssueTable
 from chaos.store.ledger import Ledger
+from chaos.store.marks import Marks
 from chaos.store.messages import COMMAND
 from chaos.store.outcomes import TESTS
 from chaos.store.runs import NEWEST, Filter, Runs
+from chaos.store.shadow import ShadowTable
 
 GROUPS_LISTED = 100
 LONGEST_NAME = 60
@@ -67,6 +69,8 @@ class RunPages:
                 "sends": Deliveries(database).replying_to(record.message),
                 "issues": {number: IssueTable(database).get(number) for number in numbers},
                 "labels": self._chats.labels([record.message.chat]),
+                "mark": Marks(database).of(seq),
+                "replies": ShadowTable(database).replies(seq),
                 "form": answer_form(self._deps, seq),
             }
 

@@ -14,6 +14,7 @@ from chaos.console.needs import NeedPages
 from chaos.console.overview import Overview
 from chaos.console.pages import FOLDER, Pages
 from chaos.console.problems import ProblemPages
+from chaos.console.quality import QualityPages
 from chaos.console.questions import QuestionPages
 from chaos.console.requests import RequestPages
 from chaos.console.runs import RunPages
@@ -38,7 +39,8 @@ def application(deps: Dependencies, sessions: Sessions, in_front: Sequence[Middl
     app.on_shutdown.append(submissions.stop)
     app.add_routes(submissions.routes())
     app.add_routes([*access.routes(), *Monitoring(deps).routes(), web.get("/console.css", _stylesheet)])
-    for section in (Overview, NeedPages, QuestionPages, ProblemPages, RunPages, RequestPages, MemoryPages, Trying):
+    work = NeedPages, QuestionPages, ProblemPages, RunPages, RequestPages, MemoryPages
+    for section in (Overview, *work, QualityPages, Trying):
         app.add_routes(section(deps, pages).routes())
     return app
 
