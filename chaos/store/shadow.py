@@ -50,8 +50,9 @@ class ShadowTable:
             *(line.id, line.sender, kept(line, line.text), question.conversation, question.id, SHADOW),
         )
 
-    def remove_reply(self, line: Message) -> None:
-        self._db.execute("DELETE FROM shadow_replies WHERE person = ? AND message_id = ?", line.sender, line.id)
+    def remove_replies(self, person: str, since: float) -> None:
+        recent = "SELECT seq FROM messages WHERE received_at > ?"
+        self._db.execute(f"DELETE FROM shadow_replies WHERE person = ? AND seq IN ({recent})", person, since)
 
     def replies(self, seq: int) -> list[tuple[str, str]]:
         """Each with its sender, in order."""

@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from astrbot_plugin_chaos import onebot
+from chaos.domain.messages import Chat, Message
 from chaos.knowledge.memory.entries import Entry
 from chaos.store.activity import Activity
 from chaos.store.outcomes import shares
@@ -16,6 +17,7 @@ from chaos.store.quiet_people import QuietPeople
 from chaos.store.retention import remove_messages
 from chaos.store.token_usage import TokenUsage
 from chaos.workflows.inbox import acknowledging
+from chaos.workflows.inbox.orchestrator import MAX_ATTEMPTS
 from tests.support.console import Client, words_of
 from tests.support.feishu_world import REPORT, TITLE, World
 from tests.support.in_process import InProcess
@@ -148,6 +150,15 @@ def test_what_waits_is_not_sent_when_the_chat_is_let_in_nor_after_a_restart(chao
         stored(service, 100, 2)
         service.answers(1)
         assert {item["chat_id"] for item in service.collect()} == {"101"}
+
+
+def test_a_message_that_is_set_aside_gets_no_apology(chaos):
+    app, message = chaos.app(), Message(Chat("qq", "bot", "group", "100"), "1", "1", "", QUESTION, time.time())
+    app.messages.count_attempt(app.messages.add(message, "shadow_waiting"), MAX_ATTEMPTS)
+    with InProcess(chaos) as service:
+        stored(service, 100, 1, "shadow_withheld")
+        assert traces(service) == dict.fromkeys(TRACES, 0)
+        assert "its words were not kept" in Client(service.console_url).page("/runs/1")
 
 
 def test_a_chat_that_is_put_in_shadow_during_a_run_gets_no_draft(world):

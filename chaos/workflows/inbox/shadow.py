@@ -53,11 +53,11 @@ class Shadow:
             self.await_replies(line)
 
     def note_vulnerability(self, line: Message) -> None:
-        """The classifier may have missed it, and so have let it be kept as a reply."""
+        """The classifier may have missed it, so it and its sender's next lines may have been kept as replies."""
         self.vulnerabilities.note(line)
         for _, replies in self._open[line.chat.address]:
-            replies[:] = [each for each in replies if each.id != line.id]
-        self.table.remove_reply(line)
+            replies[:] = [each for each in replies if each.sender != line.sender]
+        self.table.remove_replies(line.sender, time.time() - WITHHELD_SECONDS)
 
     def keep(self, seq: int, message: Message, verdict: Verdict, record: TurnRecord, run: Run) -> None:
         """It needs a transaction. No request stands for a vulnerability here, so its words are not kept at all."""

@@ -124,10 +124,8 @@ class Watching:
 
     async def _read(self, message: Message) -> bool:
         """True if the message now waits for the model. Otherwise it has been counted or dropped."""
-        is_maintainers, is_shadow = (
-            message.sender in self.settings.maintainers,
-            self._shadow.access.shadows(message.chat),
-        )
+        is_shadow = self._shadow.access.shadows(message.chat)
+        is_maintainers = message.sender in self.settings.maintainers
         if (is_maintainers and not is_shadow) or len(message.text) > MAX_MESSAGE_CHARACTERS:
             return False
         line, heard = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
