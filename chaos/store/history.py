@@ -2,7 +2,7 @@
 
 from chaos.domain.requests import PRIVATE, State
 from chaos.store.database import Database
-from chaos.store.messages import COMMAND
+from chaos.store.messages import COMMAND, SHADOW_WITHHELD
 
 _IN_GROUPS = "chat GLOB '*-group-*'"
 _SENDER = "json_extract(message, '$.sender_id')"
@@ -34,8 +34,8 @@ class History:
         rows = self._db.rows(
             "SELECT seq FROM messages WHERE conversation IN (SELECT conversation FROM messages"
             f" WHERE (chat, {_SENDER}) IN (SELECT chat, reporter FROM requests WHERE state IN (?, ?, ?)"
-            f" UNION SELECT chat, {_SENDER} FROM messages WHERE state = 'shadow_withheld'))",
-            *(*PRIVATE, State.RELEASED),
+            f" UNION SELECT chat, {_SENDER} FROM messages WHERE state = ?))",
+            *(*PRIVATE, State.RELEASED, SHADOW_WITHHELD),
         )
         return {row[0] for row in rows}
 

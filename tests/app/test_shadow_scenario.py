@@ -25,7 +25,7 @@ from tests.support.onebot import hold_model
 from tests.support.plugin import Group, plugin, until
 from tests.support.service import eventually
 from tests.support.standins.chats import Chats, text
-from tests.support.standins.model import calls, finishes, message_of
+from tests.support.standins.model import finishes, message_of
 
 QUESTION = "How do I change the server port in the config?"
 ANSWER = "Set `server.port` in config.yaml."
@@ -44,7 +44,7 @@ def thinks(request):
     if line in (HOLE, SUBTLE_HOLE):
         return finishes("bug", "It is a hole.", title=line, security=True)
     if line == UNANSWERED:
-        return calls(("finish", {"intent": "question", "supported": False}))
+        return finishes(reply="I do not know.", supported=False)
     if REPORT in line:
         return finishes("bug", "That is a bug.", title=TITLE, summary=line, supported=False)
     return finishes(reply=ANSWER, supported=True) if QUESTION in line else finishes("chatter", "Hi.", supported=False)
@@ -243,7 +243,8 @@ def test_peoples_questions_to_each_other_are_tried_and_their_replies_kept(world)
     for words in "Thanks!", "/quiet", "three", "four", "late-canary", OFF_TOPIC, REPORT, UNANSWERED:
         overhear(service, 200, words, "21")
 
-    assert [reply for _, reply in stored(service, 200, 2)] == [ANSWER, "I don't know: I found no answer in the docs."]
+    assert [reply for _, reply in stored(service, 200, 2)] == [ANSWER, "I do not know."]
+    assert "read_page" in json.dumps(world.model.requests[-1]["tools"])
     kept = replies(service, answered)
     assert (kept[0][:23], kept[1:]) == ("Edit the YAML, [secret]", ["Thanks!", "/quiet", "three", "four"])
     assert not any(
@@ -254,6 +255,7 @@ def test_peoples_questions_to_each_other_are_tried_and_their_replies_kept(world)
     assert "qq:21" not in QuietPeople(world.app.database)
     calls_made = len(world.model.requests) - spent[1]
     assert TokenUsage(world.app.database).between(0, time.time() + 60).prompt - spent[0] == 100 * calls_made
+    eventually(lambda: world.app.counters.count("unprompted tokens") >= 110 * calls_made)
 
 
 def test_no_question_is_tried_once_the_days_tokens_are_spent(chaos, model):

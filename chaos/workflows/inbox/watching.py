@@ -24,8 +24,7 @@ from chaos.domain.commands import typed_command
 from chaos.domain.evidence import QUERY_CHARACTERS, Intent
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.domain.text import shorten
-from chaos.domain.turns import TurnRecord
-from chaos.domain.verdict import Run, Verdict
+from chaos.domain.verdict import Run
 from chaos.knowledge.intent.overheard import Heard, classify_overheard
 from chaos.knowledge.search.engine import Search
 from chaos.knowledge.search.meaning import Meaning
@@ -173,35 +172,29 @@ class Watching:
         return await asyncio.get_running_loop().run_in_executor(self._lane, self.reader.counts_without_a_model, line)
 
     async def _try_in_shadow(self, line: Message, guess: Intent, tokens: int) -> None:
-        """The built-in reasoner never stands in for a model here, since the marks would then mislead about that."""
+        """A question about the product is answered as a mention would be, since that is what the marks must show."""
         if not self._may_count(line) or self._continues_withheld(line):
             return
+        screening = Run()
         if self.reader.triage.models:
-            run = Run()
-            judged = await self.reader.ask(line, tokens, run) if tokens > 0 else None
-            if judged or run.tokens:
-                await self.database.commit(partial(self._keep_in_shadow, line, judged or Judgement(), run))
-        elif guess == "question" and await self._is_near(line):
-            seq = await self.database.commit(partial(self._store_in_shadow, line))
-            if seq:
-                await self.conversations.respond(seq, line)
+            has_room = tokens > self.settings.llm_evidence_tokens
+            judged = (await self.reader.ask(line, tokens, screening) if has_room else None) or Judgement()
+        else:
+            judged = Judgement(guess if guess == "question" and await self._is_near(line) else None)
+        if seq := await self.database.commit(partial(self._store_in_shadow, line, judged, screening)):
+            _, run = await self.conversations.respond(seq, line)
+            await self.database.commit(partial(self.counters.add, TOKENS, DAY, run.tokens))
 
-    def _store_in_shadow(self, line: Message) -> int | None:
-        return self.conversations.messages.add(line, SHADOW_WAITING) if self._take(line) else None
-
-    def _keep_in_shadow(self, line: Message, judged: Judgement, run: Run) -> None:
-        self.counters.add(TOKENS, DAY, run.tokens)
+    def _store_in_shadow(self, line: Message, judged: Judgement, screening: Run) -> int | None:
+        self._spend(screening)
         if judged.is_vulnerability:
             self._shadow.note_vulnerability(line)
-        seq = self._store_in_shadow(line) if judged.reply or judged.intent == "question" else None
-        if seq:
-            run.unanswered = not judged.reply
-            reply = judged.reply or self.reader.triage.wording.render(f"commands/{line.language}/no_answer")
-            record = TurnRecord(issue=judged.issue, passages=judged.passages)
-            self._shadow.keep(seq, line, Verdict("question", reply, "model"), record, run)
-        else:
-            self._take(line)
-            TokenUsage(self.database).add(run)
+        is_question = bool(judged.reply) or judged.intent == "question"
+        return self.conversations.messages.add(line, SHADOW_WAITING) if self._take(line) and is_question else None
+
+    def _spend(self, run: Run) -> None:
+        TokenUsage(self.database).add(run)
+        self.counters.add(TOKENS, DAY, run.tokens)
 
     def _may_count(self, line: Message) -> bool:
         is_new = self._copies.stands(line) and not any(map(self.counters.has_seen, (line, _as_judged(line))))
@@ -223,8 +216,7 @@ class Watching:
 
     def _record(self, line: Message, judged: Judgement, run: Run) -> bool:
         """False if the line is not counted after all. Its tokens count either way."""
-        TokenUsage(self.database).add(run)
-        self.counters.add(TOKENS, DAY, run.tokens)
+        self._spend(run)
         if self._shadow.access.shadows(line.chat) or not self._take(line):
             return False
         if report := judged.intent and self.reports.overhear(line, judged.intent, judged.placing):

@@ -51,8 +51,6 @@ class Judgement:
     placing: Placing = UNPLACED
     issue: str = ""
     """The known issue that it reports."""
-    passages: tuple[str, ...] = ()
-    """The title of the one on which the reply rests."""
 
 
 @dataclass(frozen=True)
@@ -90,14 +88,12 @@ class OverheardReader:
         if finish is None:
             return None
         placing, named = placing_of(finish, evidence, line.text), finish.duplicate_of.strip("# ")
-        source = source_of(reply, finish.page, evidence.memory) if reply else None
         return Judgement(
             None if finish.security or reply else finish.intent,  # An answered question is no gap in the manual.
             bool(finish.security),
             reply,
             replace(placing, title="" if citations.false_in(placing.title) else sources.masked(placing.title)),
             named if any(hit.issue.id == named for hit in evidence.issues) else "",
-            (source.title,) if source else (),
         )
 
     def _with_problems(self, line: Message) -> Evidence:
