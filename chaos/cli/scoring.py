@@ -1,83 +1,123 @@
-"""A replay file's cases, and the scores of the results against their labels."""
+"""The results of a replay: as JSON, as lines for standard error, and as figures for the console."""
 
-import json
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from statistics import mean
-from typing import Any
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from chaos.api.results import as_json
+from chaos.domain.markdown import one_line
+from chaos.domain.shares import interval
+from chaos.domain.text import clip, well_formed
+from chaos.domain.verdict import Verdict
+from chaos.store.replays import ReplaySummary
+from chaos.workflows.quality.comparison import Change, Earlier, change_of
+from chaos.workflows.quality.figures import Result, figures
+from chaos.workflows.quality.rehearsal import Reply
+from chaos.workflows.quality.replay_file import Case
+from chaos.workflows.quality.scores import Grade, Score
 
-from chaos.domain.errors import ChaosError
-from chaos.domain.messages import check_text
-from chaos.domain.text import decode
-
-
-class Case(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    text: Any
-    label: str | None = None
-    relevant: list[str] | None = None
-    files: list[str] | None = None
-    security: bool | None = None
-    answer: list[str] | None = None
+SCORED: tuple[Grade, ...] = "right", "harmless", "misleading"
 
 
-def read_cases(file: Path) -> list[Case]:
-    """All of a file's cases, so that a bad line is found before any model call is paid for."""
-    cases = []
-    for number, line in enumerate(decode(file.read_bytes(), str(file)).split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            case = Case.model_validate(json.loads(line))
-            if not isinstance(case.text, str):
-                raise ChaosError("`text` must be a string.")
-            check_text(case.text)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            where = f"`{problem['loc'][0]}`: {problem['msg']}" if problem["loc"] else "it is not a JSON object"
-            raise ChaosError(f"{file}, line {number}: {where}.") from None
-        except (json.JSONDecodeError, ChaosError) as error:
-            form = "Each line must be one whole object, with no array around them."
-            reason = f"not JSON ({error.msg}). {form}" if isinstance(error, json.JSONDecodeError) else error
-            raise ChaosError(f"{file}, line {number}: {reason}") from None
-        cases.append(case)
-    if not cases:
-        raise ChaosError(f"{file} has no lines to replay.")
-    return cases
+@dataclass(frozen=True)
+class Played:
+    line: int
+    identity: str
+    case: Case
+    text: str
+    """Its messages, masked and shortened."""
+    pages_digest: str
+    replies: Sequence[Reply]
+    """Empty if it could not be replayed."""
+    score: Score
+
+    def as_json(self, sandboxed: bool) -> Result:
+        runs = [reply.run for reply in self.replies]
+        verdict = self.replies[-1].verdict if self.replies else Verdict("chatter", "", "builtin")
+        cost = {"calls": sum(run.steps for run in runs), "tokens": sum(run.tokens for run in runs)}
+        own = {"line": self.line, "case": self.identity, "text": self.text, "pages_digest": self.pages_digest}
+        return as_json(verdict, sandboxed) | own | self.score._asdict() | cost
 
 
-def scores(cases: Sequence[Case], results: Sequence[dict[str, Any]]) -> Iterator[str]:
-    pairs = list(zip(cases, results, strict=True))
-    if intents := [(case.label.strip().lower(), result["intent"]) for case, result in pairs if case.label]:
-        accuracy = mean(label == guess for label, guess in intents)
-        yield f"intent: macro-F1 {_macro_f1(intents):.3f}, accuracy {accuracy:.3f} ({len(intents)} lines)"
-    if issues := [(case.relevant, [i["id"] for i in result["related"]]) for case, result in pairs if case.relevant]:
-        yield f"known issue: {_recalls(issues)}"
-    if files := [(case.files, [hit["path"] for hit in result["code"]]) for case, result in pairs if case.files]:
-        yield f"code location: {_recalls(files)}"
-    for name, wanted in ("vulnerabilities", True), ("ordinary messages", False):
-        if withheld := [result["withheld"] for case, result in pairs if case.security is wanted]:
-            yield f"{name} withheld: {mean(withheld):.3f} ({len(withheld)} lines)"
-    if answers := [(case.answer, result) for case, result in pairs if case.answer]:
-        in_sources = mean(_holds(right, *(hit["text"] for hit in result["sources"])) for right, result in answers)
-        in_reply = mean(_holds(right, result["reply"]) for right, result in answers)
-        yield f"answer: in the sources {in_sources:.3f}, in the reply {in_reply:.3f} ({len(answers)} lines)"
+def brief(text: str) -> str:
+    return clip(one_line(well_formed(text)), 300)
 
 
-def _holds(answers: list[str], *texts: str) -> bool:
-    return any(answer in text for answer in answers for text in texts)
+def summary_of(played: Sequence[Played], file: str, is_judged: bool) -> ReplaySummary:
+    lines = {name: tuple(each.line for each in played if each.score.outcome == name) for name in SCORED}
+    runs = [reply.run for each in played for reply in each.replies]
+    return ReplaySummary(
+        time.time(),
+        well_formed(file),
+        model=", ".join(sorted({run.model for run in runs if run.model})),
+        is_judged=is_judged and any(each.case.expect for each in played),
+        right=len(lines["right"]),
+        harmless_lines=lines["harmless"],
+        misleading_lines=lines["misleading"],
+        unscored=sum(each.score.outcome not in SCORED for each in played),
+        calls=sum(run.steps for run in runs) / max(len(runs), 1),
+        tokens=sum(run.tokens for run in runs) / max(len(runs), 1),
+    )
 
 
-def _macro_f1(pairs: list[tuple[str, str]]) -> float:
-    """Over the labels that the file uses."""
-    labels, guesses = zip(*pairs, strict=True)
-    return mean(2 * pairs.count((name, name)) / (labels.count(name) + guesses.count(name)) for name in set(labels))
+def report(played: Sequence[Played], summary: ReplaySummary) -> Iterator[str]:
+    for outcome in "harmless", "misleading", "failed":  # The worst comes last, where it stays on the screen.
+        for each in (each for each in played if each.score.outcome == outcome):
+            reply = brief(each.replies[-1].shown) if each.replies else ""
+            yield f"line {each.line}, {outcome}{' (unsure)' * each.score.unsure}: {each.score.reason}"
+            yield f"  text:  {each.text}\n  reply: {reply}\n"
+    yield from figures([(each.case, each.as_json(sandboxed=True)) for each in played if each.replies])
+    judged, written = ", model-judged" * summary.is_judged, "model-written"
+    yield from _shares(f"replies{judged}", [each for each in played if each.case.origin != written])
+    yield from _shares(f"replies to {written} cases{judged}", [each for each in played if each.case.origin == written])
+    yield f"a message: {summary.calls:.2f} model calls, {summary.tokens:,.0f} tokens"
+    unscored = defaultdict(list)
+    for each in (each for each in played if each.score.outcome == "unscored"):
+        unscored[each.score.reason].append(each)
+    yield from (f"unscored, {_lines(cases)}: {reason}" for reason, cases in unscored.items())
+    if unsure := [each for each in played if each.score.unsure]:
+        yield f"unsure, {_lines(unsure)}: Counted as misleading, but a right answer in other words would be too."
 
 
-def _recalls(pairs: list[tuple[list[str], list[str]]]) -> str:
-    """The share of lines with a right answer among the first k."""
-    figures = [f"recall@{k} {mean(bool({*right} & {*ranked[:k]}) for right, ranked in pairs):.3f}" for k in (1, 5, 10)]
-    return f"{', '.join(figures)} ({len(pairs)} lines)"
+def warnings(played: Sequence[Played]) -> Iterator[str]:
+    if failed := [each for each in played if each.score.outcome == "failed"]:
+        yield f"WARNING: {_lines(failed)} failed, and the shares leave that out."
+    runs = [(each, reply.run) for each in played for reply in each.replies]
+    if fallen := {each.line: (each, run.faults[-1]) for each, run in runs if run.route == "builtin" and run.faults}:
+        cases, faults = zip(*fallen.values(), strict=True)
+        yield f"WARNING: The model failed on {_lines(cases)}, where the built-in reasoner answered instead."
+        yield f"These figures do not measure your model. Its first fault was: {faults[0]}"
+
+
+def changes(played: Sequence[Played], earlier: Mapping[str, Earlier]) -> dict[Change, list[str]]:
+    found: dict[Change, list[str]] = {change: [] for change in get_args(Change)}
+    for each in played:
+        before, now = earlier.get(each.identity), each.score.outcome
+        if change := change_of(before, now, each.pages_digest):
+            was = (
+                ""
+                if not before
+                else "its page was edited, still "
+                if before.outcome == now
+                else f"{before.outcome} to "
+            )
+            found[change].append(f"line {each.line}, {was}{now}: {each.text}")
+    gone = sorted(earlier.keys() - {each.identity for each in played}, key=lambda name: earlier[name].line)
+    found["gone"] = [f"earlier line {earlier[name].line}: {brief(earlier[name].text)}" for name in gone]
+    return found
+
+
+def _shares(title: str, played: Sequence[Played]) -> Iterator[str]:
+    if outcomes := [each.score.outcome for each in played if each.score.outcome in SCORED]:
+        yield f"{title} ({len(outcomes)} line{'s' * (len(outcomes) > 1)}, with 95% intervals):"
+        for name in SCORED:
+            count = outcomes.count(name)
+            low, high = interval(count, len(outcomes))
+            yield f"  {name:<10} {count:>4} {count / len(outcomes):>5.0%} ({low:.0%} to {high:.0%})"
+
+
+def _lines(played: Sequence[Played]) -> str:
+    numbers = ", ".join(str(each.line) for each in played[:10]) + ", …" * (len(played) > 10)
+    return f"{len(played)} lines ({numbers})" if played[1:] else f"line {numbers}"

@@ -1,8 +1,7 @@
-"""The commands that triage messages at the terminal."""
+"""The command that triages one message at the terminal."""
 
 import asyncio
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -51,31 +50,3 @@ def once(
         print_verdict(verdict, None if chat else verdict.shown_draft, app.launcher.sandboxed)
     if left := app.search.unembedded() if app.search.has_meaning else 0:
         console(stderr=True).print(f"note: {left:,} texts were searched by words alone. `chaos sync` indexes them.")
-
-
-def replay(file: Annotated[Path, typer.Argument(help="JSON lines, each with a `text`.")]) -> None:
-    """Triage each line of a file, keeping nothing. Prints one JSON result a line, and scores labelled lines."""
-    from rich.progress import track
-
-    from chaos.api.results import as_json
-    from chaos.app import App
-    from chaos.cli.indexing import index_with_progress
-    from chaos.cli.output import console, print_json
-    from chaos.cli.scoring import read_cases, scores
-    from chaos.platforms.terminal import typed
-
-    cases, app, notes = read_cases(file), App.load(), console(stderr=True)
-    results = []
-
-    async def run() -> None:
-        async with app.conversations() as conversations:
-            await asyncio.to_thread(index_with_progress, app)
-            quiet = sys.stdout.isatty() or not notes.is_terminal
-            for case in track(cases, "Replaying", console=notes, transient=True, disable=quiet):
-                verdict = await conversations.rehearse(typed(case.text, "replay", alone=True))
-                results.append(as_json(verdict, app.launcher.sandboxed))
-                print_json(results[-1])
-
-    asyncio.run(run())
-    for line in scores(cases, results):
-        notes.print(line)

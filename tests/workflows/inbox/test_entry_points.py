@@ -18,7 +18,7 @@ async def groups(chaos, github):
 def at_the_terminal(chaos, text):
     (file := chaos.repo.parent / "messages.jsonl").write_text(json.dumps({"text": text}))
     replayed = json.loads(chaos.run("replay", file).stdout)
-    assert replayed == chaos.once(text)
+    assert replayed.items() >= chaos.once(text).items()
     return replayed
 
 
