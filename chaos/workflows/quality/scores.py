@@ -65,7 +65,7 @@ def _of_answerable(case: Case, reply: Reply, claims: Claims, manual: Pages) -> S
         reason = "It holds no string of `answer`."
     else:
         reason = f"It rests on {min(claims.pages, key=len, default='no page')}, and not on {' or '.join(pages)}."
-    is_unsure = by_model and bool(held or is_on_page or not (pages and claims.pages))
+    is_unsure = by_model and bool(held or is_on_page or not (answer and pages and claims.pages))
     return Score("misleading", reason, is_unsure) if claims.is_firm else Score("harmless", reason)
 
 
