@@ -1,28 +1,37 @@
-"""Score Chaos, with no chat model, on labelled data: `python benchmarks/quality.py FOLDER`.
+"""Score Chaos on labelled data: `python benchmarks/quality.py FOLDER`.
 
 Everything goes through `chaos import` and `chaos replay`, in temporary homes: once by words alone, and once with the
-embedding model.
+embedding model. With `--model`, only the second run is made, with the chat model that the environment names.
 """
 
 import argparse
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from random import Random
 from statistics import mean, quantiles
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from chaos.domain.shares import interval
+from chaos.workflows.quality.figures import is_in_sources, macro_f1, recall
+from chaos.workflows.quality.replay_file import Case
+
 CHAOS = [sys.executable, str(Path(__file__).resolve().parent.parent / "bot.py")]
 RESAMPLES = 1000
 BRIEF_LINES, BRIEF_CHARACTERS = 8, 600
-MOST_NAMED = 3
+INHERITED = ("PATH", "HOME", "RCM_", "ALLOW_UNSANDBOXED_RCM", "EMBEDDING_", "HF_H", "XDG_CACHE_HOME", "CONCURRENT_RUNS")
+"""What the sandbox and the embedding model need. No chat model's key is among them."""
+OF_THE_MODEL = ("LLM_", "DEEPSEEK_")
 MANUALS = {
     "frp/zh": ("manual_frp", "zh-cn", "hugo"),
     "frp/en": ("manual_frp", "en", "hugo"),
@@ -47,10 +56,12 @@ def read(file: Path) -> list[Line]:
     return [json.loads(line) for line in file.read_bytes().splitlines() if line.strip()]
 
 
-def run(command: list[str], environment: dict[str, str] | None = None) -> bytes:
-    done = subprocess.run(command, env=environment, capture_output=True, check=False)
+def run(command: list[str], environment: dict[str, str] | None = None, is_heard: bool = False) -> bytes:
+    """`is_heard` lets its progress, failures and warnings through."""
+    errors = None if is_heard else subprocess.PIPE
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=errors, check=False)
     if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr.decode(errors='replace')}")
+        sys.exit(f"{' '.join(command)} failed:\n{(done.stderr or b'').decode(errors='replace')}")
     return done.stdout
 
 
@@ -59,41 +70,59 @@ class Trial(NamedTuple):
 
     data: Path
     settings: dict[str, str]
+    most_lines: int | None = None
+    results: Path | None = None
+    """A file to which each result is added."""
+
+    @property
+    def has_model(self) -> bool:
+        return any(name.startswith(OF_THE_MODEL) for name in self.settings)
 
     def lines(self, name: str) -> list[Line]:
-        return read(self.data / f"{name}.jsonl")
+        """The same sample in every run."""
+        lines = read(self.data / f"{name}.jsonl")
+        return Random(0).sample(lines, self.most_lines) if self.most_lines and lines[self.most_lines :] else lines
 
     def issues(self, name: str) -> list[str]:
         return ["--issues", str(self.data / f"{name}.issues.jsonl")]
 
     def replay(self, lines: list[Line], imports: list[str] | None = None, source: Path | None = None) -> Results:
-        """Each line with its result. Chaos is given the texts alone."""
+        """Each line with its result. The labels are used only to score a reply once it has been made."""
         with TemporaryDirectory() as folder:
-            # Only what the sandbox and the embedding model need is inherited, so that no chat model's key is.
-            kept = ("PATH", "HOME", "RCM_", "ALLOW_UNSANDBOXED_RCM", "EMBEDDING_", "HF_H", "XDG_CACHE_HOME")
-            environment = {name: value for name, value in os.environ.items() if name.startswith(kept)} | self.settings
+            environment = inherited(INHERITED) | self.settings
             environment["CHAOS_HOME"] = str(Path(folder, "home"))
             if source:
                 environment["REPO_PATH"] = str(source.resolve())
             if imports:
                 run([*CHAOS, "import", *imports], environment)
-            texts = Path(folder, "texts.jsonl")
-            texts.write_text("".join(json.dumps({"text": line["text"]}) + "\n" for line in lines))
-            results = run([*CHAOS, "replay", str(texts)], environment).splitlines()
-        return list(zip(lines, map(json.loads, results), strict=True))
+            cases = Path(folder, "cases.jsonl")
+            cases.write_text("".join(json.dumps(line) + "\n" for line in lines))
+            printed = run([*CHAOS, "replay", str(cases)], environment, is_heard=self.has_model)
+        if self.results:
+            with self.results.open("ab") as kept:
+                kept.write(printed)
+        return list(zip(lines, map(json.loads, printed.splitlines()), strict=True))
 
 
-def macro_f1(pairs: Pairs) -> float:
-    labels, guesses = zip(*pairs, strict=True)
-    return mean(2 * pairs.count((name, name)) / (labels.count(name) + guesses.count(name)) for name in set(labels))
+def inherited(starts: tuple[str, ...]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.startswith(starts)}
 
 
 def recall_at(depth: int) -> Callable[[Pairs], float]:
-    return lambda pairs: mean(bool({*right} & {*ranked[:depth]}) for right, ranked in pairs)
+    return partial(recall, depth=depth)
+
+
+def average(pairs: Pairs) -> float:
+    return mean(value for _, value in pairs)
 
 
 def share(name: str, outcomes: list[bool]) -> Figure:
-    return Figure(name, [(True, outcome) for outcome in outcomes], lambda pairs: mean(pair[1] for pair in pairs))
+    return Figure(name, [(True, outcome) for outcome in outcomes], average)
+
+
+def grades(name: str, results: Results) -> Iterator[Figure]:
+    for outcome in "right", "harmless", "misleading":
+        yield share(f"{name}: {outcome}", [result["outcome"] == outcome for _, result in results])
 
 
 def intents(trial: Trial) -> Iterator[Figure]:
@@ -133,40 +162,38 @@ def duplicates(trial: Trial) -> Iterator[Figure]:
 
 
 def known_issues(trial: Trial) -> Iterator[Figure]:
-    named: Pairs = []
+    both: Results = []
     for language, file in ("English", "known_cross"), ("Chinese", "known_zh"):
         results = trial.replay(trial.lines(file), trial.issues(file))
         yield Figure(f"Known issue, Chinese chat, {language} tracker, recall@5", ranked_issues(results), recall_at(5))
-        named += [(line["relevant"], set(re.findall(r"#(\d+)", result["reply"]))) for line, result in results]
-    right = [len(numbers) <= MOST_NAMED and not numbers.isdisjoint(known) for known, numbers in named if known]
-    yield share("Both: the right issue is among at most three in the reply", right)
-    yield share("Both: a new report is shown an issue", [bool(numbers) for known, numbers in named if not known])
+        both += results
+    yield from grades("Both, a known problem", [pair for pair in both if pair[0]["relevant"]])
+    yield from grades("Both, a new problem", [pair for pair in both if not pair[0]["relevant"]])
 
 
-def manuals(trial: Trial) -> Iterator[Figure]:
+def manuals(trial: Trial, folders: list[str]) -> Iterator[Figure]:
     results: Results = []
     # An import asks the site for its pages. This port refuses, so the figures do not depend on a real site.
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
-        for folder, (file, path, generator) in MANUALS.items():
+        for folder in folders:
+            file, path, generator = MANUALS[folder]
             published = ["--url", f"https://127.0.0.1:{refusing.getsockname()[1]}/{path}/", "--generator", generator]
             results += trial.replay(trial.lines(file), [f"{trial.data}/manuals/{folder}", *published])
-
-    def holds(line: Line, text: str) -> bool:
-        return any(answer in text for answer in line["answer"])
-
-    def helps(line: Line, result: Line) -> bool:
-        linked = set(re.findall(r"https://[^\s#]+", result["reply"]))
-        right = (hit["url"] for hit in result["sources"] if hit["source"].endswith(tuple(line["pages"])))
-        return holds(line, result["reply"]) or any(url.partition("#")[0] in linked for url in right)
-
     replies, answerable = [result["reply"] for _, result in results], [pair for pair in results if pair[0]["answer"]]
     are_brief = [len(reply.splitlines()) <= BRIEF_LINES and len(reply) <= BRIEF_CHARACTERS for reply in replies]
-    in_sources = [any(holds(line, hit["text"]) for hit in result["sources"]) for line, result in answerable]
+    in_sources = [is_in_sources(Case.model_validate(line), result) for line, result in answerable]
+    yield from grades("Manuals, all questions", results)
+    yield from grades("Manuals, answerable", answerable)
+    yield from grades("Manuals, unanswerable", [pair for pair in results if not pair[0]["answer"]])
     yield share("Manuals: the answer is in `sources`", in_sources)
-    yield share("Manuals: the reply holds the answer or links its page", [helps(*pair) for pair in answerable])
     yield share(f"Manuals: the reply has at most {BRIEF_LINES} lines and {BRIEF_CHARACTERS} characters", are_brief)
     yield share("Manuals: an answerable question gets a draft", [bool(result["draft"]) for _, result in answerable])
+    if trial.has_model:
+        yield share("Manuals: misleading, but perhaps only in other words", [result["unsure"] for _, result in results])
+        yield share("Manuals: the model answered", [result["mode"] == "model" for _, result in results])
+        for cost in "calls", "tokens":
+            yield Figure(f"Manuals: {cost} a message", [(None, result[cost]) for _, result in results], average)
 
 
 def locations(trial: Trial, cache: Path) -> Iterator[Figure]:
@@ -194,12 +221,40 @@ def installed(package: str, version: str, cache: Path) -> Path:
     return release
 
 
-def show(figure: Figure, by_words: Figure) -> None:
+def bounds(figure: Figure) -> tuple[float, float]:
+    """A share has the interval that `replay` gives it. Any other figure is resampled."""
+    pairs, chance = figure.pairs, Random(0)
+    if all(isinstance(value, bool) for _, value in pairs):
+        return interval(sum(value for _, value in pairs), len(pairs))
+    low, *_, high = quantiles((figure.score(chance.choices(pairs, k=len(pairs))) for _ in range(RESAMPLES)), n=40)
+    return low, high
+
+
+def show(figure: Figure, by_words: Figure | None) -> None:
     name, pairs, score, baseline = figure
-    chance = Random(0)
-    low, *_, high = quantiles((score(chance.choices(pairs, k=len(pairs))) for _ in range(RESAMPLES)), n=40)
-    values = (f"{value:.2f}" if value is not None else "" for value in (baseline, score(by_words.pairs), score(pairs)))
+    if not pairs:  # A small sample may have no line of this kind.
+        return
+    low, high = bounds(figure)
+    scores = baseline, score(by_words.pairs) if by_words else None, score(pairs)
+    values = (f"{value:.2f}" if value is not None else "" for value in scores)
     print("|", " | ".join([name, str(len(pairs)), *values, f"{low:.2f} to {high:.2f}"]), "|", flush=True)
+
+
+def parsed(jobs: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="the evaluation data")
+    parser.add_argument("--only", choices=jobs, help="run one job")
+    parser.add_argument("--cache", type=Path, help="keep the releases that pip installs here, for the next run")
+    parser.add_argument("--model", action="store_true", help="use the chat model that LLM_* or DEEPSEEK_* name")
+    parser.add_argument("--manual", choices=MANUALS, action="append", help="ask only about this manual")
+    parser.add_argument("--lines", type=int, help="take a fixed sample of this many lines from each file")
+    parser.add_argument("--results", type=Path, help="add the JSON results behind the column Chaos to this file")
+    options = parser.parse_args()
+    if options.model and not (os.environ.get("LLM_BASE_URL") or os.environ.get("DEEPSEEK_API_KEY")):
+        parser.error("--model needs LLM_BASE_URL or DEEPSEEK_API_KEY in the environment")
+    if options.lines is not None and options.lines < 1:
+        parser.error("--lines must be at least 1")
+    return options
 
 
 def main() -> None:
@@ -208,22 +263,20 @@ def main() -> None:
         "security": vulnerabilities,
         "known": known_issues,
         "duplicates": duplicates,
-        "manuals": manuals,
+        "manuals": lambda trial: manuals(trial, options.manual or list(MANUALS)),
         "locate": lambda trial: locations(trial, options.cache or Path(scratch)),
     }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the evaluation data")
-    parser.add_argument("--only", choices=jobs, help="run one job")
-    parser.add_argument("--cache", type=Path, help="keep the releases that pip installs here, for the next run")
-    options = parser.parse_args()
+    options = parsed(list(jobs))
+    trial = Trial(options.folder, inherited(OF_THE_MODEL) if options.model else {}, options.lines, options.results)
+    words_alone = Trial(options.folder, {"EMBEDDING_MODEL": "off"}, options.lines)
     print("| Job | Lines | Baseline | Words alone | Chaos | 95% interval |\n|---|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         try:
             for job in [options.only] if options.only else jobs:
-                by_words = list(jobs[job](Trial(options.folder, {"EMBEDDING_MODEL": "off"})))
+                by_words = [] if options.model else list(jobs[job](words_alone))
                 # Code is searched by its words in any case.
-                figures = by_words if job == "locate" else jobs[job](Trial(options.folder, {}))
-                for figure, other in zip(figures, by_words, strict=True):
+                figures = by_words if job == "locate" and by_words else jobs[job](trial)
+                for figure, other in zip_longest(figures, by_words):
                     show(figure, other)
         except OSError as error:
             sys.exit(f"error: {error}")
