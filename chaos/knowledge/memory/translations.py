@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -48,10 +49,12 @@ def in_one_language(hits: Sequence[MemoryHit], vectors: Sequence[Vector | None],
         for row, column in enumerate(table.argmax(axis=1) if table.size else ()):
             if table[:, column].argmax() == row and table[row, column] >= 1:
                 kept, dropped = shown[own[column]], shown.pop(foreign[row])
-                shown[own[column]] = replace(kept, strength=max(kept.strength, dropped.strength))
+                is_remote = kept.is_remote and dropped.is_remote
+                shown[own[column]] = replace(kept, strength=max(kept.strength, dropped.strength), is_remote=is_remote)
     return list(shown.values())
 
 
+@lru_cache(maxsize=4096)
 def _written_in(text: str) -> str:
     """GB 2312 has the simplified characters and Big5 the traditional ones. Text that fits both counts as simplified."""
     if language_of(text) == "en":
