@@ -122,6 +122,13 @@ def test_a_models_reply_is_scored_by_what_it_claims(replay, import_manual, model
     assert "a message: 1.00 model calls, 110 tokens" in done.stderr
 
 
+def test_a_page_that_a_model_names_counts_without_an_address(replay, import_manual, model):
+    import_manual()
+    model.default = finishes(reply="Remove its folder.", supported=True, page="docs/uninstall.md")
+    done = replay([{"text": PORT, "pages": [page]} for page in ("uninstall.md", "port.md")])
+    assert done.outcomes == ["right", "misleading"]
+
+
 def test_issues_and_vulnerabilities_are_scored_by_what_is_shown(replay, issues, model):
     steps = {
         "aardvark": finishes("bug", "It is known.", supported=True, stage="file", duplicate_of="7"),
