@@ -28,14 +28,14 @@ class Contents:
 
 class Manual:
     def __init__(self, pages: Sequence[Page] = ()) -> None:
-        self._pages = sorted(pages, key=lambda page: (page[0].source, page[0].path))
+        self.pages = sorted(pages, key=lambda page: (page[0].source, page[0].path))
         self.contents = cache(self._contents)
 
     def page(self, named: str) -> Page:
         """By its name, its address, its source or its file. Empty if there is none."""
         named = named.strip()
         spellings = named, named.partition("#")[0], named.partition(": ")[0], named.partition(TITLE_STEP)[0]
-        found = (self._by_key.get(key) for each in spellings for key in (each.casefold(), address_key(each)))
+        found = (self._by_key.get(key) for each in spellings for key in (each.casefold(), _loosely(each)))
         return next(filter(None, found), ())
 
     def name_of(self, hit: MemoryHit) -> str:
@@ -44,35 +44,36 @@ class Manual:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        titles = [one_line(page[0].title.partition(TITLE_STEP)[0]) for page in self._pages]
+        titles = [one_line(page[0].title.partition(TITLE_STEP)[0]) for page in self.pages]
         counts = Counter(map(str.casefold, titles))
-        named = zip(self._pages, titles, strict=True)
+        named = zip(self.pages, titles, strict=True)
         return {page[0].path: title if counts[title.casefold()] == 1 else page[0].source for page, title in named}
 
     @cached_property
     def _by_key(self) -> dict[str, Page]:
-        keys: dict[str, Page] = {}
-        for page in self._pages:
-            top = page[0]
-            names = self.name_of(top), top.source, f"memory/{top.path}"
-            keys |= dict.fromkeys(filter(None, [*map(str.casefold, names), address_key(top.url)]), page)
-        return keys
+        """A wiki's pages may differ only in their query, so a loose address counts only if one page has it."""
+        counts = Counter(_loosely(page[0].url) for page in self.pages)
+        keys = {_loosely(page[0].url): page for page in self.pages if counts[_loosely(page[0].url)] == 1}
+        for page in self.pages:
+            names = self.name_of(page[0]), page[0].source, f"memory/{page[0].path}", page[0].page_url
+            keys |= dict.fromkeys(map(str.casefold, names), page)
+        return {key: page for key, page in keys.items() if key}
 
     def _contents(self, tokens: int) -> Contents:
         """A large manual loses its deepest headings first, and then its deepest pages."""
-        outlines = [(self.name_of(page[0]), _headings(page)) for page in self._pages]
+        outlines = [(self.name_of(page[0]), _headings(page)) for page in self.pages]
         for most in _HEADINGS_FOR_EACH_PAGE:
             lines = [_line(name, headings, most) for name, headings in outlines]
             if sum(map(estimate_tokens, lines)) <= tokens:
                 return Contents(tuple(lines))
         kept = []
-        for place in sorted(range(len(lines)), key=lambda place: self._pages[place][0].source.count("/")):
+        for place in sorted(range(len(lines)), key=lambda place: self.pages[place][0].source.count("/")):
             if (tokens := tokens - estimate_tokens(lines[place])) >= 0:
                 kept.append(place)
         return Contents(tuple(lines[place] for place in sorted(kept)), len(lines) - len(kept))
 
 
-def address_key(url: str) -> str:
+def _loosely(url: str) -> str:
     """The same for each section and each spelling of a page's address. Docsify has the page after `#/`."""
     return page_of(url.replace("#/", "", 1))
 
