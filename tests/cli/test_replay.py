@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from chaos.store.replays import Replays
-from chaos.workflows.quality.pages import Pages
+from chaos.workflows.quality.pages import Pages, is_among
 from chaos.workflows.quality.replay_file import Case
 from chaos.workflows.quality.replaying import Replaying
 from tests.support.installation import refusing_address, write
@@ -95,6 +95,20 @@ def test_a_reply_is_scored_by_its_page_and_not_by_a_word_that_it_holds(chaos, re
     assert (kept.file, kept.model, kept.right, kept.unscored) == ("cases.jsonl", "", 3, 2)
     assert (kept.harmless_lines, kept.misleading_lines) == ((8,), (2, 4, 5, 6))
     assert b"quokka" not in chaos.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    ("page", "link", "is_same"),
+    [
+        ("https://a.example/备份", "https://a.example/%E5%A4%87%E4%BB%BD/#steps", True),
+        ("https://a.example/#/backup", "https://a.example/#/backup?id=steps", True),
+        ("https://a.example/#/backup", "https://a.example/#/uninstall", False),
+        ("https://a.example/wiki?id=1", "https://a.example/wiki?id=2", False),
+        ("https://a.example/guide/", "https://a.example/guide/backup/", False),
+    ],
+)
+def test_an_address_names_one_page_with_all_its_sections(page, link, is_same):
+    assert is_among([page], [link]) == is_same
 
 
 def test_a_run_that_scores_nothing_leaves_no_figures(chaos, replay):

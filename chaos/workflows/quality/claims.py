@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from chaos.domain.reading import Reading
-from chaos.knowledge.memory.manual import address_key
 from chaos.workflows.inbox.results import Outcome
-from chaos.workflows.quality.pages import Pages
+from chaos.workflows.quality.pages import Pages, page_of
 from chaos.workflows.quality.rehearsal import Reply
 
 _LINK = re.compile(r"https?://[^\s<>()\[\]\"`*（）【】“”，。；：、！？]*[\w/=]")
@@ -34,7 +33,7 @@ def claims_of(reply: Reply, manual: Pages) -> Claims:
     by_title = {hit.title: hit for each in readings for hit in reversed(each.candidates.passages)}
     given = [by_title[title] for each in readings for title in each.passages if title in by_title]
     links = (link for each in readings for link in _LINK.findall(f"{each.reply} {each.page}"))
-    linked = {name for link in links if (source := manual.source_at.get(address_key(link))) for name in (link, source)}
+    linked = {name for link in links if (source := manual.source_at.get(page_of(link))) for name in (link, source)}
     if reply.run.route == "model":
         is_firm = any(map(_answers, readings))
     else:  # To a report the built-in reasoner says only what "may help", and it calls a user's words unverified.
