@@ -69,7 +69,6 @@ from chaos.workflows.inbox.shadow import Shadow
 from chaos.workflows.inbox.vulnerabilities import RecentVulnerabilities
 from chaos.workflows.learning.consolidating import Consolidating
 from chaos.workflows.learning.distilling import Distilling
-from chaos.workflows.learning.proposing import Proposer
 from chaos.workflows.maintainers.problems import Problems
 from chaos.workflows.maintainers.questions import Questions
 from chaos.workflows.requests.building import RequestBuilder
@@ -268,15 +267,11 @@ class App:
 
     def distilling(self, triage: Triage) -> Distilling:
         return Distilling(
-            self.settings, self._proposer(triage), self.database, self.ledger, self.memory, self.search, self.wording
+            self.settings, triage.proposer, self.database, self.ledger, self.memory, self.search, self.wording
         )
 
     def consolidating(self, triage: Triage) -> Consolidating:
-        return Consolidating(self._proposer(triage), self.memory, self.wording)
-
-    def _proposer(self, triage: Triage) -> Proposer:
-        runners = triage.models, triage.sandboxes, triage.sources.mounts
-        return Proposer(self.settings, *runners, self.wording, self.mask, triage.usage, triage.outages)
+        return Consolidating(triage.proposer, self.memory, self.wording)
 
     @cached_property
     def repo_path(self) -> Path | None:

@@ -76,7 +76,6 @@ async def _written(app: "App", manual: Sequence["MemoryHit"], most: int, chosen:
     from chaos.domain.text import language_of
     from chaos.services.model import configured_models
     from chaos.store.history import History
-    from chaos.workflows.learning.proposing import Proposer
     from chaos.workflows.quality.written_cases import Written, sample, write_cases
 
     if not (manual and configured_models(app.settings)):
@@ -85,7 +84,5 @@ async def _written(app: "App", manual: Sequence["MemoryHit"], most: int, chosen:
         return Written([], [])
     language = chosen or mode(History(app.database).languages() or [language_of(hit.text) for hit in manual])
     async with app.triage(None) as triage:
-        runners = triage.models, triage.sandboxes, triage.sources.mounts
-        proposer = Proposer(app.settings, *runners, app.wording, app.mask, triage.usage, triage.outages)
         with progress("Writing questions") as (_, show):
-            return await write_cases(proposer, sample(manual, language, most), language, show)
+            return await write_cases(triage.proposer, sample(manual, language, most), language, show)

@@ -96,13 +96,8 @@ def changes(played: Sequence[Played], earlier: Mapping[str, Earlier]) -> dict[Ch
     for each in played:
         before, now = earlier.get(each.identity), each.score.outcome
         if change := change_of(before, now, each.pages_digest):
-            was = (
-                ""
-                if not before
-                else "its page was edited, still "
-                if before.outcome == now
-                else f"{before.outcome} to "
-            )
+            was = f"{before.outcome} to " if before else ""
+            was = "its page was edited, still " if before and before.outcome == now else was
             found[change].append(f"line {each.line}, {was}{now}: {each.text}")
     gone = sorted(earlier.keys() - {each.identity for each in played}, key=lambda name: earlier[name].line)
     found["gone"] = [f"earlier line {earlier[name].line}: {brief(earlier[name].text)}" for name in gone]

@@ -113,6 +113,7 @@ async def test_a_solved_conversation_ends_at_the_answer_that_helped(chaos, group
     for text in *turns, "That did it", "thanks":
         await groups.say(text)
     assert cases(chaos) == [{"turns": turns, "expect": CACHE, "pages": ["manual/blank.md"], "origin": "solved"}]
+    assert_replays(chaos, cases(chaos))
 
 
 async def test_an_answer_that_worked_at_once_is_one_text(chaos, groups, model):

@@ -80,13 +80,6 @@ class Conversations:
         await asyncio.to_thread(self.archive.flush)
         return verdict
 
-    async def rehearse(self, message: Message) -> Verdict:
-        """For `replay`: keep nothing."""
-        check_text(message.text)
-        context = self.contexts.read(message.masked(self.mask))
-        outcomes, run = await self.consult(context)
-        return verdict_of(outcomes, run, self.mark(context, run))
-
     async def consult(self, context: Context) -> tuple[list[Outcome], Run]:
         """Keep nothing, and decide for someone who can choose nothing and be told nothing later."""
         readings, run = await self.triage.read(context, keep=False)

@@ -12,7 +12,6 @@ from chaos.domain.text import shorten, well_formed
 from chaos.platforms.terminal import typed
 from chaos.services.model import describe
 from chaos.workflows.inbox.conversation import Conversations
-from chaos.workflows.learning.proposing import Proposer
 from chaos.workflows.quality.pages import Pages
 from chaos.workflows.quality.rehearsal import CHAT, Reply, rehearse
 from chaos.workflows.quality.replay_file import Case
@@ -47,11 +46,9 @@ class Replaying:
 
     async def _judge(self, expect: str, replies: Sequence[Reply]) -> Score:
         triage = self.conversations.triage
-        runners = triage.models, triage.sandboxes, triage.sources.mounts
-        proposer = Proposer(triage.settings, *runners, triage.wording, triage.mask, triage.usage, triage.outages)
         turns = [[shorten(text, JUDGED_CHARACTERS) for text in (each.asked, each.shown)] for each in replies]
         material = triage.wording.render("prompts/judge_case.md", turns=turns, expect=well_formed(expect))
-        judgement = await proposer.propose(typed("", CHAT).chat.key, "judge", material, _Judgement, keep=False)
+        judgement = await triage.proposer.propose(typed("", CHAT).chat.key, "judge", material, _Judgement, keep=False)
         if judgement is None:
             raise ChaosError("The judge gave no usable verdict.")
         return Score(judgement.outcome, f"Model-judged: {judgement.reason}")

@@ -28,6 +28,7 @@ from chaos.services.mcp_servers import McpServers
 from chaos.services.model import Model, describe
 from chaos.store.outages import Outages
 from chaos.store.token_usage import TokenUsage
+from chaos.workflows.learning.proposing import Proposer
 from chaos.workflows.triage.builtin_job import job_for, proposed_by_rules
 from chaos.workflows.triage.case import Case
 from chaos.workflows.triage.checking import Checker
@@ -57,6 +58,12 @@ class Triage:
     usage: TokenUsage
     outages: Outages
     _gathering: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(THREADS), init=False)
+
+    @property
+    def proposer(self) -> Proposer:
+        """For work other than triage, with the same models and sandboxes."""
+        runners = self.models, self.sandboxes, self.sources.mounts
+        return Proposer(self.settings, *runners, self.wording, self.mask, self.usage, self.outages)
 
     def warm_up(self) -> None:
         """Load the model's SDK and the classifiers, so that the first message does not wait for them. It blocks."""

@@ -5,10 +5,11 @@ import time
 
 import pytest
 
-from chaos.platforms.terminal import typed
 from chaos.store.activity import Activity
 from chaos.store.needs import Needs
 from chaos.workflows.maintainers.grouping import Grouping
+from chaos.workflows.quality.rehearsal import rehearse
+from chaos.workflows.quality.replay_file import Case
 from tests.support.groups import groups_of
 from tests.support.standins.model import finishes
 
@@ -91,7 +92,7 @@ async def test_a_word_that_is_called_private_later_leaves_the_title(groups, mode
 async def test_a_trial_and_a_replay_are_shown_no_problem(groups, model):
     model.default = bug()
     await groups.say(WORDS)
-    await groups.conversations.rehearse(typed("Printing is broken", "local"))
+    await rehearse(groups.conversations, Case(text="Printing is broken"))
     assert shown(model) == []
 
 

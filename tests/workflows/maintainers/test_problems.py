@@ -13,6 +13,8 @@ from chaos.platforms.terminal import typed
 from chaos.store.activity import Activity
 from chaos.store.reports import Reports
 from chaos.workflows.maintainers.grouping import Grouping
+from chaos.workflows.quality.rehearsal import rehearse
+from chaos.workflows.quality.replay_file import Case
 from chaos.workflows.upkeep.resuming import stop_unfinished
 from chaos.workflows.upkeep.retention import DAY
 from tests.support.groups import Groups, groups_of
@@ -93,7 +95,7 @@ async def test_people_are_counted_once_across_chats_without_filing_or_a_model(ch
         for text, who, chat in (REPORT, "ann", "a"), ("same here", "bo", "a"), (REPORT, "ann", "b"), (OTHER, "cy", "c"):
             await office.say(text, who, chat)
         await office.groups.conversations.answer(typed(REPORT, "local"))
-        await office.groups.conversations.rehearse(typed(REPORT, "local"))
+        await rehearse(office.groups.conversations, Case(text=REPORT))
         await office.say("good morning", "di")
         assert office.problems == [(1, "", 2), (3, "", 1)]
         assert "P1 Not filed `Login is broken" in await office.say("/digest", "intern", "staff")
