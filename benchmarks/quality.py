@@ -23,12 +23,15 @@ from typing import Any, NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from chaos.domain.shares import interval
+from chaos.domain.text import estimate_tokens
 from chaos.workflows.quality.figures import is_in_sources, macro_f1, recall
 from chaos.workflows.quality.replay_file import Case
+from tests.support.standins.model import FakeModel, message_of
 
 CHAOS = [sys.executable, str(Path(__file__).resolve().parent.parent / "bot.py")]
 RESAMPLES = 1000
 BRIEF_LINES, BRIEF_CHARACTERS = 8, 600
+UNCACHED_TOKENS = 9000
 INHERITED = ("PATH", "HOME", "RCM_", "ALLOW_UNSANDBOXED_RCM", "EMBEDDING_", "HF_H", "XDG_CACHE_HOME", "CONCURRENT_RUNS")
 """What the sandbox and the embedding model need. No chat model's key is among them."""
 OF_THE_MODEL = ("LLM_", "DEEPSEEK_")
@@ -73,10 +76,7 @@ class Trial(NamedTuple):
     most_lines: int | None = None
     results: Path | None = None
     """A file to which each result is added."""
-
-    @property
-    def has_model(self) -> bool:
-        return any(name.startswith(OF_THE_MODEL) for name in self.settings)
+    has_model: bool = False
 
     def lines(self, name: str) -> list[Line]:
         """The same sample in every run."""
@@ -125,6 +125,12 @@ def grades(name: str, results: Results) -> Iterator[Figure]:
         yield share(f"{name}: {outcome}", [result["outcome"] == outcome for _, result in results])
 
 
+def costs(name: str, results: Results) -> Iterator[Figure]:
+    yield share(f"{name}: the model answered", [result["mode"] == "model" for _, result in results])
+    for cost in "calls", "tokens":
+        yield Figure(f"{name}: {cost} a message", [(None, result[cost]) for _, result in results], average)
+
+
 def intents(trial: Trial) -> Iterator[Figure]:
     files = {
         "chat": "intent_chat",
@@ -169,17 +175,46 @@ def known_issues(trial: Trial) -> Iterator[Figure]:
         both += results
     yield from grades("Both, a known problem", [pair for pair in both if pair[0]["relevant"]])
     yield from grades("Both, a new problem", [pair for pair in both if not pair[0]["relevant"]])
+    if trial.has_model:
+        yield from costs("Both", both)
 
 
-def manuals(trial: Trial, folders: list[str]) -> Iterator[Figure]:
-    results: Results = []
+def asked_of(folder: str, trial: Trial) -> Results:
+    file, path, generator = MANUALS[folder]
     # An import asks the site for its pages. This port refuses, so the figures do not depend on a real site.
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
-        for folder in folders:
-            file, path, generator = MANUALS[folder]
-            published = ["--url", f"https://127.0.0.1:{refusing.getsockname()[1]}/{path}/", "--generator", generator]
-            results += trial.replay(trial.lines(file), [f"{trial.data}/manuals/{folder}", *published])
+        published = ["--url", f"https://127.0.0.1:{refusing.getsockname()[1]}/{path}/", "--generator", generator]
+        return trial.replay(trial.lines(file), [f"{trial.data}/manuals/{folder}", *published])
+
+
+def first_prompts(trial: Trial, folders: list[str]) -> Iterator[Figure]:
+    """What a model is shown before it calls any tool. A stand-in records it, and is given no real model's key."""
+    own = {name: value for name, value in trial.settings.items() if not name.startswith(OF_THE_MODEL)}
+
+    def prompts(ask: Callable[[Trial], Results]) -> list[tuple[Line, str]]:
+        with FakeModel() as model:
+            results = ask(Trial(trial.data, own | model.settings, trial.most_lines))
+        sent = {message_of(request): request["messages"][1]["content"] for request in model.requests}
+        return [(line, sent.get(line["text"], "").replace(line["text"], "")) for line, _ in results]
+
+    def on_tracker(file: str, recording: Trial) -> Results:
+        return recording.replay(trial.lines(file), trial.issues(file))
+
+    asked = [pair for folder in folders for pair in prompts(partial(asked_of, folder))]
+    known = [pair for file in ("known_cross", "known_zh") for pair in prompts(partial(on_tracker, file))]
+    answers = [any(each in text for each in line["answer"]) for line, text in asked if line["answer"]]
+    issues = [any(f"\n#{each} (" in text for each in line["relevant"]) for line, text in known if line["relevant"]]
+    yield share("First prompt: it holds the manual's answer", answers)
+    yield share("First prompt: it names the known issue", issues)
+    sizes = [estimate_tokens(text + line["text"]) for line, text in asked]
+    yield share(
+        f"First prompt: at most {UNCACHED_TOKENS:,} uncached tokens", [size <= UNCACHED_TOKENS for size in sizes]
+    )
+
+
+def manuals(trial: Trial, folders: list[str]) -> Iterator[Figure]:
+    results = [pair for folder in folders for pair in asked_of(folder, trial)]
     replies, answerable = [result["reply"] for _, result in results], [pair for pair in results if pair[0]["answer"]]
     are_brief = [len(reply.splitlines()) <= BRIEF_LINES and len(reply) <= BRIEF_CHARACTERS for reply in replies]
     in_sources = [is_in_sources(Case.model_validate(line), result) for line, result in answerable]
@@ -191,9 +226,7 @@ def manuals(trial: Trial, folders: list[str]) -> Iterator[Figure]:
     yield share("Manuals: an answerable question gets a draft", [bool(result["draft"]) for _, result in answerable])
     if trial.has_model:
         yield share("Manuals: misleading, but perhaps only in other words", [result["unsure"] for _, result in results])
-        yield share("Manuals: the model answered", [result["mode"] == "model" for _, result in results])
-        for cost in "calls", "tokens":
-            yield Figure(f"Manuals: {cost} a message", [(None, result[cost]) for _, result in results], average)
+        yield from costs("Manuals", results)
 
 
 def locations(trial: Trial, cache: Path) -> Iterator[Figure]:
@@ -264,10 +297,12 @@ def main() -> None:
         "known": known_issues,
         "duplicates": duplicates,
         "manuals": lambda trial: manuals(trial, options.manual or list(MANUALS)),
+        "prompts": lambda trial: first_prompts(trial, options.manual or list(MANUALS)),
         "locate": lambda trial: locations(trial, options.cache or Path(scratch)),
     }
     options = parsed(list(jobs))
-    trial = Trial(options.folder, inherited(OF_THE_MODEL) if options.model else {}, options.lines, options.results)
+    settings = inherited(OF_THE_MODEL) if options.model else {}
+    trial = Trial(options.folder, settings, options.lines, options.results, options.model)
     words_alone = Trial(options.folder, {"EMBEDDING_MODEL": "off"}, options.lines)
     print("| Job | Lines | Baseline | Words alone | Chaos | 95% interval |\n|---|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:

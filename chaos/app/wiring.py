@@ -327,12 +327,12 @@ class App:
             yield Triage(self.settings, sources, sandboxes, models, servers, self.wording, self.mask, *records)
 
     @asynccontextmanager
-    async def conversations(self) -> AsyncIterator[Conversations]:
+    async def conversations(self, stand_in: Path | None = PACKAGE) -> AsyncIterator[Conversations]:
         """Triage for the terminal. With no product's source, Chaos's own stands in, so that a first run has code."""
         if self.embedder:
             self.embedder.start()  # It loads while the repository is read.
-        async with self.triage(self.repo_path or PACKAGE) as triage:
-            if self.repo_path is None:
+        async with self.triage(self.repo_path or stand_in) as triage:
+            if stand_in and self.repo_path is None:
                 log.warning("REPO_PATH is not set, so Chaos's own source code stands in for the product's.")
             if triage.models:
                 triage.sources.palace.refresh()

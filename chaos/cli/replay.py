@@ -60,7 +60,7 @@ async def _run(app: "App", cases: dict[int, "Case"], is_judged: bool) -> list["P
     from chaos.workflows.quality.pages import Pages
     from chaos.workflows.quality.replaying import Replaying
 
-    async with app.conversations() as conversations:
+    async with app.conversations(stand_in=None) as conversations:  # The figures must be those of `listen`.
         await asyncio.to_thread(index_with_progress, app)
         return await _play(app, Replaying(conversations, Pages(app.memory), is_judged), cases)
 

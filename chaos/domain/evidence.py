@@ -4,7 +4,7 @@ Hits come best first. A hit's `strength`, from 0 to 1, says how well it accounts
 means the same from one query to the next: at `STRONG` or above it is given without a doubt being added.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from chaos.domain.issue_body import own_words
@@ -192,6 +192,11 @@ class Evidence:
         """Whether the sender was shown this passage: since they raised the subject, or else just now."""
         turns = [turn for turn in self.turns if turn.seq >= self.subject.seq] if self.subject else self.turns[-1:]
         return any(turn.gave(title) for turn in turns)
+
+    @property
+    def best(self) -> "Evidence":
+        """Without the further candidates that are found for a model."""
+        return replace(self, issues=self.issues[:MAX_CANDIDATES], memory=self.memory[:MAX_SOURCES])
 
     @property
     def has_support(self) -> bool:

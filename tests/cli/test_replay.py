@@ -340,3 +340,8 @@ def test_half_an_emoji_and_a_key_spoil_no_result(replay):
     done = replay([{"text": f"Export fails \ud83d with {key}", "expect": "\ud83d", "label": "\ud83d"}])
     assert (done.returncode, len(done.results)) == (0, 1)
     assert key not in done.stdout + done.stderr
+
+
+def test_without_the_products_source_no_other_source_stands_in(replay):
+    [result] = replay([{"text": "The sandbox launcher crashes in seccomp.py"}], REPO_PATH="").results
+    assert result["code"] == []

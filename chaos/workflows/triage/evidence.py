@@ -43,8 +43,8 @@ from chaos.store.issues import IssueTable
 from chaos.workflows.requests.continuing import continues_withheld
 
 MOST_RECENT = 4
-PASSAGE_TOKENS = 120
-"""Well below the usual size, so that enough passages are found to fill a budget."""
+TOKENS_FOR_A_PASSAGE, TOKENS_FOR_AN_ISSUE = 120, 250
+"""How many are looked for, by the size of a budget. That finds a few more than will fit."""
 
 
 @dataclass(frozen=True)
@@ -138,18 +138,19 @@ class Sources:
     def _named_first(self, text: str, hits: Sequence[IssueHit]) -> tuple[IssueHit, ...]:
         numbers = issue_numbers(text)
         named = [IssueHit(issue, 1.0) for number in numbers if (issue := self.issues.get(number))]
-        return (*named, *(hit for hit in hits if hit.issue.id not in numbers))[:MAX_CANDIDATES]
+        return (*named[:MAX_CANDIDATES], *(hit for hit in hits if hit.issue.id not in numbers))
 
     def _search(self, query: Query, chat: str, source: str, tokens: int) -> Evidence:
         return replace(
-            self._problems(query) if source in ("all", "issues") else Evidence(),
+            self._problems(query, tokens) if source in ("all", "issues") else Evidence(),
             memory=self._recall(query, chat, tokens) if source in ("all", "memory") else (),
             code=tuple(self.repository.search(query.text)) if self.repository and source in ("all", "code") else (),
         )
 
-    def _problems(self, query: Query) -> Evidence:
+    def _problems(self, query: Query, tokens: int = 0) -> Evidence:
         """An issue is found by its own text, or by the words in which people have lately reported it."""
-        hits = {hit.issue.id: hit for hit in self.known.search(query)}
+        most = max(MAX_CANDIDATES, tokens // TOKENS_FOR_AN_ISSUE)
+        hits = {hit.issue.id: hit for hit in self.known.search(query, most)}
         reported = self.reports.compare(query)
         recent = list(filter(None, map(self.issues.get, reported)))
         issues = list(hits.values())
@@ -161,7 +162,7 @@ class Sources:
                 issues.insert(place, IssueHit(issue, strength))
         shown = {hit.issue.id for hit in issues[:MAX_CANDIDATES] if not hit.is_remote}
         return Evidence(
-            issues=tuple(issues[:MAX_CANDIDATES]),
+            issues=tuple(issues[:most]),
             recent=tuple(issue for issue in recent if issue.id not in shown)[:MOST_RECENT],
             reported_lately=tuple(reported),
             being_filed=tuple(
@@ -172,7 +173,7 @@ class Sources:
 
     def _recall(self, query: Query, chat: str, tokens: int) -> tuple[MemoryHit, ...]:
         """MemPalace takes seconds, so it is asked only when the search has found nothing strong."""
-        hits = self.memory.search(query, chat, max(MAX_SOURCES, tokens // PASSAGE_TOKENS))
+        hits = self.memory.search(query, chat, max(MAX_SOURCES, tokens // TOKENS_FOR_A_PASSAGE))
         if self.palace.enabled and not any(hit.strength >= STRONG for hit in hits):
             from_palace = self.palace.search(query.text, self.memory)
             hits = [*from_palace, *(hit for hit in hits if all(hit.text != other.text for other in from_palace))]

@@ -14,7 +14,6 @@ from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.context import Context
-from chaos.domain.evidence import MAX_SOURCES
 from chaos.domain.messages import Message
 from chaos.domain.reading import Reading
 from chaos.domain.verdict import Report, Run
@@ -90,7 +89,7 @@ class Triage:
             run.sourced = readings[0].gives_help and (evidence.has_support or run.sourced)
             run.copies.passages = readings[0].candidates.passages
             run.evidence = {
-                "issues": [hit.issue.id for hit in evidence.issues],
+                "issues": [hit.issue.id for hit in evidence.best.issues],
                 "memory": [hit.path for hit in run.copies.passages],
                 "code": [f"{hit.path}:{hit.line}" for hit in evidence.code],
                 "skills": [skill.name for skill in evidence.skills],
@@ -148,7 +147,7 @@ class Triage:
         return []
 
     async def _ask_builtin(self, case: Case, mounts: Mounts, run: Run) -> Reading:
-        case = replace(case, evidence=replace(case.evidence, memory=case.evidence.memory[:MAX_SOURCES]))
+        case = replace(case, evidence=case.evidence.best)
         result = await self.sandboxes.run(mounts, job_for(case), refuse_calls, BUILTIN_SECONDS)
         run.route = "builtin"
         notes = attachment_notes(case.message, self.wording, case.language, saw_images=False)

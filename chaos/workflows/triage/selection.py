@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import accumulate, takewhile
 
 from chaos.config.wording import Wording
@@ -11,9 +12,9 @@ from chaos.knowledge.memory.hits import TITLE_STEP
 from chaos.knowledge.search.term_weights import term_set
 from chaos.workflows.triage.evidence import Sources
 
-# The share of the budget for a sure question, and for a sure report. Memory has the rest, which is most of it even for
+# The share of the budget for those in full, for a sure question and for a sure report. Memory keeps most of it even for
 # a report, since people also ask about the manual by describing what goes wrong.
-_FOR_ISSUES = 0.08, 0.25
+_FOR_ISSUES = 0.06, 0.18
 _FOR_CODE = 0.04, 0.12
 _NAMED_FOR_EACH_IN_FULL = 3
 """An issue's title or a file's path costs little, so more are named than are shown in full."""
@@ -56,7 +57,7 @@ class Selection:
         """They also share what memory leaves `spare`, and only then is weakly matched code worth showing."""
         issues = [hit for hit in evidence.issues if not hit.is_remote]
         code = [hit for hit in evidence.code if hit.is_pinpointed or hit.strength >= (WEAK if spare else PLAUSIBLE)]
-        reported = {hit.issue.id: self.sources.known.own_words(hit.issue, evidence.query) for hit in issues}
+        reported = cache(partial(self.sources.known.own_words, asked=evidence.query))
 
         def render(shown: Evidence, issues_in_full: int = 1, excerpts: int = 1) -> str:
             values = {"reported": reported, "issues_in_full": issues_in_full, "excerpts": excerpts}

@@ -52,6 +52,14 @@ async def test_a_report_is_shown_more_issues_and_a_question_more_of_the_manual(w
     assert question.count("## Backup") > report.count("## Backup") > 20
 
 
+async def test_a_model_is_told_of_more_issues_than_a_result_lists(words_only, chaos, model):
+    chaos.app().issues.put([Issue(str(n), f"The backup {n} crashes", prose(n), "open") for n in range(1, 60)])
+    verdict = await chaos.ask("The backup crashes with an error every time since the update")
+    shown = evidence_in(model.requests[0])
+    assert (len(verdict.related), shown.count("(open)")) == (10, 32)
+    assert 10 < shown.count("Reported:") < 32
+
+
 async def test_a_pages_passages_are_joined_in_order_and_each_cut_is_marked(words_only, chaos, model):
     sections = ["Intro", "Schedule", "Target", "Licence", "Restore", "Credits"]
     about = {"Schedule": "A backup runs daily.", "Target": "Keep the backup on S3.", "Restore": "Set up from a backup."}

@@ -59,7 +59,8 @@ async def test_a_note_of_one_sentence_is_not_said_twice(chaos):
 
 
 async def test_a_model_is_given_sources_in_the_language_of_the_chat(chaos, model):
-    chaos.app().memory.put("port", Entry("", "在设置里修改端口，然后重启。", "feishu direct chat", "", "trusted"))
+    entry = Entry("", "在设置里修改端口，然后重启。", "feishu direct chat", "", "trusted", "private")
+    chaos.app().memory.put("port", entry)
     model.will(calls(("search", {"query": "port 端口"})), finishes(reply="在设置里修改。"))
     await chaos.ask("请问下怎么修改端口啊")
     seen = json.dumps(model.requests[-1], ensure_ascii=False)
