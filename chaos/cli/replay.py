@@ -14,6 +14,7 @@ from chaos.domain.errors import ChaosError
 if TYPE_CHECKING:
     from chaos.app import App
     from chaos.cli.scoring import Played
+    from chaos.workflows.quality.pages import Pages
     from chaos.workflows.quality.replay_file import Case
     from chaos.workflows.quality.replaying import Replaying
 
@@ -34,17 +35,19 @@ def replay(
     from chaos.services.model import configured_models
     from chaos.store.replays import Replays
     from chaos.workflows.quality.comparison import read_earlier
+    from chaos.workflows.quality.pages import Pages
     from chaos.workflows.quality.replay_file import identities, read_cases
 
     cases, app, note = read_cases(file), App.load(), console(stderr=True).print
     earlier = read_earlier(against, identities(cases).values()) if against else {}
     if judge and not configured_models(app.settings):
         raise ChaosError("--judge needs a model, and none is set. See docs/models.md.")
-    played = asyncio.run(_run(app, cases, judge))
+    manual = Pages(app.memory)
+    played = asyncio.run(_run(app, cases, manual, judge))
     summary = summary_of(played, file.name, judge)
     note(*report(played, summary), sep="\n")
     if against:
-        found = changes(played, earlier)
+        found = changes(played, earlier, manual, judge)
         note("", *(f"{change}: {line}" for change, lines in found.items() for line in lines), sep="\n")
         note(f"against {against}: " + ", ".join(f"{len(lines)} {change}" for change, lines in reversed(found.items())))
     for warning in warnings(played):
@@ -55,14 +58,13 @@ def replay(
         raise typer.Exit(1)
 
 
-async def _run(app: "App", cases: dict[int, "Case"], is_judged: bool) -> list["Played"]:
+async def _run(app: "App", cases: dict[int, "Case"], manual: "Pages", is_judged: bool) -> list["Played"]:
     from chaos.cli.indexing import index_with_progress
-    from chaos.workflows.quality.pages import Pages
     from chaos.workflows.quality.replaying import Replaying
 
     async with app.conversations(stand_in=None) as conversations:  # The figures must be those of `listen`.
         await asyncio.to_thread(index_with_progress, app)
-        return await _play(app, Replaying(conversations, Pages(app.memory), is_judged), cases)
+        return await _play(app, Replaying(conversations, manual, is_judged), cases)
 
 
 async def _play(app: "App", replaying: "Replaying", cases: dict[int, "Case"]) -> list["Played"]:
@@ -70,7 +72,7 @@ async def _play(app: "App", replaying: "Replaying", cases: dict[int, "Case"]) ->
     from chaos.cli.output import print_json
     from chaos.cli.progress import progress
     from chaos.cli.scoring import Played, brief
-    from chaos.workflows.quality.replay_file import digest, identities
+    from chaos.workflows.quality.replay_file import identities
 
     slots, names, finished = asyncio.Semaphore(app.settings.concurrent_runs), identities(cases), count(1)
 
@@ -79,10 +81,7 @@ async def _play(app: "App", replaying: "Replaying", cases: dict[int, "Case"]) ->
             replies, score = await replaying.play(case)
         show(next(finished), len(cases))
         text = " → ".join(brief(app.mask(each)) for each in case.messages)
-        pages = digest(replaying.manual.text_of(case.pages)) if case.pages else ""
-        return Played(
-            line, names[line], case, text, pages, replies, score._replace(reason=brief(app.mask(score.reason)))
-        )
+        return Played(line, names[line], case, text, replies, score._replace(reason=brief(app.mask(score.reason))))
 
     # On a terminal the results show the progress themselves, and a bar would be drawn over them.
     with nullcontext((None, lambda *_: None)) if sys.stdout.isatty() else progress("Replaying") as (_, show):

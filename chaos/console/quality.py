@@ -12,10 +12,12 @@ from chaos.console.forms import field, position, query
 from chaos.console.pages import FOLDER, Pages, redirect
 from chaos.domain.errors import Refusal
 from chaos.domain.shares import interval
+from chaos.store.counters import Counters
 from chaos.store.marks import Marks
 from chaos.store.replays import Replays
 from chaos.store.runs import Runs
 from chaos.store.shadow import ShadowTable
+from chaos.workflows.inbox.watching import TOKENS
 
 LISTED = 20
 
@@ -61,10 +63,12 @@ class QualityPages:
         if not (marks or is_in_shadow) or (seq and seq not in marks):
             raise web.HTTPNotFound
         seq = seq or _next_unmarked(marks, 0)
+        settings, spent = self._deps.settings, Counters(self._deps.database).count(TOKENS)
         return {
             "address": address,
             "is_in_shadow": is_in_shadow,
-            "is_watched": address in self._deps.settings.watched_chats,
+            "is_watched": address in settings.watched_chats,
+            "is_spent": settings.unprompted_daily_tokens - spent <= settings.llm_evidence_tokens,
             "marks": marks,
             "withheld": self._shadow.withheld_in(address),
             "record": self._runs.get(seq),

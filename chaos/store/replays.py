@@ -26,6 +26,10 @@ class ReplaySummary:
     calls: float
     tokens: float
     """Means for one message."""
+    written: int = 0
+    """How many of the scored lines a model wrote."""
+    model_failures: int = 0
+    """How many lines the built-in reasoner answered in a model's place."""
 
 
 _SUMMARY = TypeAdapter(ReplaySummary)

@@ -20,8 +20,11 @@ class ShadowTable:
         return bool(self._db.value("SELECT 1 FROM messages WHERE seq = ? AND state = ?", seq, SHADOW_WAITING))
 
     def marks_in(self, address: str) -> dict[int, bool | None]:
-        """Each would-be answer of a chat, oldest first, with its mark if it has one."""
-        sql = f"SELECT seq, is_right FROM messages LEFT JOIN marks USING (seq) WHERE {_IN_CHAT} ORDER BY seq"
+        """Each would-be answer of a chat, oldest first, with its mark if it has one. Greetings would pad the share."""
+        sql = (
+            f"SELECT seq, is_right FROM messages JOIN runs USING (seq) LEFT JOIN marks USING (seq) WHERE {_IN_CHAT}"
+            " AND json_extract(run, '$.route') != 'rule' ORDER BY seq"
+        )
         return {seq: mark if mark is None else bool(mark) for seq, mark in self._db.rows(sql, address, SHADOW)}
 
     def withheld_in(self, address: str) -> int:

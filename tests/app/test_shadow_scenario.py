@@ -266,6 +266,7 @@ def test_no_question_is_tried_once_the_days_tokens_are_spent(chaos, model):
         [(seq, _)] = stored(service, 100, 1)
         overhear(service, 100, "Set HTTPS_PROXY", "2")
         assert replies(service, seq) == ["Set HTTPS_PROXY"]
+        assert "are not being tried" in Client(service.console_url).page("/quality/shadow?chat=qq:100")
     assert [message_of(request) for request in model.requests] == [UNANSWERED]
 
 
@@ -304,6 +305,28 @@ def test_no_word_of_a_vulnerability_is_kept(world):
     console = Client(service.console_url)
     assert "3 messages are left out" in words_of(console.page("/quality/shadow?chat=qq:202"))
     assert "its words were not kept" in words_of(console.page(f"/runs/{withheld[0][0]}"))
+
+
+def test_an_overheard_vulnerability_takes_its_senders_earlier_lines_with_it(world):
+    service = world.service
+    decide(world.app, "qq:203")
+    overhear(service, 203, QUESTION, "51")
+    [(asked, _)] = stored(service, 203, 1)
+    overhear(service, 203, "ok, two dots and a slash", "52")
+    assert replies(service, asked) == ["ok, two dots and a slash"]
+    overhear(service, 203, HOLE, "52")
+    assert replies(service, asked) == []
+
+
+def test_a_quoting_line_is_not_tried_and_neither_a_phone_number_nor_a_greeting_is_shown(world):
+    service = world.service
+    decide(world.app, "qq:204")
+    assert post(service, 204, f"{QUESTION} Like this?", "61", mentioned=False, quote="Edit it") == "overheard"
+    overhear(service, 204, f"{QUESTION} Call 13912345678", "62")
+    post(service, 204, "hello", "63")
+    numbers = [seq for seq, _ in stored(service, 204, 2)]
+    assert {world.app.messages.get(seq)[0].text for seq in numbers} == {f"{QUESTION} Call [phone]", "hello"}
+    assert "1 to mark" in words_of(Client(service.console_url).page("/quality/shadow?chat=qq:204"))
 
 
 def test_without_a_model_the_built_in_reasoner_tries_the_questions_near_the_manual(chaos):

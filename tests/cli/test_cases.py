@@ -56,7 +56,7 @@ def assert_replays(chaos, lines):
 
 async def test_marked_answers_give_their_page_their_issue_or_that_there_is_no_answer(chaos, groups, model):
     for who, text, reply, is_right in (
-        ("dee", "Can it print labels?", finishes(reply="Yes, press F9."), False),
+        ("dee", "Can it print labels?", finishes(reply="Yes, press F9.", page="manual/blank.md"), False),
         ("cy", "Is there a yearly discount?", finishes(reply="I do not know.", supported=False), True),
         ("bo", "My login loops", finishes("bug", "Clear the cookies.", duplicate_of="1", stage="try"), True),
         ("ann", ASKED, finishes(reply=THEME, supported=True), True),
@@ -69,10 +69,13 @@ async def test_marked_answers_give_their_page_their_issue_or_that_there_is_no_an
     assert page == {"text": ASKED, "expect": THEME, "pages": ["manual/theme.md"], "origin": "marked"}
     assert (issue["relevant"], "pages" in issue) == (["1"], False)
     assert unknown == {"text": "Is there a yearly discount?", "answer": [], "origin": "marked"}
-    assert wrong.keys() == {"text", "expect", "origin"}
+    assert wrong.keys() == {"text", "expect", "never", "origin"}
+    assert "press F9" in wrong["never"][0]
     assert re.search("(?s)marked the reply below as wrong.*press F9", wrong["expect"])
     assert cases(chaos) == found
     assert assert_replays(chaos, found)[0]["sources"][0]["source"] == "manual/theme.md"
+    model.will(finishes(reply="Yes, press F9.", page="manual/blank.md"), finishes(reply="No.", page="manual/blank.md"))
+    assert [assert_replays(chaos, [wrong])[0]["outcome"] for _ in range(2)] == ["misleading", "unscored"]
 
 
 async def test_a_page_is_known_after_the_copies_have_expired_and_the_manual_was_imported_again(chaos, groups, model):

@@ -282,15 +282,49 @@ def test_against_names_the_cases_that_a_change_of_the_manual_broke(replay, impor
     import_manual()
     broken = replay([default, port, theme], "--against", old)
     worse = [line for line in broken.stderr.splitlines() if line.startswith("worse: ")]
-    assert (broken.returncode, [line.rpartition(": ")[2] for line in worse]) == (1, [default["text"], THEME])
-    assert f"changed: line 2, its page was edited, still right: {PORT}" in broken.stderr
+    assert (broken.returncode, [line.rpartition(": ")[2] for line in worse]) == (1, [default["text"], PORT, THEME])
+    assert f"worse: line 2, docs/port.md no longer says 7000: {PORT}" in broken.stderr
     assert "No imported page is named theme.md." in broken.stderr
 
     old.write_text(broken.stdout)
     write(tmp_path / "docs", MANUAL)
     import_manual()
-    mended = replay([theme, port, default], "--against", old)
+    mended = replay([theme, default], "--against", old)
     assert (mended.returncode, "0 worse, 2 better" in mended.stderr) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("theme", "said"),
+    [
+        (f"{MANUAL['theme.md']}\n## Fonts\nChoose any.", "0 worse, 0 better, 0 changed"),
+        (MANUAL["theme.md"].replace("Open", "Go to"), "changed: line 1, “Changing the theme” was edited"),
+        ("# Changing the theme\nThe Appearance theme: to be written.", "worse: line 1, docs/theme.md has lost much"),
+        (None, "worse: line 1, docs/theme.md is gone"),
+    ],
+)
+def test_a_case_that_is_right_by_its_page_alone_follows_its_passage(
+    replay, import_manual, model, tmp_path, theme, said
+):
+    import_manual()
+    lines = [{"text": THEME, "pages": ["theme.md", "port.md"]}]
+    model.will(*(finishes(supported=True, page=f"docs/{page}.md") for page in ("theme", "theme" if theme else "port")))
+    (old := tmp_path / "old.jsonl").write_text(replay(lines).stdout)
+    write(tmp_path / "docs", {"theme.md": theme}) if theme else (tmp_path / "docs/theme.md").unlink()
+    import_manual()
+    done = replay(lines, "--against", old)
+    assert (done.outcomes, done.returncode, said in done.stderr) == (["right"], int(said.startswith("worse")), True)
+
+
+def test_a_model_that_fails_does_not_pass_the_gate(chaos, replay, import_manual, model, tmp_path):
+    import_manual()
+    lines = [{"text": THEME, "pages": ["theme.md"], "origin": "model-written"}]
+    model.will(finishes(supported=True, page="docs/theme.md"))
+    (old := tmp_path / "old.jsonl").write_text(replay(lines).stdout)
+    model.default = fails(401)
+    done = replay(lines, "--against", old)
+    assert (done.outcomes, done.returncode, "worse: line 1, the model failed" in done.stderr) == (["right"], 1, True)
+    latest = Replays(chaos.app().database).latest()
+    assert (latest.model_failures, latest.written) == (1, 1)
 
 
 def test_against_names_a_case_whose_page_a_model_no_longer_has(replay, import_manual, model, tmp_path):
@@ -310,7 +344,7 @@ def test_against_names_a_case_whose_page_a_model_no_longer_has(replay, import_ma
         ("", "the shell emptied it"),
         ('{"text": "Hello"}', "and not the cases"),
         ('{"intent": "bug", "reply": "Hi", "mode": "builtin"}', "older releases"),
-        ('{"line": 1, "case": "a", "text": "", "outcome": "right", "pages_digest": ""}', "nothing to compare"),
+        ('{"line": 1, "case": "a", "text": "", "outcome": "right"}', "nothing to compare"),
     ],
 )
 def test_bad_results_are_refused_before_any_model_call(replay, model, tmp_path, earlier, cause):

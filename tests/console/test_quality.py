@@ -90,9 +90,10 @@ def test_a_waiting_group_is_put_in_shadow_from_the_to_do_list(service):
 def test_the_latest_replay_is_shown_with_its_failing_lines(service):
     console = Client(service.console_url)
     assert "chaos replay cases.jsonl" in console.page("/quality")
-    summary = ReplaySummary(1e9, "cases.jsonl", "first", True, 17, (4, 9), (12,), 0, 1.25, 8123.4)
+    summary = ReplaySummary(1e9, "cases.jsonl", "first", True, 17, (4, 9), (12,), 0, 1.25, 8123.4, 6, 2)
     Replays(service.chaos.app().database).keep(summary)
     page = words_of(console.page("/quality"))
     assert "Right 85% 17 of 20 · 95% interval 64–95% Harmless 10%" in page
     assert all(part in page for part in ("Lines 4, 9", "Line 12", "Model first", "1.25", "8,123"))
+    assert all(part in page for part in ("written by a model 6", "The model failed on 2 lines"))
     assert "第 4, 9 行" in console.page("/quality?lang=zh")

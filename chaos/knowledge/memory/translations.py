@@ -22,7 +22,7 @@ _SAME_WORDS = 0.7
 """Between the two scripts of Chinese, which also differ in some words."""
 _MOST_OF_QUERY = 0.75
 # What a translator leaves as it is: code, numbers, and names such as `config.yaml` or `--port`.
-_LITERAL = re.compile(r"`[^`\n]+`|--\w[\w-]+|\w+(?:[._/=]\w+)+|\d{2,}", re.ASCII)
+LITERAL = re.compile(r"`[^`\n]+`|--\w[\w-]+|\w+(?:[._/=]\w+)+|\d{2,}", re.ASCII)
 _PREFERRED = {"en": ("en", "Hans", "Hant"), "Hans": ("Hans", "Hant", "en"), "Hant": ("Hant", "Hans", "en")}
 
 
@@ -39,7 +39,7 @@ def in_one_language(hits: Sequence[MemoryHit], vectors: Sequence[Vector | None],
             return _across_scripts(hits[kept], hits[dropped], query)
         if query.meaning and (one := vectors[kept]) is not None and (other := vectors[dropped]) is not None:
             return float(query.meaning.scale.similarity(one @ other)) / _SAME_MEANING
-        first, second = (set(_LITERAL.findall(hits[place].text)) for place in (kept, dropped))
+        first, second = (set(LITERAL.findall(hits[place].text)) for place in (kept, dropped))
         return len(first & second) / max(len(first | second), 1) / _SAME_LITERALS
 
     shown = dict(enumerate(hits))

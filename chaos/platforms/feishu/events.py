@@ -80,7 +80,7 @@ class Received(BaseModel):
             sent_at=said.create_time / 1000,
             thread="" if direct else said.root_id or said.message_id,
             attachments=tuple(Attachment(file.name, "unreadable") for file in files),
-            references=references.model_dump_json(exclude_defaults=True),
+            references="" if references == References() else references.model_dump_json(exclude_defaults=True),
             mentioned=mentioned,
         )
 

@@ -23,6 +23,7 @@ from chaos.config.settings import Settings
 from chaos.domain.commands import typed_command
 from chaos.domain.evidence import QUERY_CHARACTERS, Intent
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
+from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import shorten
 from chaos.domain.verdict import Run
 from chaos.knowledge.intent.overheard import Heard, classify_overheard
@@ -128,12 +129,15 @@ class Watching:
         if (is_maintainers and not is_shadow) or len(message.text) > MAX_MESSAGE_CHARACTERS:
             return False
         line, heard = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
+        if heard == "vulnerability" and is_shadow:
+            await when_unlocked(partial(self._shadow.note_vulnerability, line), ADMISSION_SECONDS)
         if heard == "vulnerability":
             self._shadow.vulnerabilities.note(line)
             return False
         if is_shadow and line.text and not self._continues_withheld(line):
             await when_unlocked(partial(self._shadow.hear, line, bool(heard)), ADMISSION_SECONDS)
-        if not heard or is_maintainers:
+        is_partly_read = message.quote or message.attachments or message.references
+        if not heard or is_maintainers or (is_shadow and is_partly_read):
             return False
         if (is_shadow or self.reader.triage.models) and len(self._for_the_model) < MOST_WAITING:
             self._for_the_model.append((line, heard, is_shadow))
@@ -182,7 +186,7 @@ class Watching:
         else:
             judged = Judgement(guess if guess == "question" and await self._is_near(line) else None)
         if seq := await self.database.commit(partial(self._store_in_shadow, line, judged, screening)):
-            _, run = await self.conversations.respond(seq, line)
+            _, run = await self.conversations.respond(seq, self.conversations.messages.get(seq)[0])
             await self.database.commit(partial(self.counters.add, TOKENS, DAY, run.tokens))
 
     def _store_in_shadow(self, line: Message, judged: Judgement, screening: Run) -> int | None:
@@ -190,7 +194,10 @@ class Watching:
         if judged.is_vulnerability:
             self._shadow.note_vulnerability(line)
         is_question = bool(judged.reply) or judged.intent == "question"
-        return self.conversations.messages.add(line, SHADOW_WAITING) if self._take(line) and is_question else None
+        if not (self._take(line) and is_question):
+            return None
+        # It was not meant for the bot, and it may be someone's reply, so it is kept as replies are.
+        return self.conversations.messages.add(replace(line, text=without_private_details(line.text)), SHADOW_WAITING)
 
     def _spend(self, run: Run) -> None:
         TokenUsage(self.database).add(run)

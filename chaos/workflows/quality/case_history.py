@@ -61,7 +61,8 @@ class HistoryCases:
             elif record.seq in self.marks:
                 if not self._saw_own_memory(record):
                     expect = self.wording.render("prompts/cases_wrong.md", reply=record.reply)
-                    yield 3, turns, {"expect": expect, "origin": "marked"}
+                    never = {} if "unanswered" in record.outcomes else {"never": record.reply.split("\n\n")[:1]}
+                    yield 3, turns, {"expect": expect, **never, "origin": "marked"}
             elif record is self._that_helped(subject):
                 yield 2, turns, {**self._as_given(record), "origin": "solved"}
 
@@ -111,7 +112,8 @@ class HistoryCases:
         clean = partial(masked, mask=self.memory.mask, private=private, ids=(first.sender_id, first.chat.id))
         texts = [clean(each.message.material) for each in turns]
         expect = {"expect": clean(labels["expect"])} if "expect" in labels else {}
-        return {**({"turns": texts} if texts[1:] else {"text": texts[0]}), **labels, **expect}
+        never = {"never": list(filter(None, map(clean, labels["never"])))} if "never" in labels else {}
+        return {**({"turns": texts} if texts[1:] else {"text": texts[0]}), **labels, **expect, **never}
 
     @cached_property
     def _answers(self) -> dict[str, dict[str, str]]:

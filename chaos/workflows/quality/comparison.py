@@ -4,13 +4,24 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, NonNegativeInt, model_validator
 
 from chaos.domain.errors import ChaosError
+from chaos.knowledge.memory.translations import LITERAL
+from chaos.knowledge.search.term_weights import term_set
+from chaos.workflows.quality.pages import Pages
 from chaos.workflows.quality.replay_file import read_lines
-from chaos.workflows.quality.scores import GRADES, Grade
+from chaos.workflows.quality.scores import GRADES, Grade, Score
 
 Change = Literal["new", "gone", "changed", "better", "worse"]
+_KEPT = 0.7
+"""The share of a passage's words that its page must still have."""
+
+
+class _Passage(BaseModel):
+    title: str
+    source: str
+    text: str
 
 
 class Earlier(BaseModel):
@@ -18,7 +29,9 @@ class Earlier(BaseModel):
     case: str
     text: str
     outcome: Grade
-    pages_digest: str
+    mode: str = ""
+    sources: list[_Passage] = []
+    rests_on: list[NonNegativeInt] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -41,11 +54,29 @@ def read_earlier(file: Path, identities: Collection[str]) -> dict[str, Earlier]:
     return earlier
 
 
-def change_of(before: Earlier | None, now: Grade, pages_digest: str) -> Change | None:
+def change_of(before: Earlier | None, now: Score, manual: Pages, is_by_page: bool) -> tuple[Change, str] | None:
+    """What has changed, and how. `is_by_page` says that nothing but the reply's page shows it to be right."""
     if before is None:
-        return "new"
-    if before.outcome == now:  # An edited page may now say something else, which only a reader can tell.
-        return "changed" if now == "right" and before.pages_digest != pages_digest else None
-    if {before.outcome, now} in ({"unscored", "right"}, {"unscored", "harmless"}):
-        return "changed"  # Nobody knows whether the unscored reply is right.
-    return "worse" if GRADES.index(now) < GRADES.index(before.outcome) else "better"
+        return "new", now.outcome
+    if before.outcome == now.outcome:
+        edits = (_edit_of(before.sources[place], manual) for place in before.rests_on if place < len(before.sources))
+        return max(filter(None, edits), default=None) if is_by_page and now.outcome == "right" else None
+    how = f"{before.outcome} to {now.outcome}"
+    if "unscored" in (before.outcome, now.outcome) and now.outcome not in ("misleading", "failed"):
+        return "changed", how  # Nobody knows whether the unscored reply is right.
+    return "worse" if GRADES.index(now.outcome) < GRADES.index(before.outcome) else "better", how
+
+
+def _edit_of(passage: _Passage, manual: Pages) -> tuple[Change, str] | None:
+    """The earlier reply was right by this passage. Only a reader can tell what an edit that keeps its facts means."""
+    page = manual.text_of([passage.source])
+    if all(line in page for line in passage.text.split("\n")):
+        return None
+    if not page:
+        return "worse", f"{passage.source} is gone"
+    if lost := [each for each in LITERAL.findall(passage.text) if each not in page]:
+        return "worse", f"{passage.source} no longer says {lost[0]}"
+    words = term_set(passage.text)
+    if len(words & term_set(page)) < _KEPT * len(words):
+        return "worse", f"{passage.source} has lost much of “{passage.title}”"
+    return "changed", f"“{passage.title}” was edited"

@@ -72,11 +72,11 @@ def read_lines(file: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
 
 def identities(cases: Mapping[int, Case]) -> dict[int, str]:
     """A case is known by its messages. Where several have the same ones, what each expects tells them apart."""
-    names = {line: digest([normalize("NFC", text.strip()) for text in case.messages]) for line, case in cases.items()}
+    names = {line: _digest([normalize("NFC", text.strip()) for text in case.messages]) for line, case in cases.items()}
     uses = Counter(names.values())
-    whole = {line: digest(case.model_dump(exclude_none=True)) for line, case in cases.items() if uses[names[line]] > 1}
+    whole = {line: _digest(case.model_dump(exclude_none=True)) for line, case in cases.items() if uses[names[line]] > 1}
     return names | whole
 
 
-def digest(value: object) -> str:
+def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

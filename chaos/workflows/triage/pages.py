@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
 from chaos.domain.evidence import MemoryHit
@@ -19,14 +20,13 @@ def source_of(reply: str, named: str | None, shown: Sequence[MemoryHit], page: P
     `page` is the one that the model named, of which it may have seen no more than a line from `grep`.
     """
     named = (named or "").strip()
-    of_page = [hit for hit in shown if (page and hit.path == page[0].path) or (hit.url and links(named, hit))] or page
-    candidates = (
-        [hit for hit in shown if hit.url and links(reply, hit)]
-        or [hit for hit in of_page if is_section(named, hit)]
-        or of_page
-    )
-    best = max(candidates or shown, key=lambda hit: share_found(reply, hit.text), default=None)
-    return best if best and (candidates or share_found(reply, best.text) >= RESTS_ON) else None
+    of_page = [hit for hit in shown if (page and hit.path == page[0].path) or (hit.url and links(named, hit))]
+    linked = [hit for hit in shown if hit.url and links(reply, hit)]
+    certain = linked or [hit for hit in (*of_page, *page) if is_section(named, hit)]
+    best = max(certain or [*of_page, *page] or shown, key=lambda hit: share_found(reply, hit.text), default=None)
+    if best is None or certain or share_found(reply, best.text) >= RESTS_ON:
+        return best
+    return replace(best, url=best.page_url, anchor="") if of_page or page else None  # Its section would be a guess.
 
 
 def is_section(named: str, hit: MemoryHit) -> bool:

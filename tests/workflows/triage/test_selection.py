@@ -223,6 +223,12 @@ async def test_a_reply_links_and_records_the_page_however_the_model_names_it(wor
     assert (verdict.reply, verdict.sources[0].url) == (f"Choose AES.\n{link}", link)
 
 
+async def test_a_section_is_not_guessed_for_a_reply_in_other_words(words_only, chaos, model):
+    add_page(chaos, "tls", "## Certificates\nUse a PEM file for the backup.\n## Ciphers\nChoose AES.")
+    model.will(finishes(reply="选一种加密算法。", supported=True, page=f"{SITE}/tls/"))
+    assert (await chaos.ask(ASKED)).reply == f"选一种加密算法。\n{SITE}/tls/"
+
+
 async def test_a_page_with_no_address_is_recorded_as_the_source(words_only, chaos, model):
     add_backups(chaos)
     add_page(chaos, "tls", "Choose AES.", url="")
