@@ -59,7 +59,7 @@ def _recorded(app: App, model: Model) -> Finding:
 async def _called(app: App, model: Model) -> Finding:
     run, _, started = Run(), model.client, time.monotonic()
     try:
-        await round_trip(model, app.wording, app.settings.llm_timeout_seconds, run)
+        await round_trip(model, app.wording, app.settings, run)
     except (ModelError, TimeoutError) as error:
         fault = str(error) or TOO_SLOW
         return Finding("model", "fail", _about(app, model, f"failed: {fault}"), _fix(app, model, fault))
