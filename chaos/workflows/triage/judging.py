@@ -36,6 +36,7 @@ from chaos.workflows.triage.form_answers import OpenForms
 from chaos.workflows.triage.model_run import ModelRun
 from chaos.workflows.triage.outside_tools import outside_tools
 from chaos.workflows.triage.pictures import attachment_notes
+from chaos.workflows.triage.selection import Selection
 
 log = logging.getLogger(__name__)
 
@@ -108,12 +109,17 @@ class Triage:
         return await asyncio.get_running_loop().run_in_executor(self._gathering, self._gather, context, with_problems)
 
     def _gather(self, context: Context, with_problems: bool) -> Case:
-        evidence = self.sources.gather(context, with_problems, self.settings.llm_evidence_tokens if self.models else 0)
+        tokens = self.settings.llm_evidence_tokens if self.models and not context.is_overdue else 0
+        evidence = self.sources.gather(context, with_problems, tokens)
         language, source = context.message.language, self.sources.repository
         evidence = replace(evidence, memory=cited_in(self.wording, language, evidence.memory))
         product, draft = self.settings.product, context.open_draft
         forms = OpenForms.of(source.snapshot, product, language, draft) if source else OpenForms()
-        return Case(context, evidence, forms, self.sources.product.latest_release() if self.models else None)
+        if not tokens:
+            return Case(context, evidence, forms)
+        selection, contents = Selection(self.sources, self.wording), self.sources.memory.manual.contents(tokens // 2)
+        found, release = selection.text(evidence, tokens), self.sources.product.latest_release()
+        return Case(context, evidence, forms, release, found, tuple(selection.passages), contents)
 
     async def _subjects(self, case: Case) -> list[Case]:
         """Without a model, a message with two subjects is read half by half. A vulnerability is withheld whole."""

@@ -1,6 +1,5 @@
 """Ask a model about one message, and accept its reply, return it once, or reject it."""
 
-import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +15,6 @@ from chaos.domain.reading import Reading
 from chaos.domain.redaction.removals import private_words
 from chaos.domain.text import shorten
 from chaos.domain.verdict import Run
-from chaos.knowledge.memory.manual import Contents
 from chaos.sandbox.pool import Mounts, Sandboxes
 from chaos.services.completions import ModelError
 from chaos.services.dialogue import Dialogue, Limits, Tool
@@ -47,10 +45,10 @@ class ModelRun:
         """Raises `ModelError` or `TimeoutError` if the model gives no reply that can be sent."""
         case, settings, deadline = self.case, self.settings, time.monotonic() + seconds
         lookups = Lookups(self.sources, self.wording, case.message.chat.key, case.language)
-        found, contents = await asyncio.to_thread(self._first_evidence, lookups)
+        lookups.selection.passages += case.passages
         dialogue = Dialogue(
             model,
-            opening(self.wording, case, found, with_images, self.sources.product.name, contents),
+            opening(self.wording, case, with_images, self.sources.product.name),
             {**triage_tools(self.wording, lookups), **self.outside_tools},
             Limits(settings.rcm_max_steps, settings.rcm_max_tokens, settings.llm_timeout_seconds),
             self.wording,
@@ -64,7 +62,7 @@ class ModelRun:
             finish = await self._finish(dialogue, deadline - time.monotonic())
             results = [text for _, text in dialogue.results if text != NO_MATCHES]
             private = (*(words for turn in case.context.turns for words in turn.private), *self.run.private)
-            checker = Checker(case, self.sources, self.wording, "\n".join([found, *results]).strip(), private)
+            checker = Checker(case, self.sources, self.wording, "\n".join([case.found, *results]).strip(), private)
             proposal = proposed_by(finish, case.context, case.evidence)
             if not (false := checker.false_citations(proposal)):
                 self.run.route, self.run.model = "model", model.label
@@ -75,10 +73,6 @@ class ModelRun:
                 return self._each_subject(checker, replace(proposal, notes=(*proposal.notes, *notes)), finish)
         self.run.false_citations += false
         raise ModelError("its reply was rejected, since it cited what does not exist")
-
-    def _first_evidence(self, lookups: Lookups) -> tuple[str, Contents]:
-        tokens = self.settings.llm_evidence_tokens
-        return lookups.selection.text(self.case.evidence, tokens), self.sources.memory.manual.contents(tokens // 2)
 
     async def _finish(self, dialogue: Dialogue, seconds: float) -> Finish:
         try:

@@ -8,7 +8,6 @@ from chaos.config.wording import Wording
 from chaos.domain.issue_status import PENDING
 from chaos.domain.text import clip, estimate_tokens, shorten
 from chaos.domain.turns import Turn
-from chaos.knowledge.memory.manual import Contents
 from chaos.workflows.triage.case import Case
 
 MESSAGE_CHARACTERS = 12_000
@@ -17,9 +16,7 @@ FILES_CHARACTERS = 12_000
 TURNS_TOKENS = 3_000
 
 
-def opening(
-    wording: Wording, case: Case, found: str, with_images: bool, product: str, contents: Contents
-) -> list[dict[str, Any]]:
+def opening(wording: Wording, case: Case, with_images: bool, product: str) -> list[dict[str, Any]]:
     """Earlier turns are quoted as text: replayed as assistant messages, they would need their reasoning too."""
     message, context = case.message, case.context
     files = [file for file in message.attachments if file.kind == "text"]
@@ -31,7 +28,7 @@ def opening(
         release=case.latest_release,
         problems=case.evidence.problems,
         skills=case.evidence.skills,
-        found=found,
+        found=case.found,
         turns=_latest(context.turns),
         group=[replace(turn, text=shorten(turn.text, 400), reply=clip(turn.reply, 300)) for turn in context.group],
         other=context.other in context.group and context.group.index(context.other) + 1,
@@ -53,7 +50,7 @@ def opening(
         language=case.language,
     )
     images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images if with_images]
-    listed = wording.render("prompts/contents.md", contents=contents) if contents.lines else ""
+    listed = wording.render("prompts/contents.md", contents=case.contents) if case.contents.lines else ""
     return [
         {"role": "system", "content": f"{wording.render('prompts/system.md')}\n\n{listed}".strip()},
         {"role": "user", "content": [{"type": "text", "text": text}, *images] if images else text},

@@ -5,7 +5,6 @@ from chaos.config.wording import Wording
 from chaos.domain.context import Context
 from chaos.domain.evidence import Evidence
 from chaos.domain.verdict import Run
-from chaos.knowledge.memory.manual import Contents
 from chaos.platforms.terminal import typed
 from chaos.services.completions import ModelError
 from chaos.services.dialogue import RESULT_CHARACTERS
@@ -22,7 +21,7 @@ async def round_trip(model: Model, wording: Wording, settings: Settings, run: Ru
     # The contents list may add half to the evidence, and a token is three bytes.
     characters = max(RESULT_CHARACTERS, settings.llm_evidence_tokens * 9 // 2)
     case = Case(Context(typed(wording.render("prompts/round_trip.md"), "doctor")), Evidence())
-    transcript = opening(wording, case, "", False, "", Contents())
+    transcript = opening(wording, case, False, "")
     tools = [{"type": "function", "function": tool} for tool in wording.json("prompts/tools.json")]
     completion = await model.complete(transcript, tools, seconds, run)
     if not completion.calls:

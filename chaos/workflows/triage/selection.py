@@ -18,6 +18,8 @@ _FOR_ISSUES = 0.06, 0.18
 _FOR_CODE = 0.04, 0.12
 _NAMED_FOR_EACH_IN_FULL = 3
 """An issue's title or a file's path costs little, so more are named than are shown in full."""
+_MOST_EXCERPTS = 4
+"""The right file is seldom further down, and an excerpt that does not matter misleads more than its path."""
 _NEARLY_THE_SAME = 0.9
 """The share of their words that two passages have in common."""
 _SHOWN_AGAIN = 3
@@ -68,7 +70,7 @@ class Selection:
             return _fitting(map(estimate_tokens, map(render, each_alone)), max(tokens * share, spare / 3))
 
         issues_in_full = in_full((Evidence(issues=(hit,)) for hit in issues), _FOR_ISSUES)
-        excerpts = in_full((Evidence(code=(hit,)) for hit in code), _FOR_CODE)
+        excerpts = in_full((Evidence(code=(hit,)) for hit in code[:_MOST_EXCERPTS]), _FOR_CODE)
         issues, code = issues[: _NAMED_FOR_EACH_IN_FULL * issues_in_full], code[: _NAMED_FOR_EACH_IN_FULL * excerpts]
         return render(replace(evidence, issues=tuple(issues), memory=(), code=tuple(code)), issues_in_full, excerpts)
 
