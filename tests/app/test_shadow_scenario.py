@@ -248,7 +248,7 @@ def test_peoples_questions_to_each_other_are_tried_and_their_replies_kept(world)
     kept = replies(service, answered)
     assert (kept[0][:23], kept[1:]) == ("Edit the YAML, [secret]", ["Thanks!", "/quiet", "three", "four"])
     assert not any(
-        each in world.chaos.stored_bytes() for each in (b"y-canary", b"e-canary", b"13812345678", b"graphics")
+        each in world.chaos.stored_bytes() for each in (b"early-canary", b"late-canary", b"13812345678", b"graphics")
     )
     assert world.app.messages.turn_record(answered).passages == (f"Manual > {QUESTION}",)
     assert traces(service) == before
@@ -315,7 +315,9 @@ def test_an_overheard_vulnerability_takes_its_senders_earlier_lines_with_it(worl
     overhear(service, 203, "ok, two dots and a slash", "52")
     assert replies(service, asked) == ["ok, two dots and a slash"]
     overhear(service, 203, HOLE, "52")
-    assert replies(service, asked) == []
+    overhear(service, 203, UNANSWERED, "53")
+    stored(service, 203, 2)  # Lines go to the model in order, so none is left for the next test.
+    assert replies(service, asked) == [UNANSWERED]
 
 
 def test_a_quoting_line_is_not_tried_and_neither_a_phone_number_nor_a_greeting_is_shown(world):

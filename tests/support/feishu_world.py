@@ -82,7 +82,7 @@ class World(ExitStack):
     def settle(self):
         """Wait until every admitted message is answered and nothing is left to send on Feishu."""
         busy = (
-            "SELECT 1 FROM messages WHERE state = 'waiting' UNION ALL"
+            "SELECT 1 FROM messages WHERE state GLOB '*waiting' UNION ALL"
             " SELECT 1 FROM outbox WHERE channel = 'feishu' AND state IN ('waiting', 'leased')"
         )
         self.feishu.until(lambda: not self.service.rows(busy))

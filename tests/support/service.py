@@ -106,7 +106,7 @@ class Service:
 
     def wait_until_idle(self):
         """Until no message waits. In a shared `listen`, one left by an earlier test would take this test's replies."""
-        eventually(lambda: not self.rows("SELECT 1 FROM messages WHERE state = 'waiting'"))
+        eventually(lambda: not self.rows("SELECT 1 FROM messages WHERE state GLOB '*waiting'"))
 
     def call(self, method, path, body=None, **headers):
         data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
