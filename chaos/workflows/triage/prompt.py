@@ -29,6 +29,7 @@ def opening(wording: Wording, case: Case, with_images: bool, product: str) -> li
         problems=case.evidence.problems,
         skills=case.evidence.skills,
         found=case.found,
+        by_meaning=case.evidence.by_meaning,
         turns=_latest(context.turns),
         group=[replace(turn, text=shorten(turn.text, 400), reply=clip(turn.reply, 300)) for turn in context.group],
         other=context.other in context.group and context.group.index(context.other) + 1,

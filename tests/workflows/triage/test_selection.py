@@ -240,3 +240,11 @@ async def test_a_page_with_no_address_is_recorded_as_the_source(words_only, chao
 async def test_the_model_must_say_whether_its_reply_is_supported(chaos, model):
     await chaos.ask(ASKED)
     assert "supported" in model.requests[0]["tools"][-1]["function"]["parameters"]["required"]
+
+
+@pytest.mark.parametrize("fixtures", [[], ["words_only"]])
+async def test_the_model_is_told_when_the_search_cannot_cross_languages(request, fixtures, chaos, model):
+    for name in fixtures:
+        request.getfixturevalue(name)
+    await chaos.ask(ASKED)
+    assert ("by words alone" in model.requests[0]["messages"][1]["content"]) == bool(fixtures)
