@@ -129,10 +129,11 @@ class Watching:
         if (is_maintainers and not is_shadow) or len(message.text) > MAX_MESSAGE_CHARACTERS:
             return False
         line, heard = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
-        if heard == "vulnerability" and is_shadow:
-            await when_unlocked(partial(self._shadow.note_vulnerability, line), ADMISSION_SECONDS)
         if heard == "vulnerability":
-            self._shadow.vulnerabilities.note(line)
+            if is_shadow:
+                await when_unlocked(partial(self._shadow.note_vulnerability, line), ADMISSION_SECONDS)
+            else:
+                self._shadow.vulnerabilities.note(line)
             return False
         if is_shadow and line.text and not self._continues_withheld(line):
             await when_unlocked(partial(self._shadow.hear, line, bool(heard)), ADMISSION_SECONDS)

@@ -82,10 +82,12 @@ class Triage:
         else:
             # Only what is counted needs a problem, so a trial and a caller of the API are shown none.
             is_counted = keep and message.chat.capabilities.can_publish
-            case = await self._case(context, with_problems=is_counted and bool(self.models))
+            asks_model = bool(self.models) and not context.is_overdue
+            tokens = self.settings.llm_evidence_tokens if asks_model else 0
+            case = await self._case(context, is_counted and bool(self.models), tokens)
             evidence = case.evidence
             mounts = self.sources.mounts(message.chat.key, keep)
-            by_model = [] if context.is_overdue else await self._ask_models(case, mounts, run)
+            by_model = await self._ask_models(case, mounts, run) if asks_model else []
             readings = by_model or [await self._ask_builtin(each, mounts, run) for each in await self._subjects(case)]
             run.sourced = readings[0].gives_help and (evidence.has_support or run.sourced)
             run.copies.passages = readings[0].candidates.passages
@@ -105,11 +107,12 @@ class Triage:
         readings, run = await self.read(Context(message), keep=False)
         return readings[0] if run.route == "model" else None
 
-    async def _case(self, context: Context, with_problems: bool = False) -> Case:
-        return await asyncio.get_running_loop().run_in_executor(self._gathering, self._gather, context, with_problems)
+    async def _case(self, context: Context, with_problems: bool = False, tokens: int = 0) -> Case:
+        """`tokens` is the budget for a model's evidence. The built-in reasoner needs none."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._gathering, self._gather, context, with_problems, tokens)
 
-    def _gather(self, context: Context, with_problems: bool) -> Case:
-        tokens = self.settings.llm_evidence_tokens if self.models and not context.is_overdue else 0
+    def _gather(self, context: Context, with_problems: bool, tokens: int) -> Case:
         evidence = self.sources.gather(context, with_problems, tokens)
         language, source = context.message.language, self.sources.repository
         evidence = replace(evidence, memory=cited_in(self.wording, language, evidence.memory))
@@ -134,7 +137,7 @@ class Triage:
 
     async def _ask_models(self, case: Case, mounts: Mounts, run: Run) -> list[Reading]:
         deadline = time.monotonic() + self.settings.rcm_run_timeout_seconds
-        tools = outside_tools(self.servers, case.message, self.mask) if self.models else {}
+        tools = outside_tools(self.servers, case.message, self.mask)
         asking = ModelRun(case, self.settings, self.sources, self.sandboxes, mounts, tools, self.wording, run)
         for index, model in enumerate(self.models):
             # A server does not say whether its model takes images, except by refusing them.

@@ -5,7 +5,6 @@ What a tool returns may be cited, so one that finds nothing never repeats what i
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -13,7 +12,7 @@ from pydantic import BaseModel, Field
 from chaos.agent.files import NO_LINES, NO_MATCHES, lines_between
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
-from chaos.domain.evidence import Evidence
+from chaos.domain.evidence import Evidence, MemoryHit
 from chaos.domain.issue_body import filled_fields
 from chaos.domain.issue_status import issue_numbers
 from chaos.domain.redaction.privacy import without_contact_details
@@ -88,12 +87,10 @@ class Lookups:
     wording: Wording
     chat: str
     language: Language = "en"
+    shown: list[MemoryHit] = field(default_factory=list)
+    """The passages that the model has had. The look-ups add theirs."""
     searches: list[Evidence] = field(default_factory=list)
     """What each search has found."""
-
-    @cached_property
-    def selection(self) -> Selection:
-        return Selection(self.sources, self.wording)
 
     def has_found(self, results: list[tuple[str, str]]) -> bool:
         """Whether a tool brought a source. A search also returns weak matches, and names are no source."""
@@ -106,7 +103,7 @@ class Lookups:
         near = (hit for hit in evidence.memory if not hit.is_remote)
         evidence = replace(evidence, memory=cited_in(self.wording, self.language, near))
         self.searches.append(evidence)
-        return self.selection.text(evidence, SEARCH_TOKENS) or NO_MATCHES
+        return self._selection.text(evidence, SEARCH_TOKENS) or NO_MATCHES
 
     def read_page(self, given: ReadPage) -> str:
         """A long page comes in parts. An address with an anchor opens the part that holds its section."""
@@ -118,7 +115,7 @@ class Lookups:
         if not 1 <= number <= len(parts):
             raise ChaosError(f"The page's last part is {len(parts)}.")
         others = self.wording.render("prompts/page_parts.md", part=number, parts=parts) if parts[1:] else ""
-        return f"{self.selection.pages(parts[number - 1])}\n\n{others}".strip()
+        return f"{self._selection.pages(parts[number - 1])}\n\n{others}".strip()
 
     def read_file(self, given: ReadFile) -> str:
         path = self._repository.resolve(given.path.strip().strip("/")) or ""
@@ -154,6 +151,10 @@ class Lookups:
         path = repository.resolve(path) or re.sub(r"^(?:\.|repo)(?:/|$)", "", path)
         log = repository.history.log(path, given.release.strip())
         return self.wording.render("prompts/commits.md", log=log, path=path) or NO_MATCHES
+
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self.sources, self.wording, self.shown)
 
     @property
     def _repository(self) -> Repository:

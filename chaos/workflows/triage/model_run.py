@@ -44,8 +44,7 @@ class ModelRun:
     async def readings(self, model: Model, with_images: bool, seconds: float) -> list[Reading]:
         """Raises `ModelError` or `TimeoutError` if the model gives no reply that can be sent."""
         case, settings, deadline = self.case, self.settings, time.monotonic() + seconds
-        lookups = Lookups(self.sources, self.wording, case.message.chat.key, case.language)
-        lookups.selection.passages += case.passages
+        lookups = Lookups(self.sources, self.wording, case.message.chat.key, case.language, list(case.passages))
         dialogue = Dialogue(
             model,
             opening(self.wording, case, with_images, self.sources.product.name),
@@ -66,7 +65,7 @@ class ModelRun:
             proposal = proposed_by(finish, case.context, case.evidence)
             if not (false := checker.false_citations(proposal)):
                 self.run.route, self.run.model = "model", model.label
-                proposal, source = self._sourced(proposal, finish, lookups.selection.passages, bool(results))
+                proposal, source = self._sourced(proposal, finish, lookups.shown, bool(results))
                 checker = replace(checker, source=source)
                 self.run.sourced = source is not None or lookups.has_found(dialogue.results)
                 notes = attachment_notes(case.message, self.wording, case.language, with_images)
