@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from chaos.config.settings import Settings  # noqa: E402
+from chaos.domain.platforms import PlatformSettings  # noqa: E402
 from chaos.domain.requests import STARTS, TABLE  # noqa: E402
 
 SETTINGS_PAGE = """\
@@ -26,7 +27,11 @@ This page and `.env.example` are written by `python scripts/reference.py`.
 
 
 def settings():
-    for name, field in Settings.model_fields.items():
+    """In their order, but with the platforms' own after `PLATFORMS`."""
+    names = [name for name in Settings.model_fields if name not in PlatformSettings.model_fields]
+    place = names.index("platforms") + 1
+    for name in [*names[:place], *PlatformSettings.model_fields, *names[place:]]:
+        field = Settings.model_fields[name]
         default = int(field.default) if isinstance(field.default, bool) else field.default
         text = ",".join(default) if isinstance(default, tuple) else "" if default is None else str(default)
         yield name.upper(), text, field.description

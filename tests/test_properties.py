@@ -20,9 +20,9 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.requests import Event
 from chaos.domain.text import mention_of
 from chaos.knowledge.memory import entries
+from chaos.platforms.bridge.payloads import RefusalError, parse_ack, parse_message
 from chaos.platforms.feishu.content import Mention, read_content
 from chaos.platforms.feishu.events import BUTTON_KIND, Received, StrangeClick, parse_event
-from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message
 from chaos.sandbox.pipe import SandboxError, _parse
 from chaos.services.completions import ModelError, Response
 from tests.support.citations import false_in

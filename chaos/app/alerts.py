@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from chaos.app.wiring import App
-from chaos.domain.platforms import capabilities
+from chaos.domain.platforms import PLATFORMS, capabilities
 from chaos.platforms.protocol import Platform
 from chaos.services.webhook import Receiver
 from chaos.store.activity import ALERTING, DIGEST, WEBHOOKS, Activity
@@ -51,10 +51,13 @@ def _chat_jobs(app: App, platforms: Sequence[Platform], models: Sequence[str]) -
     if not address:
         Bookmarks(app.database, ALERTING).clear()
         return
-    if (channel := capabilities(address.partition(":")[0]).channel) not in {each.channel for each in platforms}:
-        log.warning(f"MAINTAINERS_CHAT needs {channel} in PLATFORMS, so nothing reaches it")
+    platform = address.partition(":")[0]
+    account = next((each.account for each in platforms if each.name == platform), "")
+    if (channel := capabilities(platform, account).channel) not in {PLATFORMS[each.name].channel for each in platforms}:
+        needed = platform if platform in PLATFORMS else channel
+        log.warning(f"MAINTAINERS_CHAT needs {needed} in PLATFORMS, so nothing reaches it")
     language = app.settings.maintainers_language
-    chat = alerting.MaintainersChat(address, language, Activity(app.database), app.outbox, app.wording)
+    chat = alerting.MaintainersChat(address, language, Activity(app.database), app.outbox, app.wording, account)
     yield Job("alerting", alerting.Alerting(app.database, chat, models).alert, every=1)
     if interval:
         yield Job("sending the digest", digest.Schedule(app.database, chat, interval).send_due, every=1)

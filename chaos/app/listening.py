@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from pkgutil import resolve_name
 
 from chaos.app.alerts import alert_jobs
 from chaos.app.console import serving
@@ -11,8 +12,8 @@ from chaos.app.refreshing import refresh_due
 from chaos.app.watching import watching
 from chaos.app.wiring import App
 from chaos.config.loading import mistakes
-from chaos.config.tokens import own_token
-from chaos.platforms.protocol import Inbox, Platform, Summoner
+from chaos.domain.platforms import PLATFORMS
+from chaos.platforms.protocol import Host, Inbox, Platform, Summoner
 from chaos.services.github.errors import GitHubError
 from chaos.store.outages import Outages
 from chaos.workflows.inbox.gates import Gates
@@ -38,8 +39,8 @@ async def listen(app: App, stop: asyncio.Event) -> None:
         async with app.triage(app.repo_path) as triage:
             watcher = watching(app, triage)
             inbox = orchestrator_for(app, triage, watcher)
-            platforms = list(_platforms(app, inbox))
-            summoners = {p.channel: p for p in platforms if isinstance(p, Summoner)}
+            platforms = _platforms(app, inbox)
+            summoners = {PLATFORMS[p.name].channel: p for p in platforms if isinstance(p, Summoner)}
             summoning = Summoning(app.requests, app.ledger, app.views, summoners)
             summoning.recover()
             jobs = [*_upkeep(app, triage), *_requests(app, triage, summoning), *_knowledge(app, triage)]
@@ -68,8 +69,6 @@ def _warn_of_what_is_off(app: App) -> None:
         log.warning("EMBEDDING_MODEL is off, so Chaos answers by words")
     if not app.settings.can_file:
         log.warning("no GitHub token or App is set, so filing an issue is not offered")
-    if "feishu" in app.settings.platforms and not app.settings.synergy_bot_open_id:
-        log.warning("SYNERGY_BOT_OPEN_ID is not set, so the summons is not offered")
 
 
 def orchestrator_for(app: App, triage: Triage, watcher: Watching) -> Orchestrator:
@@ -80,25 +79,9 @@ def orchestrator_for(app: App, triage: Triage, watcher: Watching) -> Orchestrato
     return Orchestrator(*workflows, *stores, app.wording, app.mask, app.search, *limits)
 
 
-def _platforms(app: App, inbox: Inbox) -> Iterator[Platform]:
-    settings = app.settings
-    direct_accounts: Collection[str] = ()
-    if "feishu" in settings.platforms:
-        from chaos.platforms.feishu.adapter import Feishu
-
-        yield Feishu(settings, inbox, app.outbox, app.ledger, app.database, app.views)
-    if "onebot" in settings.platforms:
-        from chaos.platforms.onebot.adapter import OneBot
-
-        token = own_token(app.home, "onebot_token", settings.onebot_token, app.mask, not settings.onebot_url)
-        yield (onebot := OneBot(settings, token, inbox, app.database, app.outbox, app.wording))
-        direct_accounts = onebot.accounts.online
-    if "qq" in settings.platforms:
-        from chaos.platforms.qq.bridge import Bridge
-
-        address = settings.qq_bridge_host, settings.qq_bridge_port
-        chats = settings.watched_chats, direct_accounts, app.access.in_shadow
-        yield Bridge(inbox, app.outbox, address, app.bridge_token, *chats)
+def _platforms(app: App, inbox: Inbox) -> list[Platform]:
+    host = Host(app.settings, app.home, app.mask, inbox, app.database, app.outbox, app.ledger, app.views)
+    return [resolve_name(each.adapter)(host) for name, each in PLATFORMS.items() if name in app.settings.platforms]
 
 
 def _upkeep(app: App, triage: Triage) -> Iterator[Job]:

@@ -12,7 +12,7 @@ from chaos.config.home import PACKAGE, Home
 from chaos.config.loading import load_settings
 from chaos.config.logs import start_logging
 from chaos.config.settings import Settings
-from chaos.config.tokens import own_token
+from chaos.config.tokens import bridge_token
 from chaos.config.wording import Wording
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
@@ -145,7 +145,7 @@ class App:
 
     @cached_property
     def bridge_token(self) -> str:
-        return own_token(self.home, "qq_bridge_token", self.settings.qq_bridge_token, self.mask)
+        return bridge_token(self.home, self.settings, self.mask)
 
     @cached_property
     def archive(self) -> Archive:

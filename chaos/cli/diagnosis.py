@@ -1,18 +1,20 @@
 """The checks behind `doctor`. One failure does not hide the others."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from functools import partial
+from pkgutil import resolve_name
 
 from chaos.app import App
-from chaos.cli.findings import Finding, Status
 from chaos.cli.model_checks import check_models
 from chaos.config.home import Home
 from chaos.config.loading import mistakes
 from chaos.config.settings import Settings
-from chaos.config.values import EVERY_CHAT
 from chaos.domain.errors import ChaosError
+from chaos.domain.findings import Finding, Status
+from chaos.domain.platforms import PLATFORMS, Description
+from chaos.domain.setting_values import EVERY_CHAT
 from chaos.knowledge.code.repository import Repository
 from chaos.sandbox.preflight import UNSANDBOXED, checks
 from chaos.services.child_process import ChildError
@@ -26,7 +28,7 @@ from chaos.store.deliveries import WEBHOOK, Deliveries
 from chaos.store.outages import Outages
 
 
-def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:
+def diagnose(asked_platforms: Collection[str], ask_models: bool) -> Iterator[Finding]:
     try:
         app = App.load()
         yield Finding("settings", "ok", f"home is {app.home.root}")
@@ -52,8 +54,9 @@ def diagnose(ask_feishu: bool, ask_models: bool) -> Iterator[Finding]:
     steps["github"] = _github
     if app.settings.webhook_url:
         steps["webhooks"] = _webhooks
-    if ask_feishu:
-        steps["feishu"] = _feishu
+    for name, each in PLATFORMS.items():
+        if name in asked_platforms or (name in app.settings.platforms and each.check and each.is_check_free):
+            steps[name] = partial(_platform, each)
     for name, step in steps.items():
         try:
             found = step(app)
@@ -166,7 +169,6 @@ def _github(app: App) -> Finding:
     return Finding("github", "ok", f"{settings.target_repo} can be read")
 
 
-def _feishu(app: App) -> Finding:
-    from chaos.platforms.feishu.identity import check_identity
-
-    return Finding("feishu", "ok", check_identity(app.settings))
+def _platform(description: Description, app: App) -> Finding | list[Finding]:
+    found: Finding | list[Finding] = resolve_name(description.check)(app.settings)
+    return found

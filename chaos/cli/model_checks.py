@@ -5,7 +5,7 @@ import re
 import time
 
 from chaos.app import App
-from chaos.cli.findings import Finding
+from chaos.domain.findings import Finding
 from chaos.domain.markdown import one_line, visible
 from chaos.domain.verdict import Run
 from chaos.services.completions import ModelError

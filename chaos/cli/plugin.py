@@ -16,7 +16,7 @@ def install(
     """Copy the plugin into AstrBot and give it the bridge's address and token. Run it again to upgrade."""
     from chaos.app import App
     from chaos.cli.output import console
-    from chaos.platforms.qq import packaging
+    from chaos.platforms.bridge import packaging
 
     app, out, notes = App.load(), console(), console(stderr=True)
     local_url = packaging.bridge_url(app.settings.qq_bridge_host, app.settings.qq_bridge_port)
@@ -38,7 +38,7 @@ def make_zip(
 ) -> None:
     """Write the plugin as a zip for AstrBot's dashboard. It holds no token."""
     from chaos.cli.output import console
-    from chaos.platforms.qq import packaging
+    from chaos.platforms.bridge import packaging
 
     path = file / f"{packaging.NAME}.zip" if file.is_dir() else file
     packaging.write_zip(path)

@@ -47,7 +47,7 @@ def doctor(
     from chaos.cli.diagnosis import diagnose
     from chaos.cli.output import console, print_json
 
-    findings = list(diagnose(feishu, model))
+    findings = list(diagnose(["feishu"] if feishu else [], model))
     healthy = all(finding.status != "fail" for finding in findings)
     if json:
         print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})

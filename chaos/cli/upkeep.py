@@ -60,7 +60,7 @@ def erase(
     """Erase one person's messages, reports and what was learned from them. Stop `listen` first."""
     from chaos.app import App
     from chaos.cli.output import console
-    from chaos.config.values import ADDRESS
+    from chaos.domain.setting_values import ADDRESS
     from chaos.workflows.upkeep.erasure import Erasure
 
     if not ADDRESS.fullmatch(person):

@@ -13,12 +13,12 @@ from pydantic import ValidationError
 from chaos.config.home import Home
 from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
+from chaos.domain.platforms import PLATFORMS
 from chaos.domain.text import decode
 
 _NAMES = [*map(str.upper, Settings.model_fields), "HF_ENDPOINT"]
 _OF_THE_ENVIRONMENT = re.compile(r"CHAOS_HOME|HF_HOME|(?:PIP|UV)_\w+|(?:HTTPS?|ALL|NO)_PROXY")
 """Read before `.env` is, or by a library."""
-_NO_SUCH_ADDRESS = re.compile(r"onebot:.*|qq:.*\D.*|feishu:(?!o[cu]_[\w-]+$).*", re.ASCII)
 
 
 def read_env_file(home: Home) -> dict[str, str]:
@@ -77,5 +77,6 @@ def mistakes(home: Home, settings: Settings) -> Iterator[str]:
     for name in ("allowed_chats", "watched_chats", "maintainers", "maintainers_chat"):
         value = getattr(settings, name) or ()
         for address in [value] if isinstance(value, str) else value:
-            if _NO_SUCH_ADDRESS.fullmatch(address):
+            platform, _, its_id = address.partition(":")
+            if platform in PLATFORMS and not re.fullmatch(PLATFORMS[platform].ids, its_id, re.ASCII):
                 yield f"{name.upper()} has {address}, which names nobody. Write it as qq:123 or feishu:oc_abc."

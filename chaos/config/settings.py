@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
-from chaos.config.values import (
+from chaos.domain.messages import Chat, Message
+from chaos.domain.platforms import PLATFORMS, PlatformSettings
+from chaos.domain.setting_values import (
     EVERY_CHAT,
     Address,
     Addresses,
@@ -18,21 +20,24 @@ from chaos.config.values import (
     EmbeddingsUrl,
     ExtraBody,
     Key,
+    Names,
     Paths,
-    Platforms,
     Port,
     Repository,
     Seconds,
     SecretUrl,
     Token,
     Url,
-    WebSocketUrl,
-    check_token,
 )
-from chaos.domain.messages import Chat, Message
 
 
-class Settings(BaseModel):
+def _known_platforms(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not names or not set(names) <= set(PLATFORMS):
+        raise ValueError(f"must name one or more of {', '.join(PLATFORMS)}")
+    return names
+
+
+class Settings(PlatformSettings):
     model_config = ConfigDict(frozen=True, alias_generator=str.upper)
 
     product_name: str | None = Field(
@@ -112,33 +117,11 @@ class Settings(BaseModel):
     rcm_runtime_path: Paths = Field((), description="PATH inside the sandbox. Each entry must lie in a runtime root.")
     allow_unsandboxed_rcm: bool = Field(False, description="Run the agent without Bubblewrap. For development only.")
 
-    platforms: Platforms = Field(
+    platforms: Annotated[Names, AfterValidator(_known_platforms)] = Field(
         ("feishu",),
-        description="Where `listen` listens, separated by commas: `feishu`, `onebot` (QQ directly), `qq` (through "
-        "AstrBot).",
+        description=f"Where `listen` listens, separated by commas: `{'`, `'.join(PLATFORMS)}`. `onebot` is QQ "
+        "directly, and `qq` is the bridge for AstrBot.",
     )
-    feishu_app_id: str | None = Field(None, description="The Feishu app.")
-    feishu_app_secret: Key | None = Field(None, description="Its secret.")
-    feishu_domain: Url = Field("https://open.feishu.cn", description="For Lark, `https://open.larksuite.com`.")
-    feishu_bot_open_id: str | None = Field(None, description="The bot's own id, for when looking it up fails.")
-    synergy_bot_open_id: Annotated[str, Field(pattern=r"^ou_[A-Za-z0-9_-]+$")] | None = Field(
-        None, description="The development bot to summon. Unset, the summons is not offered."
-    )
-    onebot_host: str = Field("127.0.0.1", description="The address of the reverse WebSocket, which is at `/ws`.")
-    onebot_port: Port = Field(18090, description="Its port.")
-    onebot_token: Key | None = Field(
-        None, description="The OneBot access token. Unset, one is generated and kept in `state/onebot_token`."
-    )
-    onebot_url: WebSocketUrl | None = Field(
-        None, description="A forward WebSocket to dial instead, such as `ws://127.0.0.1:3001`."
-    )
-    onebot_pause_seconds: Annotated[float, Field(ge=0, le=60)] = Field(
-        1, description="The pause between two messages in one chat."
-    )
-    onebot_direct_messages: bool = Field(False, description="Also answer private messages, which need no mention.")
-    qq_bridge_host: str = Field("127.0.0.1", description="The address that the AstrBot plugin calls.")
-    qq_bridge_port: Port = Field(18080, description="Its port.")
-    qq_bridge_token: Token | None = Field(None, description="Its token. Unset, one is generated and kept in `state/`.")
 
     console_host: str = Field("127.0.0.1", description="The address of the operator's web page.")
     console_port: Port = Field(18081, description="Its port.")
@@ -224,8 +207,6 @@ class Settings(BaseModel):
             raise ValueError("EMBEDDING_MODEL must name the server's model when EMBEDDING_BASE_URL is set")
         if bool(self.webhook_url) != bool(self.webhook_secret):
             raise ValueError("WEBHOOK_URL and WEBHOOK_SECRET must be set together")
-        if self.onebot_token and not self.onebot_url:  # With ONEBOT_URL it is the other server's token.
-            check_token(self.onebot_token, "ONEBOT_TOKEN")
         if self.api_token and self.api_token in (self.console_token, self.qq_bridge_token, self.onebot_token):
             raise ValueError("API_TOKEN must differ from the other tokens, or it would open more than the API")
         return self

@@ -6,9 +6,10 @@ from filelock import FileLock
 from pydantic import SecretStr
 
 from chaos.config.home import Home
-from chaos.config.values import check_token
+from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
+from chaos.domain.setting_values import check_token
 
 
 def own_token(home: Home, name: str, configured: SecretStr | None, mask: Masker, opens_port: bool = True) -> str:
@@ -26,6 +27,10 @@ def own_token(home: Home, name: str, configured: SecretStr | None, mask: Masker,
             raise ChaosError(f"{error}, or delete the file to get a new one.") from None
     mask.learn(token)
     return token
+
+
+def bridge_token(home: Home, settings: Settings, mask: Masker) -> str:
+    return own_token(home, "qq_bridge_token", settings.qq_bridge_token, mask)
 
 
 def _generated_token(home: Home, name: str) -> str:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from chaos.domain.platforms import capabilities
+from chaos.domain.platforms import PLATFORMS
 from chaos.platforms.protocol import Hearing, Platform
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
@@ -40,7 +40,7 @@ class Health:
         }
 
     def sending(self, name: str) -> Outage | None:
-        return Outages(self._db).get("delivery", capabilities(name).channel, time.time() - GIVE_UP_SECONDS)
+        return Outages(self._db).get("delivery", PLATFORMS[name].channel, time.time() - GIVE_UP_SECONDS)
 
     def is_failing(self) -> bool:
         """It blocks. Sends that failed before the start do not count, or a watchdog would restart Chaos all day."""

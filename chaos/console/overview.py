@@ -11,7 +11,7 @@ from chaos.console.dependencies import Dependencies
 from chaos.console.needs import Worklist, counted
 from chaos.console.pages import Pages
 from chaos.domain.evidence import Intent
-from chaos.domain.platforms import capabilities
+from chaos.domain.platforms import PLATFORMS
 from chaos.store.activity import Activity
 from chaos.store.deliveries import Deliveries
 from chaos.store.outages import Outages, Part
@@ -44,7 +44,7 @@ class Overview:
         platforms, retrying = deps.health.platforms(), Deliveries(deps.database).retrying
         return {
             "platforms": platforms,
-            "sending": {name: (deps.health.sending(name), retrying(capabilities(name).channel)) for name in platforms},
+            "sending": {name: (deps.health.sending(name), retrying(PLATFORMS[name].channel)) for name in platforms},
             "models": deps.health.models,
             "outages": {part: Outages(deps.database).of(part) for part in get_args(Part)},
             "can_write": deps.health.can_write(),

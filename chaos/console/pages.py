@@ -48,6 +48,7 @@ class Pages:
         shared = {
             "language": language,
             "t": partial(self._say, language),
+            "about": partial(self._about, language),
             "link": partial(_link, request),
             "section": request.path.strip("/").partition("/")[0] or "overview",
             "csrf": session.csrf if session else "",
@@ -67,6 +68,11 @@ class Pages:
 
     def _say(self, language: Language, key: str, /, **values: object) -> str:
         return self._wording.render(f"console/{language}/{key}", **values)
+
+    def _about(self, language: Language, platform: str, key: str, /, **values: object) -> str:
+        """A platform that the bridge brings has no words of its own, and goes by the name that it was given."""
+        template = f"platforms/{language}/{platform}_{key}"
+        return self._wording.render(template, **values) if self._wording.has(template) else platform
 
 
 def _language(request: web.Request) -> Language:

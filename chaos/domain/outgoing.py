@@ -17,6 +17,13 @@ Settlement = Delivery | Literal["abandoned"]
 
 
 @dataclass(frozen=True)
+class Later:
+    """Nothing was sent, because the platform wants a pause. It counts as no failure."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a message stands, which is all that is needed to reply to it later."""
 

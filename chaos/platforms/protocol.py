@@ -1,12 +1,19 @@
 """All that the workflows know of a platform, and all that a platform knows of them."""
 
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
+from chaos.config.home import Home
+from chaos.config.settings import Settings
 from chaos.domain.choices import Click
 from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin
+from chaos.domain.redaction.masking import Masker
+from chaos.platforms.views import Views
+from chaos.store.database import Database
+from chaos.store.ledger import Ledger
+from chaos.store.outbox import Outbox
 
 Admission = Literal["queued", "duplicate", "stale", "refused", "full", "overheard"]
 Hearing = Literal["up", "awaited", "down", "offline"]
@@ -24,7 +31,10 @@ class Toast:
 
 class Inbox(Protocol):
     async def admit(self, message: Message) -> Admission:
-        """`queued` means committed. It raises when the store cannot write, and then nothing may be acknowledged."""
+        """`queued` means committed. It raises when the store cannot write, and then nothing may be acknowledged.
+
+        A conversation's messages are queued in the order of the calls. The sender of one that is too long is told.
+        """
 
     def serves(self, chat: Chat, sender: str = "") -> bool:
         """Whether a chat has been let in. For a direct chat, that depends on the sender."""
@@ -32,18 +42,37 @@ class Inbox(Protocol):
     def shadows(self, chat: Chat) -> bool:
         """Whether a chat is read, though nothing may be written to it."""
 
-    def is_paused(self, chat: Chat) -> bool:
-        """For a platform that turns a message away by itself: a paused chat is not told why."""
+    def in_shadow(self) -> list[str]:
+        """The addresses of those chats."""
+
+    async def apologise(self, message: Message) -> None:
+        """Ask for a `stale` message again. It is for one that came in time, but could not be stored in time."""
 
     def click(self, click: Click) -> Toast:
         """Commit a button's choice, or refuse it. The card's new view follows through the outbox."""
 
 
+@dataclass(frozen=True)
+class Host:
+    """What an adapter is built from."""
+
+    settings: Settings
+    home: Home
+    mask: Masker
+    inbox: Inbox
+    database: Database
+    outbox: Outbox
+    ledger: Ledger
+    views: Views
+    direct_accounts: set[str] = field(default_factory=set)
+    """The accounts that an adapter serves at the moment, and whose replies the bridge therefore leaves alone."""
+
+
 class Platform(Protocol):
     name: str
     """As `PLATFORMS` has it."""
-    channel: str
-    """The queue of the outbox that it sends from. Two platforms may share one."""
+    account: str
+    """The bot's account, if the settings name exactly one. Chaos can then be the first to speak in a chat."""
     shows_progress: bool
     """Whether it marks a message that is being worked on, so that Chaos need not say so."""
 

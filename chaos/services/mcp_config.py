@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from chaos.config.home import Home
 from chaos.config.loading import read_env_file
 from chaos.config.settings import Settings
-from chaos.config.values import Url
 from chaos.domain.errors import ChaosError
 from chaos.domain.redaction.masking import Masker
+from chaos.domain.setting_values import Url
 from chaos.domain.text import decode
 
 WEB = "anysearch"

@@ -14,7 +14,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from chaos.domain.context import News
-from chaos.domain.outgoing import Delivery, Outgoing, Settlement
+from chaos.domain.outgoing import Later, Outgoing, Settlement
 from chaos.domain.requests import State
 from chaos.store.database import Database
 from chaos.store.locks import LockedError
@@ -151,7 +151,7 @@ class Outbox:
         """Make a channel's unsent items due now. For a sender that starts, and so knows that no other holds them."""
         self._db.execute("UPDATE outbox SET due_at = 0 WHERE channel = ? AND state IN ('waiting', 'leased')", channel)
 
-    def settle(self, item_id: str, delivery: Settlement, was_tried: bool = True) -> bool:
+    def settle(self, item_id: str, delivery: Settlement | Later, was_tried: bool = True) -> bool:
         """Record how a send ended. A repeat changes nothing. False when there is no such item."""
         now = time.time()
         with self._db.transaction():
@@ -159,6 +159,10 @@ class Outbox:
             if not rows:
                 return False
             state, failures, created_at, item, channel = rows[0]
+            if isinstance(delivery, Later):
+                sql = "UPDATE outbox SET state = 'waiting', due_at = ? WHERE id = ? AND state = 'leased'"
+                self._db.execute(sql, now + delivery.seconds, item_id)
+                return True
             if state != "leased" and (state != "waiting" or delivery == "failed"):
                 return True
             if delivery == "sent":
@@ -182,7 +186,10 @@ class Outbox:
             log.warning("a send was not confirmed", extra=facts)
         return True
 
-    async def acknowledge(self, item_id: str, delivery: Delivery) -> bool:
+    def is_unsettled(self, item_id: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM outbox WHERE id = ? AND state IN ('waiting', 'leased')", item_id))
+
+    async def acknowledge(self, item_id: str, delivery: Settlement | Later) -> bool:
         """`settle`, for a sender that reports many items at once."""
         return await self._db.commit(lambda: self.settle(item_id, delivery))
 

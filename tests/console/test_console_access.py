@@ -30,8 +30,8 @@ def _example(route):
 async def site(chaos):
     port = free_port()
     app = chaos.app(CONSOLE_PORT=port, CONSOLE_TOKEN=TOKEN, PLATFORMS="feishu,qq")
-    feishu = SimpleNamespace(name="feishu", channel="feishu", hearing="up")
-    qq = SimpleNamespace(name="qq", channel="qq", hearing="awaited")
+    feishu = SimpleNamespace(name="feishu", hearing="up")
+    qq = SimpleNamespace(name="qq", hearing="awaited")
     async with (
         serving(app, None, [feishu, qq]) as served,
         aiohttp.ClientSession(f"http://127.0.0.1:{port}", cookie_jar=aiohttp.CookieJar(unsafe=True)) as client,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chaos.domain.platforms import API, WEBHOOKS
-from chaos.platforms.qq.payloads import RefusalError, parse_message
+from chaos.platforms.bridge.payloads import RefusalError, parse_message
 
 
 def posted(platform):

@@ -13,8 +13,8 @@ from astrbot_plugin_chaos import onebot
 from astrbot_plugin_chaos.messages import MAX_ATTACHMENT_BYTES, Attachment, Chat, Mention, Reply
 from astrbot_plugin_chaos.options import Options
 from astrbot_plugin_chaos.wording import first_part, forms_of_first_part, notice
-from chaos.platforms.qq.bridge import MAX_BODY_BYTES
-from chaos.platforms.qq.payloads import parse_message
+from chaos.platforms.bridge.adapter import MAX_BODY_BYTES
+from chaos.platforms.bridge.payloads import parse_message
 from tests.support.installation import ROOT
 from tests.support.plugin import log
 from tests.support.standins.chats import BOT, at, segment, text

@@ -22,7 +22,14 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-IMPORTED = ("chaos.cli", "chaos.app.listening", "chaos.platforms.qq.bridge", "github", "openai.resources.chat", "mcp")
+IMPORTED = (
+    "chaos.cli",
+    "chaos.app.listening",
+    "chaos.platforms.bridge.adapter",
+    "github",
+    "openai.resources.chat",
+    "mcp",
+)
 
 
 class Forked:

@@ -1,31 +1,25 @@
 """Feishu as a platform: its parts, and their life."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
-from chaos.config.settings import Settings
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin
-from chaos.platforms.duties import keep_at
+from chaos.platforms.courier import Courier
+from chaos.platforms.duties import on_duty
 from chaos.platforms.feishu import identity, rendering
 from chaos.platforms.feishu.api import Api, Credentials, FeishuError
 from chaos.platforms.feishu.cards import Cards
 from chaos.platforms.feishu.connection import Connection
-from chaos.platforms.feishu.delivery import CHANNEL, Courier
+from chaos.platforms.feishu.delivery import Sender
 from chaos.platforms.feishu.reading import Reading
 from chaos.platforms.feishu.reception import Reception
 from chaos.platforms.feishu.replies import Reactions, Replies
-from chaos.platforms.feishu.threads import Threads
-from chaos.platforms.protocol import Hearing, Inbox
-from chaos.platforms.views import Views
-from chaos.store.database import Database
-from chaos.store.ledger import Ledger
+from chaos.platforms.protocol import Hearing, Host
 from chaos.store.notes import Notes
-from chaos.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
 
@@ -33,24 +27,24 @@ DEVELOPMENT_BOT = "Synergy-dev"
 
 
 class Feishu:
-    name = channel = CHANNEL
+    name = "feishu"
     shows_progress = True
 
-    def __init__(
-        self, settings: Settings, inbox: Inbox, outbox: Outbox, ledger: Ledger, database: Database, views: Views
-    ) -> None:
-        self._settings = settings
-        self._credentials = Credentials.of(settings)
+    def __init__(self, host: Host) -> None:
+        self._settings = host.settings
+        self._credentials = Credentials.of(host.settings)
+        self.account = self._credentials.app_id
         self._api = Api(self._credentials)
-        notes = Notes(database)
+        notes = Notes(host.database)
         self._replies = Replies(self._api, notes)
         self._reactions = Reactions(self._api, notes)
-        self._cards = Cards(self._api, self._replies, ledger, notes, views, inbox.shadows)
-        self._courier = Courier(outbox, self._replies, self._reactions, self._cards, views.wording)
-        self._reception = Reception(
-            settings, inbox, outbox, self._cards, self._reactions, Threads(database), views.wording
-        )
+        self._cards = Cards(self._api, self._replies, host.ledger, notes, host.views, host.inbox.shadows)
+        sender = Sender(self._replies, self._reactions, self._cards, host.views.wording)
+        self._courier = Courier(host, self.name, sender.deliver, lane=lambda item: item.to.conversation)
+        self._reception = Reception(host, self._cards, self._reactions)
         self._connection = Connection(self._credentials, self._reception.receive)
+        if not host.settings.synergy_bot_open_id:
+            log.warning("SYNERGY_BOT_OPEN_ID is not set, so the summons is not offered")
 
     @property
     def hearing(self) -> Hearing:
@@ -59,15 +53,9 @@ class Feishu:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with aclosing(self._api), aclosing(self._reactions):
-            duties = self._identify, self._connection.keep, self._courier.run, self._cards.catch_up
-            tasks = [asyncio.create_task(keep_at(duty, "Feishu")) for duty in duties]
-            try:
-                yield
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+        duties = self._identify, self._connection.keep, self._courier.run, self._cards.catch_up
+        async with aclosing(self._api), aclosing(self._reactions), on_duty("Feishu", *duties):
+            yield
 
     async def take_up(self, message: Message, is_shadow: bool) -> Message:
         if not is_shadow:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
+from chaos.domain.findings import Finding
 from chaos.domain.text import well_formed
 from chaos.platforms.feishu.api import Api, Credentials, CredentialsError, FeishuError, RejectedError, field
 
@@ -21,8 +22,8 @@ async def look_up(api: Api) -> Bot:
     return Bot(field(body, "bot", "open_id"), well_formed(str(body["bot"].get("app_name") or "the bot")))
 
 
-def check_identity(settings: Settings) -> str:
-    """One line that describes the bot. It blocks."""
+def check(settings: Settings) -> Finding:
+    """For `doctor`. It blocks."""
     credentials = Credentials.of(settings)
 
     async def ask() -> Bot:
@@ -36,7 +37,8 @@ def check_identity(settings: Settings) -> str:
     unused = settings.feishu_bot_open_id not in (None, bot.open_id)
     if settings.synergy_bot_open_id == bot.open_id:
         raise ChaosError("SYNERGY_BOT_OPEN_ID is Chaos's own open_id. Set it to the development bot's.")
-    return f"{bot.name} ({bot.open_id})" + ("; FEISHU_BOT_OPEN_ID differs, so correct or unset it" if unused else "")
+    advice = "; FEISHU_BOT_OPEN_ID differs, so correct or unset it" if unused else ""
+    return Finding("feishu", "ok", f"{bot.name} ({bot.open_id}){advice}")
 
 
 def explain(error: FeishuError, domain: str) -> str:

@@ -3,21 +3,16 @@
 import asyncio
 import logging
 from collections import deque
-from weakref import WeakValueDictionary
 
-from chaos.config.settings import Settings
-from chaos.config.wording import Wording
 from chaos.domain.choices import Click
-from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Message
+from chaos.domain.messages import Message
 from chaos.platforms.feishu.cards import Cards
 from chaos.platforms.feishu.connection import Acknowledge
 from chaos.platforms.feishu.events import Received, StrangeClick, Unknown, parse_event
 from chaos.platforms.feishu.replies import Reactions
 from chaos.platforms.feishu.threads import Threads
-from chaos.platforms.protocol import Inbox, Toast
-from chaos.platforms.refusals import Refusals
+from chaos.platforms.protocol import Host, Toast
 from chaos.store.locks import ADMISSION_SECONDS, when_unlocked
-from chaos.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
 
@@ -26,24 +21,13 @@ MOST_HELD = 1000
 
 
 class Reception:
-    def __init__(
-        self,
-        settings: Settings,
-        inbox: Inbox,
-        outbox: Outbox,
-        cards: Cards,
-        reactions: Reactions,
-        threads: Threads,
-        wording: Wording,
-    ) -> None:
-        self._settings = settings
-        self._inbox = inbox
-        self._refusals = Refusals(settings, inbox, outbox, wording)
+    def __init__(self, host: Host, cards: Cards, reactions: Reactions) -> None:
+        self._settings = host.settings
+        self._inbox = host.inbox
         self._cards = cards
         self._reactions = reactions
-        self._threads = threads
-        self._wording = wording
-        self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._threads = Threads(host.database)
+        self._wording = host.views.wording
         self._held: deque[Received] = deque(maxlen=MOST_HELD)
         self.bot = ""
 
@@ -99,15 +83,7 @@ class Reception:
             return SEND_AGAIN
 
     async def _admit(self, message: Message) -> int:
-        if not message.mentioned:
-            await self._inbox.admit(message)
-            return TAKEN
-        if len(message.text) > MAX_MESSAGE_CHARACTERS:
-            await self._refusals.too_long(message)
-            return TAKEN
-        # A long message takes longer to mask, and its sequel must not overtake it.
-        async with self._doors.setdefault(message.conversation, asyncio.Lock()):
-            admission = await self._inbox.admit(message)
+        admission = await self._inbox.admit(message)
         if admission == "queued":
             self._reactions.add(message.id)
         if admission in ("queued", "duplicate"):  # A duplicate may follow a crash just before this step.

@@ -13,11 +13,11 @@ RECONNECT_SECONDS = 40
 
 
 class Accounts:
-    def __init__(self) -> None:
+    def __init__(self, online: set[str]) -> None:
         self._links: dict[str, Link] = {}
         self._signed_out: set[str] = set()
         self._expected_by = time.monotonic() + RECONNECT_SECONDS
-        self.online: set[str] = set()
+        self.online = online
         """Those that can send now. It is always the same set, so others may keep it."""
 
     @property

@@ -8,23 +8,22 @@ from typing import Any
 
 import aiohttp
 
-from chaos.config.settings import Settings
-from chaos.config.wording import Wording
+from chaos.config.tokens import own_token
 from chaos.domain.messages import Message
+from chaos.domain.platforms import BRIDGED
+from chaos.platforms.courier import Courier
 from chaos.platforms.duties import keep_at
 from chaos.platforms.onebot import sockets
 from chaos.platforms.onebot.accounts import Accounts
-from chaos.platforms.onebot.delivery import CHANNEL, Courier
+from chaos.platforms.onebot.delivery import Sender
 from chaos.platforms.onebot.history import History
 from chaos.platforms.onebot.link import Json, Link
 from chaos.platforms.onebot.reading import Reading
 from chaos.platforms.onebot.reception import Reception
 from chaos.platforms.onebot.segments import MessageEvent
-from chaos.platforms.protocol import Hearing, Inbox
-from chaos.platforms.refusals import Refusals
+from chaos.platforms.protocol import Hearing, Host
 from chaos.store.chats import Chats
-from chaos.store.database import Database
-from chaos.store.outbox import Outbox
+from chaos.store.outbox import Share
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +32,18 @@ STATUS_SECONDS = 60
 
 class OneBot:
     name = "onebot"
-    channel = CHANNEL
+    account = ""
     shows_progress = False
 
-    def __init__(
-        self, settings: Settings, token: str, inbox: Inbox, database: Database, outbox: Outbox, wording: Wording
-    ) -> None:
-        self.accounts = Accounts()
-        self._settings = settings
-        self._token = token
-        refusals = Refusals(settings, inbox, outbox, wording)
-        self._reception = Reception(settings, inbox, self.accounts, refusals, database)
-        self._chats = Chats(database)
-        self._courier = Courier(database, outbox, self.accounts.online, settings.onebot_pause_seconds, self._current)
+    def __init__(self, host: Host) -> None:
+        self.accounts = Accounts(host.direct_accounts)
+        self._settings = settings = host.settings
+        self._token = own_token(host.home, "onebot_token", settings.onebot_token, host.mask, not settings.onebot_url)
+        self._reception = Reception(host, self.accounts)
+        self._chats = Chats(host.database)
+        sender = Sender(host, self._current)
+        share, pause = Share(self.accounts.online, on_lease=sender.claim), settings.onebot_pause_seconds
+        self._courier = Courier(host, BRIDGED.channel, sender.deliver, pause=pause, share=share, on_end=sender.forget)
         self._tasks: set[asyncio.Task[None]] = set()
         self._histories: dict[str, History] = {}
         self._open: set[tuple[str, Link]] = set()

@@ -1,10 +1,9 @@
-"""Deliver QQ's outbox: chats side by side, each in order and paced, and nothing twice."""
+"""Send one item to QQ, in parts, and no part twice."""
 
 import asyncio
 import logging
-import re
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,83 +12,40 @@ from chaos.domain.outgoing import Delivery, Outgoing
 from chaos.platforms.onebot.doubts import Finding, fingerprint, look_for
 from chaos.platforms.onebot.history import History
 from chaos.platforms.onebot.link import Json, Outcome
-from chaos.platforms.onebot.records import record
 from chaos.platforms.onebot.segments import as_number
+from chaos.platforms.parts import first_part
 from chaos.platforms.plain_text import as_plain_text
-from chaos.store.database import Database
-from chaos.store.locks import when_unlocked
+from chaos.platforms.protocol import Host
+from chaos.platforms.records import record
 from chaos.store.notes import Doubt, Notes, Progress
-from chaos.store.outbox import Outbox, Share
 
 log = logging.getLogger(__name__)
 
-CHANNEL = "qq"
 MAX_CHARACTERS = 1500
 REFUSALS_WITH_QUOTE = 2
 """The quote itself may be what is refused, when its message is old or was recalled."""
 MOST_MISSES = 5
 """After that many, the history may be at fault, and each further send would be a repeat."""
-_BREAKS = (r"\n\n", r"\n", r"[。！？；]|[.!?] ", r"[\s，、]")
 
 
-class Courier:
-    def __init__(
-        self,
-        database: Database,
-        outbox: Outbox,
-        online: Collection[str],
-        pause: float,
-        current: Callable[[str], History | None],
-    ) -> None:
-        self._record = partial(record, database)
-        self._outbox = outbox
-        self._progress = Notes(database).progress
-        self._doubts = Notes(database).doubts
-        self._online = online
-        self._pause = pause
+class Sender:
+    def __init__(self, host: Host, current: Callable[[str], History | None]) -> None:
+        self._record = partial(record, host.database)
+        self._progress = Notes(host.database).progress
+        self._doubts = Notes(host.database).doubts
+        self._pause = host.settings.onebot_pause_seconds
         self._current = current
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._queues: dict[Chat, deque[Outgoing]] = {}
 
-    async def run(self) -> None:
-        """Deliver until cancelled."""
-        self._queues.clear()
-        await when_unlocked(lambda: self._outbox.release(CHANNEL))
-        share = Share(self._online, on_lease=self._claim)
-        async with asyncio.TaskGroup() as workers:
-            while True:
-                for item in await self._outbox.lease(CHANNEL, 60, share=share):
-                    if (chat := item.to.chat) not in self._queues:
-                        self._queues[chat] = deque()
-                        workers.create_task(self._work_through(chat))
-                    # A lease may run out while its item still waits here.
-                    if item not in self._queues[chat]:
-                        self._queues[chat].append(item)
-
-    def _claim(self, item: Outgoing, was_leased: bool) -> None:
+    def claim(self, item: Outgoing, was_leased: bool) -> None:
         """An item that was leased and has no note was with the AstrBot plugin, which may have sent it."""
         if self._progress.get(item.id) is None:
             self._progress.write(item.id, Progress(len(as_plain_text(item)), True) if was_leased else Progress())
 
-    async def _work_through(self, chat: Chat) -> None:
-        queue = self._queues[chat]
-        while queue:
-            first = queue[0]
-            delivery = await self._deliver(first)
-            # The rest of a conversation goes back with a failed item, so as not to overtake it.
-            behind = [item for item in queue if item.to.conversation == first.to.conversation]
-            for item in behind if delivery == "failed" else [first]:
-                await self._record(partial(self._settle, item, delivery))
-                queue.remove(item)
-            await asyncio.sleep(self._pause)
-        del self._queues[chat]
+    def forget(self, item: Outgoing) -> None:
+        self._progress.drop(item.id)
 
-    def _settle(self, item: Outgoing, delivery: Delivery) -> None:
-        self._outbox.settle(item.id, delivery)
-        if delivery != "failed":
-            self._progress.drop(item.id)
-
-    async def _deliver(self, item: Outgoing) -> Delivery:
+    async def deliver(self, item: Outgoing) -> Delivery:
         """Send what is left of an item."""
         if not await self._end_doubt(item.to.chat):
             return "failed"
@@ -177,11 +133,3 @@ def _call(item: Outgoing, part: str, progress: Progress) -> tuple[str, Json]:
 
 def _segment(kind: str, **data: str) -> Json:
     return {"type": kind, "data": data}
-
-
-def first_part(text: str, limit: int) -> str:
-    """The start of `text`, up to the strongest break that leaves a part of reasonable size."""
-    if len(text) <= limit:
-        return text
-    ends = (max((found.end() for found in re.finditer(pattern, text[:limit])), default=0) for pattern in _BREAKS)
-    return text[: next((end for end in ends if end > limit // 3), limit)]

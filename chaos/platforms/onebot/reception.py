@@ -10,18 +10,14 @@ from weakref import WeakValueDictionary
 
 from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, retry_if_result, stop_after_delay, wait_fixed
 
-from chaos.config.settings import Settings
-from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
+from chaos.domain.messages import Chat, Message
 from chaos.platforms.onebot import content
 from chaos.platforms.onebot.accounts import Accounts
-from chaos.platforms.onebot.records import record
 from chaos.platforms.onebot.segments import MessageEvent, as_number
-from chaos.platforms.protocol import Inbox
-from chaos.platforms.refusals import Refusals
+from chaos.platforms.protocol import Host
+from chaos.platforms.records import record
 from chaos.store.counters import Counters
-from chaos.store.database import Database
 from chaos.store.notes import Notes
-from chaos.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
 
@@ -32,17 +28,14 @@ KNOWN_MEMBERS = 10_000
 
 
 class Reception:
-    def __init__(
-        self, settings: Settings, inbox: Inbox, accounts: Accounts, refusals: Refusals, database: Database
-    ) -> None:
-        self._settings = settings
-        self._inbox = inbox
+    def __init__(self, host: Host, accounts: Accounts) -> None:
+        self._settings = host.settings
+        self._inbox = host.inbox
         self._accounts = accounts
-        self._refusals = refusals
-        self._database = database
-        self._outbox = Outbox(database)
-        self._counters = Counters(database)
-        self._unserved = Notes(database).unserved
+        self._database = host.database
+        self._outbox = host.outbox
+        self._counters = Counters(host.database)
+        self._unserved = Notes(host.database).unserved
         self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._is_robot: OrderedDict[str, bool] = OrderedDict()
         self._held = 0
@@ -84,17 +77,14 @@ class Reception:
                 await self._take_mention(event)
         elif self._settings.watches(event.chat) and event.user_id not in self._accounts:
             message = content.overheard(event)
-            if len(message.text) <= MAX_MESSAGE_CHARACTERS:
-                await self._inbox.admit(replace(message, from_bot=self._is_robot.get(event.user_id, False)))
+            await self._inbox.admit(replace(message, from_bot=self._is_robot.get(event.user_id, False)))
 
     async def _take_mention(self, event: MessageEvent) -> None:
         is_light = all(segment.type in ("at", "text", "reply") for segment in event.segments)
         message = content.mention(event) if is_light else await asyncio.to_thread(content.mention, event)
         message = replace(message, from_bot=await self._is_from_bot(message))
-        if len(message.text) > MAX_MESSAGE_CHARACTERS:
-            await self._refusals.too_long(message)
-        elif (admission := await self._admit(message)) == "stale":
-            await self._refusals.too_late(message)
+        if (admission := await self._admit(message)) == "stale":
+            await self._inbox.apologise(message)
         elif admission == "refused" and message.chat.type == "group":
             await record(self._database, lambda: self._mark_seen(message))
 

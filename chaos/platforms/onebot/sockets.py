@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp import web
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
-from chaos.platforms.duties import keep_at
+from chaos.platforms.duties import on_duty
 from chaos.platforms.onebot.link import MAX_FRAME_BYTES, PING_SECONDS, Link, WrongTokenError
 from chaos.platforms.ports import serving
 from chaos.platforms.token_guard import TokenGuard
@@ -60,13 +60,9 @@ async def listening(host: str, port: int, token: str, serve: Serve) -> AsyncIter
 @asynccontextmanager
 async def dialling(url: str, token: str, serve: Serve) -> AsyncIterator[None]:
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=2 * PING_SECONDS)
-    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {token}"}, timeout=timeout) as http:
-        task = asyncio.create_task(keep_at(partial(_keep_dialling, http, url, serve), "OneBot"))
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
+    http = aiohttp.ClientSession(headers={"Authorization": f"Bearer {token}"}, timeout=timeout)
+    async with http, on_duty("OneBot", partial(_keep_dialling, http, url, serve)):
+        yield
 
 
 async def _keep_dialling(http: aiohttp.ClientSession, url: str, serve: Serve) -> None:

@@ -8,11 +8,11 @@ import logging
 from dataclasses import dataclass
 
 from chaos.config.settings import Settings
-from chaos.config.values import EVERY_CHAT
 from chaos.config.wording import Wording
 from chaos.domain.commands import Command, typed_command
 from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin, Outgoing
+from chaos.domain.setting_values import EVERY_CHAT
 from chaos.store.approvals import Approval, Approvals, ChatState
 from chaos.store.outbox import Outbox
 

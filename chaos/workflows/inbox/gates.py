@@ -1,7 +1,10 @@
 """Which messages are let in."""
 
+import hashlib
 import re
+import sqlite3
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from chaos.config.settings import Settings
@@ -60,7 +63,7 @@ class Gates:
             return "bot"
         if is_paused and not is_maintainers_command:
             return "paused"
-        if not is_choice and time.time() - message.sent_at > settings.message_max_age_seconds:
+        if not is_choice and self.is_stale(message):
             return "stale"
         if waiting >= MAX_WAITING:
             return "full"
@@ -71,6 +74,16 @@ class Gates:
             return spent.name
         self.counters.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
         return "shadow_command" if is_shadow and (typed_command(message.text) or typed_choice(message.text)) else None
+
+    def is_stale(self, message: Message) -> bool:
+        return time.time() - message.sent_at > self.settings.message_max_age_seconds
+
+    def tell_why(self, message: Message, key: str, **values: str) -> None:
+        """The notice's id follows from the message's, so the outbox itself turns a redelivery away."""
+        text = self.wording.render(f"cards/{message.language}/{key}", **values)
+        item_id = hashlib.sha256(f"{message.chat.key} {message.id}".encode()).hexdigest()[:32]
+        with suppress(sqlite3.IntegrityError):
+            self.outbox.add(Outgoing(Origin.of(message), "notice", text, id=item_id))
 
     def spend(self, sender: str) -> str | None:
         """Count a question to the API, apart from the chats, or name the spent budget. It needs a transaction."""

@@ -13,17 +13,19 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
+from weakref import WeakValueDictionary
 
 from chaos.config.wording import Wording
 from chaos.domain.choices import Click, typed_choice
 from chaos.domain.commands import typed_command
 from chaos.domain.fairness import FairQueue, Ticket
-from chaos.domain.messages import Chat, Message
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
 from chaos.domain.outgoing import Origin, Outgoing
+from chaos.domain.platforms import PLATFORMS
 from chaos.knowledge.search.engine import Search
 from chaos.platforms.protocol import Admission, Platform, Toast
 from chaos.store.database import Database
-from chaos.store.locks import ADMISSION_SECONDS
+from chaos.store.locks import ADMISSION_SECONDS, when_unlocked
 from chaos.store.messages import COMMAND, SHADOW_WAITING, MessageTable
 from chaos.store.outbox import Outbox
 from chaos.workflows.inbox.access import ChatAccess
@@ -91,6 +93,7 @@ class Orchestrator:
         self._acknowledging = Acknowledging(messages, outbox, wording, self._shadow)
         self._platforms: Sequence[Platform] = ()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._suspects = asyncio.Lock()
         self._uncounted: Counter[int] = Counter()
         """Tries that were not a message's fault, and that a full disk would not let be taken back."""
@@ -101,14 +104,31 @@ class Orchestrator:
             self._queue.add(_ticket(seq, self._messages.get(seq)[0]))
 
     async def admit(self, message: Message) -> Admission:
+        if len(message.text) > MAX_MESSAGE_CHARACTERS:
+            log.info("message not admitted", extra={"gate": "too_long", "chat": message.chat.address})
+            if message.mentioned and not self._gates.is_stale(message):
+                await self._tell(
+                    message, "too_long", length=f"{len(message.text):,}", limit=f"{MAX_MESSAGE_CHARACTERS:,}"
+                )
+            return "refused"
         if not message.mentioned:
             may_read = self.serves(message.chat) or self.shadows(message.chat)
             return "overheard" if may_read and await self._watching.overhear(message) else "refused"
         if not self._watching.note_mention(message):
             return "refused"
-        message = await self._masked(message)
-        # A caller that hangs up must not leave a message stored and not queued.
-        return await asyncio.shield(self._admit(message))
+        # A long message takes longer to mask, and its sequel must not overtake it.
+        async with self._doors.setdefault(message.conversation, asyncio.Lock()):
+            message = await self._masked(message)
+            # A caller that hangs up must not leave a message stored and not queued.
+            admitting = asyncio.shield(self._admit(message))
+        return await admitting
+
+    async def apologise(self, message: Message) -> None:
+        await self._tell(message, "too_late")
+
+    async def _tell(self, message: Message, key: str, **values: str) -> None:
+        if not message.from_bot and self.serves(message.chat, message.sender) and not self.is_paused(message.chat):
+            await when_unlocked(lambda: self._gates.tell_why(message, key, **values), ADMISSION_SECONDS)
 
     async def _masked(self, message: Message) -> Message:
         """A short message takes less time to mask than to hand to a thread."""
@@ -155,6 +175,9 @@ class Orchestrator:
     def shadows(self, chat: Chat) -> bool:
         return self._access.shadows(chat)
 
+    def in_shadow(self) -> list[str]:
+        return self._access.in_shadow()
+
     def is_paused(self, chat: Chat) -> bool:
         return self._maintainers.is_paused(chat.address)
 
@@ -189,7 +212,7 @@ class Orchestrator:
     async def attend_to_the_waiting(self) -> None:
         """A job. Time alone makes a message overdue, or worth an acknowledgement."""
         self._start_what_may()
-        silent = [platform.channel for platform in self._platforms if not platform.shows_progress]
+        silent = [PLATFORMS[platform.name].channel for platform in self._platforms if not platform.shows_progress]
         tickets = [ticket for ticket in self._queue.first_of_each_conversation() if ticket.channel in silent]
         self._acknowledging.acknowledge(tickets, time.monotonic())
 
@@ -238,7 +261,7 @@ class Orchestrator:
 
     async def _answer(self, seq: int, message: Message, is_overdue: bool) -> None:
         for platform in self._platforms:
-            if platform.channel == message.chat.channel:
+            if PLATFORMS[platform.name].channel == message.chat.channel:
                 whole = await platform.take_up(message, self._shadow.covers(seq, message))
                 message = message if whole is message else await self._masked(whole)
         verdict, run = await self._conversations.respond(seq, message, is_overdue)

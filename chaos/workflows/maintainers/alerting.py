@@ -39,19 +39,23 @@ class MaintainersChat:
     activity: Activity
     outbox: Outbox
     wording: Wording
+    account: str = ""
+    """The platform's one account, if it has just one."""
 
     def origin(self) -> Origin | None:
         """None while it is not known which of the bridge's accounts could speak there."""
         platform, _, group = self.address.partition(":")
-        account = self.activity.account_for(platform, group)
-        if account is None and platform != "feishu":
+        if (account := self.account or self.activity.account_for(platform, group)) is None:
             return None
-        chat = Chat(platform, account or "", "group", group)
+        chat = Chat(platform, account, "group", group)
         return Origin(chat, chat.key, message_id="")
 
     def say(self, to: Origin, key: str, **values: object) -> None:
-        text = self.wording.render(f"maintainers/{self.language}/{key}", quote=code_span, **values)
+        text = self.wording.render(f"maintainers/{self.language}/{key}", quote=code_span, about=self._about, **values)
         self.outbox.add(Outgoing(to, "notice", text))
+
+    def _about(self, platform: str, key: str) -> str:
+        return self.wording.render(f"platforms/{self.language}/{platform}_{key}")
 
 
 Step = Callable[[Origin], object]

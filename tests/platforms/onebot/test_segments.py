@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaos.platforms.onebot.delivery import first_part
 from chaos.platforms.onebot.segments import Said, parse_frame
+from chaos.platforms.parts import first_part
 from tests.support.standins.chats import segment, text
 from tests.support.standins.onebot import cq_string
 

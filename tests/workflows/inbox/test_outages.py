@@ -12,7 +12,7 @@ from chaos.app.listening import orchestrator_for
 from chaos.app.watching import watching
 from chaos.domain.fairness import FairQueue, Ticket
 from chaos.domain.outgoing import Origin, Outgoing
-from chaos.platforms.qq.payloads import render_item
+from chaos.platforms.bridge.payloads import render_item
 from chaos.store.deliveries import Deliveries
 from chaos.workflows.inbox import acknowledging, orchestrator
 from tests.support.groups import groups_of
@@ -98,7 +98,7 @@ async def test_a_chat_that_waits_long_is_told_so_once(chaos, model, monkeypatch,
     app = chaos.app()
     async with app.triage(app.repo_path) as triage:
         inbox = orchestrator_for(app, triage, watching(app, triage))
-        async with inbox.working([SimpleNamespace(channel="qq", shows_progress=shows_progress, take_up=take_up)]):
+        async with inbox.working([SimpleNamespace(name="qq", shows_progress=shows_progress, take_up=take_up)]):
             for person in "ann", "bo", "li":
                 await inbox.admit(replace(message("导出的时候闪退了"), sender_id=person, id=person))
             await inbox.attend_to_the_waiting()

@@ -12,7 +12,8 @@ from chaos.domain.errors import ChaosError
 from chaos.domain.messages import Chat
 from chaos.domain.requests import Event, State
 from chaos.knowledge.memory.phrasings import phrasings
-from chaos.platforms.qq.bridge import Bridge
+from chaos.platforms.bridge.adapter import Bridge
+from chaos.platforms.protocol import Host
 from chaos.store.activity import ALERTING
 from chaos.store.bookmarks import Bookmarks
 from chaos.store.problems import ProblemTable
@@ -208,12 +209,14 @@ async def test_an_answer_to_a_private_question_stays_in_its_chat(desk, where):
 
 async def test_the_bridge_is_healthy_while_it_is_polled(chaos, monkeypatch):
     port = free_port()
-    bridge = Bridge(None, chaos.app().outbox, ("127.0.0.1", port), "token")
-    async with bridge.running(), aiohttp.ClientSession(headers={"Authorization": "Bearer token"}) as plugin:
+    app = chaos.app(QQ_BRIDGE_PORT=str(port))
+    bridge = Bridge(Host(app.settings, app.home, app.mask, app.access, app.database, app.outbox, app.ledger, app.views))
+    headers = {"Authorization": f"Bearer {app.bridge_token}"}
+    async with bridge.running(), aiohttp.ClientSession(headers=headers) as plugin:
         assert bridge.hearing == "awaited"
         await plugin.get(f"http://127.0.0.1:{port}/v1/outbox")
         assert bridge.hearing == "up"
-    monkeypatch.setattr("chaos.platforms.qq.bridge.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 20))
+    monkeypatch.setattr("chaos.platforms.bridge.adapter.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 20))
     assert bridge.hearing == "down"
 
 

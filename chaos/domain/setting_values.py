@@ -4,7 +4,7 @@ import json
 import os
 import re
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
@@ -94,12 +94,6 @@ def _extra_body(text: str) -> dict[str, Any]:
     return fields
 
 
-def _some_platform(names: tuple[str, ...]) -> tuple[str, ...]:
-    if not names:
-        raise ValueError("must name a platform")
-    return names
-
-
 _LIST = _split_on(_SEPARATORS)
 
 Url = Annotated[str, AfterValidator(_url)]
@@ -121,5 +115,4 @@ Addresses = Annotated[tuple[Address, ...], _LIST]
 AddressesOrAll = Annotated[tuple[Annotated[str, AfterValidator(_address_or_all)], ...], _LIST]
 Token = Annotated[Key, AfterValidator(check_token)]
 """One that the operator chooses, and that opens a port of Chaos's."""
-_Platform = Annotated[Literal["feishu", "qq", "onebot"], BeforeValidator(str.lower)]
-Platforms = Annotated[tuple[_Platform, ...], _LIST, AfterValidator(_some_platform)]
+Names = Annotated[tuple[Annotated[str, AfterValidator(str.lower)], ...], _LIST]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message
+from chaos.platforms.bridge.payloads import RefusalError, parse_ack, parse_message
 
 
 def posted(**fields):

@@ -10,12 +10,13 @@ from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, read
 from chaos.domain.bounded_json import TooManyValuesError, parse_json
 from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Attachment, Chat, ChatType, Message
 from chaos.domain.outgoing import Delivery, Outgoing
-from chaos.domain.platforms import OWN_PLATFORMS
+from chaos.domain.platforms import BRIDGED
 from chaos.domain.text import clip, well_formed
 from chaos.platforms.plain_text import as_plain_text
 
 Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
 Id = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
+Ack = Literal[Delivery, "later"]
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -31,18 +32,29 @@ class _File(BaseModel):
     is_own: bool | None = None
 
 
-class _Posted(BaseModel):
+class _Place(BaseModel):
+    """Which message is meant."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     message_id: Id
     chat_id: Id
+    platform: str = Field("qq", pattern=r"^[a-z0-9_]{1,32}$")
+    account: str = Field("", max_length=200)
+    chat_type: ChatType = "group"
+
+    def chat(self) -> Chat:
+        chat = Chat(self.platform, self.account, self.chat_type, self.chat_id)
+        if chat.capabilities != BRIDGED:
+            raise RefusalError(400, f"platform: {self.platform} is not served by the bridge.")
+        return chat
+
+
+class _Posted(_Place):
     sender_id: Id
     sender_name: Text = ""
     text: Text
     timestamp: float = Field(allow_inf_nan=False, lt=1e11)  # A larger one is in milliseconds, and never stale.
-    platform: str = Field("qq", pattern=r"^[a-z0-9_]{1,32}$")
-    account: str = Field("", max_length=200)
-    chat_type: ChatType = "group"
     sender_is_bot: bool = False
     mentioned: bool = True
     quote: Text | None = None
@@ -51,7 +63,7 @@ class _Posted(BaseModel):
 
 
 class _Ack(BaseModel):
-    status: Delivery
+    status: Ack
 
 
 def _parse(shape: type[Shape], body: bytes) -> Shape:
@@ -69,14 +81,12 @@ def _parse(shape: type[Shape], body: bytes) -> Shape:
 
 def parse_message(body: bytes) -> Message:
     posted = _parse(_Posted, body)
-    if posted.platform in OWN_PLATFORMS:
-        raise RefusalError(400, f"platform: {posted.platform} is not served by the bridge.")
     if max(len(posted.text), len(posted.quote or "")) > MAX_MESSAGE_CHARACTERS:
         raise RefusalError(413, f"A message may have {MAX_MESSAGE_CHARACTERS:,} characters at most.")
     # Even an empty quote may stand for a quoted picture, which a client that marks no files does not tell apart.
     all_is_own = posted.quote is None or posted.quote_is_own
     return Message(
-        Chat(posted.platform, posted.account, posted.chat_type, posted.chat_id),
+        posted.chat(),
         posted.message_id,
         posted.sender_id,
         clip(posted.sender_name, 100),
@@ -100,7 +110,12 @@ def _attachment(file: _File, all_is_own: bool) -> Attachment:
     return replace(read_attachment(file.name, data), is_own=all_is_own if file.is_own is None else file.is_own)
 
 
-def parse_ack(body: bytes) -> Delivery:
+def parse_recall(body: bytes) -> tuple[Chat, str]:
+    place = _parse(_Place, body)
+    return place.chat(), place.message_id
+
+
+def parse_ack(body: bytes) -> Ack:
     return _parse(_Ack, body).status
 
 

@@ -4,20 +4,22 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from chaos.config.tokens import bridge_token
 from chaos.domain.messages import Message
-from chaos.domain.platforms import OWN_PLATFORMS
+from chaos.domain.outgoing import Later
+from chaos.domain.platforms import BRIDGED, capabilities
+from chaos.platforms.bridge.payloads import RefusalError, parse_ack, parse_message, render_item
 from chaos.platforms.ports import serving
-from chaos.platforms.protocol import Hearing, Inbox
-from chaos.platforms.qq.payloads import RefusalError, parse_ack, parse_message, render_item
+from chaos.platforms.protocol import Hearing, Host
 from chaos.platforms.token_guard import TokenGuard, bearer_token
 from chaos.store.locks import LockedError
-from chaos.store.outbox import Outbox, Share
+from chaos.store.outbox import Share
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,7 @@ SMALL_BODY_BYTES = 2048
 """Below this, handing the parsing to a thread costs more than the parsing."""
 LONGEST_WAIT_SECONDS = 60
 BETWEEN_POLLS_SECONDS = 15
+LATER = Later(5)
 
 
 def _refuse(status: int, reason: str) -> web.Response:
@@ -33,29 +36,20 @@ def _refuse(status: int, reason: str) -> web.Response:
 
 
 class Bridge:
-    name = channel = "qq"
+    name = "qq"
+    account = ""
     shows_progress = False
 
-    def __init__(
-        self,
-        inbox: Inbox,
-        outbox: Outbox,
-        address: tuple[str, int],
-        token: str,
-        watched: Sequence[str] = (),
-        direct_accounts: Collection[str] = (),
-        in_shadow: Callable[[], list[str]] = list,
-    ) -> None:
-        """`direct_accounts` are those that OneBot serves at the moment."""
-        self._share = Share(direct_accounts, inverted=True)
-        self._in_shadow = in_shadow
-        self._inbox = inbox
-        self._outbox = outbox
-        self._address = address
-        self._token_guard = TokenGuard(token)
+    def __init__(self, host: Host) -> None:
+        settings = host.settings
+        self._share = Share(host.direct_accounts, inverted=True)
+        self._inbox = host.inbox
+        self._outbox = host.outbox
+        self._address = settings.qq_bridge_host, settings.qq_bridge_port
+        self._token_guard = TokenGuard(bridge_token(host.home, settings, host.mask))
         self._next_poll_by = 0.0
         self._is_signed_out = False
-        self._watched = [chat for chat in watched if chat.partition(":")[0] not in OWN_PLATFORMS]
+        self._watched = [chat for chat in settings.watched_chats if capabilities(chat.partition(":")[0]) == BRIDGED]
 
     @property
     def hearing(self) -> Hearing:
@@ -116,16 +110,17 @@ class Bridge:
         self._next_poll_by = due = time.monotonic() + seconds + BETWEEN_POLLS_SECONDS
         self._is_signed_out = request.query.get("offline") == "1"
         try:
-            items = await self._outbox.lease(self.channel, seconds, share=self._share)
+            items = await self._outbox.lease(BRIDGED.channel, seconds, share=self._share)
         except asyncio.CancelledError:
             if self._next_poll_by == due:  # The plugin has hung up, and no later poll has taken over.
                 self._next_poll_by = time.monotonic() + BETWEEN_POLLS_SECONDS
             raise
-        chats = {name: chats for name, chats in (("watched", self._watched), ("shadow", self._in_shadow())) if chats}
+        shadow = self._inbox.in_shadow()
+        chats = {name: chats for name, chats in (("watched", self._watched), ("shadow", shadow)) if chats}
         return web.json_response({"items": [render_item(item) for item in items], **chats})
 
     async def _post_ack(self, request: web.Request) -> web.Response:
         status = parse_ack(await request.read())
-        if not await self._outbox.acknowledge(request.match_info["id"], status):
+        if not await self._outbox.acknowledge(request.match_info["id"], LATER if status == "later" else status):
             return _refuse(404, "There is no such item.")
         return web.json_response({"status": status})

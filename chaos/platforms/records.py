@@ -1,4 +1,4 @@
-"""Write what is known only in memory. OneBot does not say it again, so the write waits for a full disk."""
+"""Write what is known only in memory. A platform does not say it again, so the write waits for a full disk."""
 
 import asyncio
 import logging

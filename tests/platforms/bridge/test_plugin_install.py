@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from chaos.domain.errors import ChaosError
-from chaos.platforms.qq.packaging import NAME, bridge_url, install
+from chaos.platforms.bridge.packaging import NAME, bridge_url, install
 
 LOCAL = "http://127.0.0.1:18080"
 CONFIG = f"data/config/{NAME}_config.json"

@@ -1,1 +1,0 @@
-"""QQ, and AstrBot's other platforms, through the bridge that the AstrBot plugin calls."""
