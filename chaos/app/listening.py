@@ -18,6 +18,7 @@ from chaos.services.github.errors import GitHubError
 from chaos.store.outages import Outages
 from chaos.workflows.inbox.gates import Gates
 from chaos.workflows.inbox.orchestrator import Orchestrator
+from chaos.workflows.inbox.recalls import Recalls
 from chaos.workflows.inbox.watching import Watching
 from chaos.workflows.maintainers.grouping import Grouping
 from chaos.workflows.requests.summoning import Summoning
@@ -74,9 +75,11 @@ def _warn_of_what_is_off(app: App) -> None:
 def orchestrator_for(app: App, triage: Triage, watcher: Watching) -> Orchestrator:
     gates = Gates(app.settings, app.counters, app.messages, app.outbox, app.wording)
     workflows = app.conversations_on(triage), app.access, gates, app.choosing, app.maintainer_commands, watcher
+    records = app.database, app.messages, app.counters, app.ledger, app.outbox, app.reports
+    recalls = Recalls(*records, app.requests, app.shadow)
     stores = app.database, app.messages, app.outbox
     limits = app.settings.concurrent_runs, app.settings.llm_timeout_seconds
-    return Orchestrator(*workflows, *stores, app.wording, app.mask, app.search, *limits)
+    return Orchestrator(*workflows, recalls, *stores, app.wording, app.mask, app.search, *limits)
 
 
 def _platforms(app: App, inbox: Inbox) -> list[Platform]:

@@ -17,7 +17,7 @@ class TurnRecord:
     offered: tuple[str, ...] = ()
     """The ids of the requests whose choices it put to the person."""
     amended: tuple[str, ...] = ()
-    """The ids of the requests that it changed, be they shown or still held."""
+    """The ids of the requests that it added words to, be they shown or still held."""
     issue: str = ""
     passages: tuple[str, ...] | None = None
     """Their titles. None for a turn that a caller of the API brings, since only its text is known."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from chaos.config.home import Home, private_folder
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.archive_files import archive_lock
+from chaos.knowledge.atomic import write_atomically
 from chaos.store.messages import MessageTable
 
 
@@ -25,6 +26,7 @@ class Archive:
     def flush(self) -> None:
         """Write out the committed lines. They leave the queue only once they are on disk."""
         with self._lock:
+            withdrawn = self._messages.withdrawn_lines.all()  # First, so that each is queued or on disk by now.
             pending: dict[str, dict[int, str]] = defaultdict(dict)
             for number, file, line in self._messages.unarchived():
                 pending[file][number] = line
@@ -37,6 +39,15 @@ class Archive:
             finally:
                 if written:
                     self._messages.mark_archived(written)
+            for seq, file in withdrawn.items():
+                self._take_out(seq, *file.split("/"))
+                self._messages.withdrawn_lines.remove(seq)
+
+    def _take_out(self, seq: str, chat: str, first_day: str) -> None:
+        start = f'{{"id":{seq},'.encode()
+        for file in self.folder(chat).glob("*.jsonl"):
+            if file.name >= first_day and not file.is_symlink() and start in (data := file.read_bytes()):
+                write_atomically(file, b"\n".join(line for line in data.split(b"\n") if not line.startswith(start)))
 
 
 def _append_once(path: Path, data: bytes) -> None:

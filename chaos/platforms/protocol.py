@@ -36,6 +36,9 @@ class Inbox(Protocol):
         A conversation's messages are queued in the order of the calls. The sender of one that is too long is told.
         """
 
+    async def recall(self, chat: Chat, message_id: str) -> None:
+        """Withdraw a message, its unsent replies and its unconfirmed draft. It commits and raises as `admit` does."""
+
     def serves(self, chat: Chat, sender: str = "") -> bool:
         """Whether a chat has been let in. For a direct chat, that depends on the sender."""
 

@@ -14,7 +14,7 @@ from chaos.platforms.preview import Entry, entries, packed
 BODY_LINES = 6
 """With a reason, the status, the title, the question and the choices, a one-line report stays within 12 lines."""
 
-_SAYS_IT_ALL = ("draft_withdrawn", "issue_gone", "solved", "unlinked")
+_SAYS_IT_ALL = ("draft_withdrawn", "issue_gone", "recalled", "solved", "unlinked")
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ class Counters:
             self._db.value("SELECT 1 FROM seen WHERE chat = ? AND message_id = ?", message.chat.key, message.id)
         )
 
-    def mark_seen(self, message: Message, at_least: float) -> None:
+    def mark_seen(self, message: Message, at_least: float = 0) -> None:
         expiry = time.time() + max(SEEN_SECONDS, at_least)
-        self._db.execute("INSERT INTO seen VALUES (?, ?, ?)", message.chat.key, message.id, expiry)
+        self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", message.chat.key, message.id, expiry)
 
     def count(self, name: str) -> int:
         return int(

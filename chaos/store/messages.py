@@ -9,16 +9,17 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import orjson
 from pydantic import TypeAdapter
 
 from chaos.domain.language import language_shown
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.text import Language, shorten
 from chaos.domain.turns import Turn, TurnRecord
 from chaos.domain.verdict import Copies, Run
+from chaos.store.bookmarks import Bookmarks
 from chaos.store.database import Database
 
 KEPT_CHARACTERS_OF_A_FILE = 20_000
@@ -40,6 +41,15 @@ _RECORD = TypeAdapter(TurnRecord)
 _LANGUAGE_TURNS = 5
 
 
+class Said(NamedTuple):
+    seq: int
+    at: float
+    intent: str
+    text: str
+    attachments: int
+    reply: str
+
+
 def pseudonym(person: str) -> str:
     """Marks what is someone's, as `qq:123`, where their id is not to be shown, so that it can be erased."""
     return hashlib.sha256(person.encode()).hexdigest()[:24]
@@ -48,6 +58,8 @@ def pseudonym(person: str) -> str:
 class MessageTable:
     def __init__(self, database: Database) -> None:
         self._db = database
+        self.withdrawn_lines = Bookmarks(database, "withdrawn line:")
+        """Those that are still to be taken out of the archive: by sequence number, the first file that may hold it."""
 
     def add(self, message: Message, state: str) -> int:
         """Store a masked message and return its sequence number."""
@@ -68,6 +80,17 @@ class MessageTable:
         """A message, and how many runs on it have begun."""
         [row] = self._db.rows("SELECT message, attempts FROM messages WHERE seq = ?", seq)
         return MESSAGE.validate_json(row["message"]), row["attempts"]
+
+    def find(self, chat: Chat, message_id: str) -> int | None:
+        """Among the chat's latest messages."""
+        latest = "SELECT seq, message FROM messages WHERE chat = ? ORDER BY seq DESC LIMIT 500"
+        sql = f"SELECT seq FROM ({latest}) WHERE json_extract(message, '$.id') = ?"
+        seq: int | None = self._db.value(sql, chat.key, message_id)
+        return seq
+
+    def are_kept(self, *seqs: int) -> bool:
+        sql = f"SELECT count(*) FROM messages WHERE seq IN ({', '.join('?' * len(seqs))})"
+        return bool(self._db.value(sql, *seqs) == len(set(seqs)))
 
     def received_at(self, seq: int) -> float:
         return float(self._db.value("SELECT received_at FROM messages WHERE seq = ?", seq))
@@ -183,6 +206,22 @@ class MessageTable:
         sql = f"SELECT message FROM {_LATEST} WHERE {sent_by} AND intent != '{COMMAND}' ORDER BY seq DESC LIMIT ?3"
         rows = self._db.rows(sql, message.chat.key, message.sender_id, most)
         return [MESSAGE.validate_json(row[0]).language for row in rows]
+
+    def latest_said(self, message: Message, most: int) -> list[Said]:
+        """The sender's latest answered messages in this conversation, newest first."""
+        rows = self._db.rows(
+            "SELECT seq, received_at, intent, json_extract(message, '$.text'),"
+            " json_array_length(message, '$.attachments'), reply FROM ("
+            "  SELECT * FROM messages WHERE conversation = ?1 AND state = 'answered' ORDER BY seq DESC LIMIT ?3"
+            f" ) WHERE {_FROM_SENDER}",
+            *(message.conversation, message.sender_id, most),
+        )
+        return [Said(*row) for row in rows]
+
+    def unarchive(self, seq: int) -> None:
+        """Have a message's line taken out of the archive, at its next flush."""
+        sql = "SELECT chat || '/' || date(received_at, 'unixepoch') || '.jsonl' FROM messages WHERE seq = ?"
+        self.withdrawn_lines.put(str(seq), self._db.value(sql, seq))
 
     def unarchived(self) -> list[tuple[int, str, str]]:
         return [tuple(row) for row in self._db.rows("SELECT id, file, line FROM archive_queue ORDER BY id")]

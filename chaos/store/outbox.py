@@ -14,6 +14,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from chaos.domain.context import News
+from chaos.domain.messages import Message
 from chaos.domain.outgoing import Later, Outgoing, Settlement
 from chaos.domain.requests import State
 from chaos.store.database import Database
@@ -80,6 +81,17 @@ class Outbox:
             item.revision,
         )
         self._news[item.to.chat.channel].set()
+
+    def withdraw_answers(self, message: Message) -> None:
+        """Drop those that are not known to be sent. A sender that holds one asks `is_unsettled` before it sends."""
+        self._db.execute(
+            "DELETE FROM outbox WHERE conversation = ? AND state IN ('waiting', 'leased') AND request IS NULL"
+            " AND json_extract(item, '$.to.message_id') = ?",
+            *(message.conversation, message.id),
+        )
+
+    def withdraw_views(self, request_id: str) -> None:
+        self._db.execute("DELETE FROM outbox WHERE request = ? AND state IN ('waiting', 'leased')", request_id)
 
     async def lease(
         self, channel: str, wait: float, conversation: str = "", share: Share = EVERYTHING

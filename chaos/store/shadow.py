@@ -1,6 +1,6 @@
 """What Chaos would have answered in shadow chats, and what people replied there."""
 
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.store.database import Database
 from chaos.store.messages import IN_SHADOW, SHADOW, SHADOW_WAITING, SHADOW_WITHHELD
 from chaos.store.reports import kept
@@ -56,6 +56,12 @@ class ShadowTable:
     def remove_replies(self, person: str, since: float) -> None:
         recent = "SELECT seq FROM messages WHERE received_at > ?"
         self._db.execute(f"DELETE FROM shadow_replies WHERE person = ? AND seq IN ({recent})", person, since)
+
+    def remove_reply(self, chat: Chat, message_id: str) -> None:
+        in_chat = "SELECT 1 FROM messages WHERE seq = shadow_replies.seq AND chat = ?"
+        self._db.execute(
+            f"DELETE FROM shadow_replies WHERE message_id = ? AND EXISTS ({in_chat})", message_id, chat.key
+        )
 
     def replies(self, seq: int) -> list[tuple[str, str]]:
         """Each with its sender, in order."""

@@ -14,7 +14,7 @@ from chaos.config.tokens import bridge_token
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Later
 from chaos.domain.platforms import BRIDGED, capabilities
-from chaos.platforms.bridge.payloads import RefusalError, parse_ack, parse_message, render_item
+from chaos.platforms.bridge.payloads import RefusalError, parse_ack, parse_message, parse_recall, render_item
 from chaos.platforms.ports import serving
 from chaos.platforms.protocol import Hearing, Host
 from chaos.platforms.token_guard import TokenGuard, bearer_token
@@ -61,6 +61,7 @@ class Bridge:
     async def running(self) -> AsyncIterator[None]:
         app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[self._guard])
         app.router.add_post("/v1/messages", self._post_message)
+        app.router.add_post("/v1/recalls", self._post_recall)
         app.router.add_get("/v1/outbox", self._get_outbox, allow_head=False)
         app.router.add_post("/v1/outbox/{id}/ack", self._post_ack)
         # A poll whose client has gone must be cancelled, or it would lease items to nobody.
@@ -101,6 +102,10 @@ class Bridge:
         if status == "full":
             return _refuse(429, "Too many messages are waiting. Try again later.")
         return web.json_response({"status": status}, status=202)
+
+    async def _post_recall(self, request: web.Request) -> web.Response:
+        await self._inbox.recall(*parse_recall(await request.read()))
+        return web.json_response({"status": "withdrawn"}, status=202)
 
     async def _get_outbox(self, request: web.Request) -> web.Response:
         wait = request.query.get("wait", "0")

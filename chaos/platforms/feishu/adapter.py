@@ -39,7 +39,7 @@ class Feishu:
         self._replies = Replies(self._api, notes)
         self._reactions = Reactions(self._api, notes)
         self._cards = Cards(self._api, self._replies, host.ledger, notes, host.views, host.inbox.shadows)
-        sender = Sender(self._replies, self._reactions, self._cards, host.views.wording)
+        sender = Sender(host, self._replies, self._reactions, self._cards)
         self._courier = Courier(host, self.name, sender.deliver, lane=lambda item: item.to.conversation)
         self._reception = Reception(host, self._cards, self._reactions)
         self._connection = Connection(self._credentials, self._reception.receive)

@@ -40,6 +40,8 @@ LASTING_REFUSALS = {
     230029: "the person has left their organisation",
     230035: "the bot is muted or blocked in this chat",
     230038: "a direct chat with someone from another organisation is not allowed",
+    230053: "the person has stopped the bot's messages",
+    232009: "the group has been dissolved",
 }
 """The bot may not write to the chat, in any form, until a person changes something."""
 

@@ -85,6 +85,11 @@ class Received(BaseModel):
         )
 
 
+class Recalled(BaseModel):
+    message_id: Id
+    chat_id: Id
+
+
 class _Button(BaseModel):
     kind: Literal["chaos_dev_handoff/v1"]
     action: Event
@@ -108,7 +113,7 @@ class Unknown:
     type: str
 
 
-def parse_event(payload: str) -> Received | Click | StrangeClick | Unknown:
+def parse_event(payload: str) -> Received | Recalled | Click | StrangeClick | Unknown:
     try:
         envelope = parse_json(payload)
         kind, event = envelope["header"]["event_type"], envelope.get("event")
@@ -116,6 +121,8 @@ def parse_event(payload: str) -> Received | Click | StrangeClick | Unknown:
         raise ValueError("the event has no type") from None
     if kind == "im.message.receive_v1":
         return Received.model_validate(event)
+    if kind == "im.message.recalled_v1":
+        return Recalled.model_validate(event)
     if kind != "card.action.trigger":
         return Unknown(str(kind)[:100])
     try:

@@ -5,10 +5,10 @@ import logging
 from collections import deque
 
 from chaos.domain.choices import Click
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.platforms.feishu.cards import Cards
 from chaos.platforms.feishu.connection import Acknowledge
-from chaos.platforms.feishu.events import Received, StrangeClick, Unknown, parse_event
+from chaos.platforms.feishu.events import Recalled, Received, StrangeClick, Unknown, parse_event
 from chaos.platforms.feishu.replies import Reactions
 from chaos.platforms.feishu.threads import Threads
 from chaos.platforms.protocol import Host, Toast
@@ -47,6 +47,8 @@ class Reception:
         match event:
             case Received():
                 await acknowledge(await self._take(event), None)
+            case Recalled():
+                await acknowledge(await self._recall(event), None)
             case Click():
                 async with self._cards.clicked(event.request_id):
                     await acknowledge(TAKEN, _toast(await self._click(event)))
@@ -56,6 +58,17 @@ class Reception:
             case Unknown():
                 log.info("an unknown Feishu event was ignored", extra={"type": event.type})
                 await acknowledge(TAKEN, None)
+
+    async def _recall(self, event: Recalled) -> int:
+        """The event does not say which type of chat it is, and no group has a direct chat's id."""
+        app_id = self._settings.feishu_app_id or ""
+        try:
+            await self._inbox.recall(Chat("feishu", app_id, "group", event.chat_id), event.message_id)
+            await self._inbox.recall(Chat("feishu", app_id, "direct", event.chat_id), event.message_id)
+        except Exception:  # The per-message boundary.
+            log.exception("a recall could not be stored")
+            return SEND_AGAIN
+        return TAKEN
 
     async def _click(self, click: Click) -> Toast:
         try:

@@ -27,7 +27,8 @@ class Acknowledging:
     def acknowledge(self, unanswered: Iterable[Ticket], now: float) -> None:
         self._told_at = {chat: at for chat, at in self._told_at.items() if now - at < QUIET_SECONDS}
         for ticket in unanswered:
-            if ticket.chat not in self._told_at and AFTER_SECONDS <= now - ticket.queued_at < QUIET_SECONDS:
+            is_due = ticket.chat not in self._told_at and AFTER_SECONDS <= now - ticket.queued_at < QUIET_SECONDS
+            if is_due and self._messages.are_kept(ticket.seq):
                 message, _ = self._messages.get(ticket.seq)
                 text = self._wording.say(self._messages.language_for(message), "working_on_it")
                 if not self._shadow.covers(ticket.seq, message):

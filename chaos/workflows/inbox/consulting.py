@@ -21,7 +21,7 @@ from chaos.domain.verdict import Run, Verdict
 from chaos.knowledge.search.substance import is_echo, points_back
 from chaos.platforms.views import Views
 from chaos.store.messages import pseudonym
-from chaos.workflows.inbox.context import RECALL_TURNS
+from chaos.workflows.inbox.context import CONTEXT_TURNS
 from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.inbox.results import Outcome, verdict_of
 from chaos.workflows.triage.checking import REPLY_CHARACTERS
@@ -70,7 +70,7 @@ class Consulting:
     def _context(self, question: Question) -> Context:
         message, turns = question.message.masked(self.conversations.mask), list[Turn]()
         language = None
-        for seq, (asked, reply) in enumerate(question.earlier[-RECALL_TURNS:], 1):
+        for seq, (asked, reply) in enumerate(question.earlier[-CONTEXT_TURNS:], 1):
             text = self._masked_start(asked)
             language = language_shown(text, is_first=language is None) or language
             # No request is ever open, so each subject goes on as a question does: the next answer, then the tracker.

@@ -20,8 +20,8 @@ from chaos.store.messages import MessageTable
 from chaos.store.outbox import Outbox
 from chaos.store.problems import ProblemTable
 
-RECALL_SECONDS = 7 * 24 * 3600
-RECALL_TURNS = 10
+CONTEXT_SECONDS = 7 * 24 * 3600
+CONTEXT_TURNS = 10
 RECENT_SECONDS = 3600
 TOPICAL_SECONDS = 24 * 3600
 GROUP_TURNS = 4
@@ -46,10 +46,10 @@ class ContextReader:
     def read(self, message: Message) -> Context:
         """What came before the sender last started over is left out, unless they quote it."""
         now, start = time.time(), self.fresh_starts.latest(message)
-        since = max(now - RECALL_SECONDS, start.asked_at)
+        since = max(now - CONTEXT_SECONDS, start.asked_at)
         ids = self.ledger.ids_of(message.chat.key, message.sender_id)
         own, quoted = self.ledger.sound(ids), self._quoted(message)
-        turns = self.messages.turns(message.conversation, since, RECALL_TURNS)
+        turns = self.messages.turns(message.conversation, since, CONTEXT_TURNS)
         in_group = self._in_group(message, max(now - RECENT_SECONDS, start.asked_at))
         if not turns and in_group and _only_continues(message.text):
             # Where there are threads, a message outside one starts a conversation, yet may answer the sender's last.
@@ -64,7 +64,7 @@ class ContextReader:
         others = [turn for turn in group if turn.conversation != message.conversation][-GROUP_TURNS:]
         follows = self.followers.of(message.chat.key, message.sender)
         followers = [*self.followers.lately_in(message.chat.key), *(each for each in follows if each.told)]
-        told = self._news(followers, now - RECALL_SECONDS if not message.quote else 0)
+        told = self._news(followers, now - CONTEXT_SECONDS if not message.quote else 0)
         quoted_news = None if quoted else _quoted_news(message, told)
         news = quoted_news or _unanswered_news(message, told, follows, own, since)
         is_chaos = bool(quoted or quoted_news)

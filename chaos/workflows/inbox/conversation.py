@@ -38,6 +38,10 @@ from chaos.workflows.triage.judging import Triage
 from chaos.workflows.triage.pictures import PictureReader
 
 
+class RecalledError(Exception):
+    """The message, or one that its answer was made from, was recalled meanwhile. Nothing was committed."""
+
+
 @dataclass(frozen=True)
 class Conversations:
     """Answers one message: a command or a choice by rule, and anything else by triage."""
@@ -104,7 +108,9 @@ class Conversations:
 
     def _settle(self, seq: int, message: Message, context: Context, finish: Callable[[], str] | None) -> bool:
         offered: Sequence[Request] | None = ()
+        amended: tuple[str, ...] = ()
         with self.database.transaction():
+            self._check_not_recalled(seq, context)
             if finish:
                 self.outbox.add(Outgoing(Origin.of(message), "answer", finish()))
             elif new := late_draft(context):
@@ -112,12 +118,18 @@ class Conversations:
             elif edit := edit_in(context):
                 self.outbox.add(Outgoing(Origin.of(message), "answer", self.views.say(edit[0], "noted")))
                 self.requests.amend(edit[0], message, self.builder.revise(*edit, edit[0].match))
-                offered = edit[:1]
+                is_removal = edit[1].removed != edit[0].report.removed
+                offered, amended = edit[:1], () if is_removal else (edit[0].id,)
             else:
                 offered = self.choosing.settles(context, self.messages.received_at(seq))
             if offered is not None:
-                self._keep(seq, message, COMMAND, "", TurnRecord(offered=tuple(each.id for each in offered)), Run())
+                record = TurnRecord(offered=tuple(each.id for each in offered), amended=amended)
+                self._keep(seq, message, COMMAND, "", record, Run())
         return offered is not None
+
+    def _check_not_recalled(self, seq: int, context: Context) -> None:
+        if not self.messages.are_kept(seq, *(turn.seq for turn in (*context.turns, *context.group))):
+            raise RecalledError
 
     def _draft_late(self, context: Context, new: NewRequest) -> Request:
         request = self.builder.build(context.message, new)
@@ -136,6 +148,7 @@ class Conversations:
         ]
 
     def _commit(self, seq: int, context: Context, readings: Sequence[Reading], run: Run) -> Verdict:
+        self._check_not_recalled(seq, context)
         message, mark = context.message, self.mark(context, run)
         outcomes = self._decide(context, readings, self.contexts.tracker_state(context))
         verdict, requests = verdict_of(outcomes, run, mark), [each.request for each in outcomes if each.request]

@@ -14,11 +14,13 @@ from chaos.domain.commands import typed_command
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.store.counters import Counters
-from chaos.store.messages import MessageTable
+from chaos.store.messages import MessageTable, Said
 from chaos.store.outbox import Outbox
 
 MAX_WAITING = 10_000
 HOUR, DAY = 3600, 24 * 3600
+MOST_REPEATS, REPEAT_SECONDS = 3, 300
+MOST_SMALL_TALK, SMALL_TALK_SECONDS = 8, 120
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class _Budget:
 
 @dataclass(frozen=True)
 class Gates:
-    """Stops duplicates, bots, stale messages, paused chats and floods."""
+    """Stops duplicates, bots, loops, stale messages, paused chats and floods."""
 
     settings: Settings
     counters: Counters
@@ -59,7 +61,8 @@ class Gates:
         settings = self.settings
         if self.counters.has_seen(message):
             return "duplicate"
-        if message.from_bot or self._is_echo(message):
+        said = self.messages.latest_said(message, MOST_SMALL_TALK)
+        if message.from_bot or _is_echo(message, said):
             return "bot"
         if is_paused and not is_maintainers_command:
             return "paused"
@@ -67,21 +70,25 @@ class Gates:
             return "stale"
         if waiting >= MAX_WAITING:
             return "full"
+        is_command = bool(typed_command(message.text) or typed_choice(message.text))
+        if not (is_choice or is_command or is_shadow) and _is_loop(message, said):
+            self.tell_why(message, "looping", once_for=f"loop after {said[0].seq}")
+            return "loop"
         daily = _Budget("daily_budget", "everyone", settings.daily_messages, DAY, message.chat.key)
         if not (is_choice or is_maintainers_command) and (spent := self._spend(message.sender, daily)):
             if not is_shadow:
                 self._tell_once(message, spent)
             return spent.name
         self.counters.mark_seen(message, at_least=2 * settings.message_max_age_seconds)
-        return "shadow_command" if is_shadow and (typed_command(message.text) or typed_choice(message.text)) else None
+        return "shadow_command" if is_shadow and is_command else None
 
     def is_stale(self, message: Message) -> bool:
         return time.time() - message.sent_at > self.settings.message_max_age_seconds
 
-    def tell_why(self, message: Message, key: str, **values: str) -> None:
-        """The notice's id follows from the message's, so the outbox itself turns a redelivery away."""
+    def tell_why(self, message: Message, key: str, /, once_for: str = "", **values: str) -> None:
+        """The notice's id follows from `once_for`, or else the message's, so the outbox itself turns a repeat away."""
         text = self.wording.render(f"cards/{message.language}/{key}", **values)
-        item_id = hashlib.sha256(f"{message.chat.key} {message.id}".encode()).hexdigest()[:32]
+        item_id = hashlib.sha256(f"{message.chat.key} {once_for or message.id}".encode()).hexdigest()[:32]
         with suppress(sqlite3.IntegrityError):
             self.outbox.add(Outgoing(Origin.of(message), "notice", text, id=item_id))
 
@@ -89,13 +96,6 @@ class Gates:
         """Count a question to the API, apart from the chats, or name the spent budget. It needs a transaction."""
         spent = self._spend(sender, _Budget("daily_budget", "api", self.settings.api_daily_messages, DAY, ""))
         return spent.name if spent else None
-
-    def _is_echo(self, message: Message) -> bool:
-        """QQ does not mark bots. One that repeats Chaos stops here; any other falls silent with its hourly budget."""
-        if len(message.text) < 20:
-            return False
-        latest = self.messages.turns(message.conversation, time.time() - HOUR, 1)
-        return bool(latest) and re.sub(r"\W", "", latest[0].reply) == re.sub(r"\W", "", message.text)
 
     def _spend(self, sender: str, daily: _Budget) -> _Budget | None:
         budgets = [_Budget("person_budget", sender, self.settings.person_hourly_messages, HOUR, sender), daily]
@@ -110,3 +110,22 @@ class Gates:
         if not self.counters.count(told := f"told {spent.audience}"):
             self.counters.add(told, spent.period)
             self.outbox.add(Outgoing(Origin.of(message), "notice", self.wording.say(message.language, spent.name)))
+
+
+def _is_echo(message: Message, said: list[Said]) -> bool:
+    """QQ does not mark every bot. This is one that repeats Chaos's last reply."""
+    if len(message.text) < 20 or not said or time.time() - said[0].at > HOUR:
+        return False
+    return bool(said[0].reply) and re.sub(r"\W", "", said[0].reply) == re.sub(r"\W", "", message.text)
+
+
+def _is_loop(message: Message, said: list[Said]) -> bool:
+    """A bot that answers each reply says the same again and again, or else nothing but small talk.
+
+    The same words may come with a new picture or file each time, so those messages are no repeats.
+    """
+    now = time.time()
+    repeats = [each for each in said if each.text == message.text and not each.attachments]
+    if not message.attachments and sum(now - each.at < REPEAT_SECONDS for each in repeats) >= MOST_REPEATS:
+        return True
+    return sum(each.intent == "chatter" and now - each.at < SMALL_TALK_SECONDS for each in said) >= MOST_SMALL_TALK

@@ -30,9 +30,10 @@ from chaos.store.messages import COMMAND, SHADOW_WAITING, MessageTable
 from chaos.store.outbox import Outbox
 from chaos.workflows.inbox.access import ChatAccess
 from chaos.workflows.inbox.acknowledging import Acknowledging
-from chaos.workflows.inbox.conversation import Conversations
+from chaos.workflows.inbox.conversation import Conversations, RecalledError
 from chaos.workflows.inbox.gates import Gates
 from chaos.workflows.inbox.maintainer_commands import MaintainerCommands
+from chaos.workflows.inbox.recalls import Recalls
 from chaos.workflows.inbox.watching import Watching
 from chaos.workflows.requests.choosing import Choosing
 
@@ -66,6 +67,7 @@ class Orchestrator:
         choosing: Choosing,
         maintainers: MaintainerCommands,
         watching: Watching,
+        recalls: Recalls,
         database: Database,
         messages: MessageTable,
         outbox: Outbox,
@@ -82,6 +84,7 @@ class Orchestrator:
         self._choosing = choosing
         self._maintainers = maintainers
         self._watching = watching
+        self._recalls = recalls
         self._database = database
         self._messages = messages
         self._outbox = outbox
@@ -107,9 +110,8 @@ class Orchestrator:
         if len(message.text) > MAX_MESSAGE_CHARACTERS:
             log.info("message not admitted", extra={"gate": "too_long", "chat": message.chat.address})
             if message.mentioned and not self._gates.is_stale(message):
-                await self._tell(
-                    message, "too_long", length=f"{len(message.text):,}", limit=f"{MAX_MESSAGE_CHARACTERS:,}"
-                )
+                length, limit = f"{len(message.text):,}", f"{MAX_MESSAGE_CHARACTERS:,}"
+                await self._tell(message, "too_long", length=length, limit=limit)
             return "refused"
         if not message.mentioned:
             may_read = self.serves(message.chat) or self.shadows(message.chat)
@@ -122,6 +124,10 @@ class Orchestrator:
             # A caller that hangs up must not leave a message stored and not queued.
             admitting = asyncio.shield(self._admit(message))
         return await admitting
+
+    async def recall(self, chat: Chat, message_id: str) -> None:
+        if self._access.still_serves(chat) or self.shadows(chat):
+            await self._database.commit(lambda: self._recalls.withdraw(chat, message_id), ADMISSION_SECONDS)
 
     async def apologise(self, message: Message) -> None:
         await self._tell(message, "too_late")
@@ -231,6 +237,8 @@ class Orchestrator:
             try:
                 await self._attempt(ticket.seq, time.monotonic() - ticket.queued_at > self._overdue_after)
                 break
+            except RecalledError:
+                continue
             except Exception:  # The per-message boundary: whatever went wrong, other messages go on.
                 log.exception("a run failed", extra={"seq": ticket.seq})
                 await asyncio.sleep(min(RETRY_SECONDS * (failures + 1), 30))
@@ -239,6 +247,8 @@ class Orchestrator:
         self._start_what_may()
 
     async def _attempt(self, seq: int, is_overdue: bool) -> None:
+        if not self._messages.are_kept(seq):  # It was recalled.
+            return
         message, attempts = self._messages.get(seq)
         attempts -= self._uncounted[seq]
         if attempts >= MAX_ATTEMPTS:
@@ -252,7 +262,7 @@ class Orchestrator:
             try:
                 await self._answer(seq, message, is_overdue or attempts >= WITHOUT_MODEL_AFTER)
             except (asyncio.CancelledError, Exception) as error:
-                if isinstance(error, asyncio.CancelledError) or _is_the_disks_fault(error):
+                if isinstance(error, asyncio.CancelledError | RecalledError) or _is_the_disks_fault(error):
                     self._uncounted[seq] += 1
                     with suppress(sqlite3.Error):
                         self._messages.count_attempt(seq, -1)

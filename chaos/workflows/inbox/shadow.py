@@ -9,7 +9,7 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, field, replace
 
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.turns import TurnRecord
 from chaos.domain.verdict import Run, Verdict
 from chaos.store.messages import SHADOW, MessageTable
@@ -58,6 +58,12 @@ class Shadow:
         for _, replies in self._open[line.chat.address]:
             replies[:] = [each for each in replies if each.sender != line.sender]
         self.table.remove_replies(line.sender, time.time() - WITHHELD_SECONDS)
+
+    def forget(self, chat: Chat, message_id: str) -> None:
+        """A recalled line may have been taken as a reply."""
+        for _, replies in self._open.get(chat.address, ()):
+            replies[:] = [each for each in replies if each.id != message_id]
+        self.table.remove_reply(chat, message_id)
 
     def keep(self, seq: int, message: Message, verdict: Verdict, record: TurnRecord, run: Run) -> None:
         """It needs a transaction. No request stands for a vulnerability here, so its words are not kept at all."""

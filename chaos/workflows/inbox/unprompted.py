@@ -86,6 +86,7 @@ class Unprompted:
         return (
             _key(question) in self._open
             and time.time() - question.sent_at <= settings.unprompted_wait_seconds + settings.message_max_age_seconds
+            and not self.counters.has_seen(question)  # It was recalled.
             and question.sender not in self.quiet
             and self.serves(chat)
             and not self.is_paused(chat.address)

@@ -22,7 +22,7 @@ from functools import partial
 from chaos.config.settings import Settings
 from chaos.domain.commands import typed_command
 from chaos.domain.evidence import QUERY_CHARACTERS, Intent
-from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Chat, Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.redaction.privacy import without_private_details
 from chaos.domain.text import shorten
 from chaos.domain.verdict import Run
@@ -38,7 +38,7 @@ from chaos.store.messages import SHADOW_WAITING, pseudonym
 from chaos.store.problems import ProblemTable
 from chaos.store.reports import Reports
 from chaos.store.token_usage import TokenUsage
-from chaos.workflows.inbox.conversation import Conversations
+from chaos.workflows.inbox.conversation import Conversations, RecalledError
 from chaos.workflows.inbox.copies import Copies
 from chaos.workflows.inbox.gates import DAY, HOUR
 from chaos.workflows.inbox.unprompted import Unprompted
@@ -126,7 +126,7 @@ class Watching:
         """True if the message now waits for the model. Otherwise it has been counted or dropped."""
         is_shadow = self._shadow.access.shadows(message.chat)
         is_maintainers = message.sender in self.settings.maintainers
-        if (is_maintainers and not is_shadow) or len(message.text) > MAX_MESSAGE_CHARACTERS:
+        if is_maintainers and not is_shadow:
             return False
         line, heard = await asyncio.get_running_loop().run_in_executor(self._lane, self._sort, message)
         if heard == "vulnerability":
@@ -187,8 +187,9 @@ class Watching:
         else:
             judged = Judgement(guess if guess == "question" and await self._is_near(line) else None)
         if seq := await self.database.commit(partial(self._store_in_shadow, line, judged, screening)):
-            _, run = await self.conversations.respond(seq, self.conversations.messages.get(seq)[0])
-            await self.database.commit(partial(self.counters.add, TOKENS, DAY, run.tokens))
+            with suppress(RecalledError):
+                _, run = await self.conversations.respond(seq, self.conversations.messages.get(seq)[0])
+                await self.database.commit(partial(self.counters.add, TOKENS, DAY, run.tokens))
 
     def _store_in_shadow(self, line: Message, judged: Judgement, screening: Run) -> int | None:
         self._spend(screening)

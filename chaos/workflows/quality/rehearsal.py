@@ -15,7 +15,7 @@ from chaos.knowledge.tracker.issues import KnownIssues
 from chaos.platforms.terminal import typed
 from chaos.store.database import Database
 from chaos.store.issues import IssueTable
-from chaos.workflows.inbox.context import RECALL_TURNS
+from chaos.workflows.inbox.context import CONTEXT_TURNS
 from chaos.workflows.inbox.conversation import Conversations
 from chaos.workflows.inbox.results import Outcome, record_of, verdict_of
 from chaos.workflows.quality.replay_file import Case
@@ -75,7 +75,7 @@ def _after(context: Context, reply: Reply) -> Context:
     for _, decision, request in reply.outcomes:
         solved = decision.solved and replace(decision.solved, state=State.CANCELLED, reason="solved")
         subject = request or solved or subject
-    turns, asked = (*context.turns, turn)[-RECALL_TURNS:], context.asked if turn.intent == "chatter" else record.asked
+    turns, asked = (*context.turns, turn)[-CONTEXT_TURNS:], context.asked if turn.intent == "chatter" else record.asked
     return Context(message, turns, (subject,) if subject else (), subject=subject, offered=record.offered, asked=asked)
 
 

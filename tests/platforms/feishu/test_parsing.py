@@ -1,8 +1,6 @@
 """Feishu's events and message contents, read without a connection."""
 
 import json
-import time
-from unittest.mock import AsyncMock, Mock
 
 import pytest
 from hypothesis import given
@@ -13,7 +11,6 @@ from chaos.domain.messages import Chat
 from chaos.domain.requests import Event
 from chaos.platforms.feishu.content import File, Mention, read_content
 from chaos.platforms.feishu.events import References, StrangeClick, Unknown, parse_event
-from chaos.platforms.feishu.reception import Reception
 from chaos.platforms.feishu.threads import Threads
 
 BOT = "ou_bot"
@@ -155,17 +152,6 @@ def test_an_id_that_would_change_a_route_is_malformed():
 
 def test_an_unknown_event_is_named():
     assert parse_event(envelope("im.chat.disbanded_v1", {})) == Unknown("im.chat.disbanded_v1")
-
-
-async def test_a_message_over_the_limit_is_explained_wherever_chaos_may_speak(chaos):
-    app = chaos.app(ALLOWED_CHATS="feishu:oc_users", MAINTAINERS_CHAT="feishu:oc_staff")
-    inbox = Mock(is_paused=lambda chat: False, serves=app.access.serves)
-    reception = Reception(app.settings, inbox, app.outbox, None, None, Threads(app.database), app.wording)
-    await reception.identify(BOT)
-    for chat in ("oc_users", "oc_staff", "oc_other"):
-        fields = {"chat_id": chat, "message_id": f"om_{chat}", "create_time": int(time.time() * 1000)}
-        await reception.receive(payload({"text": "word " * 50_000}, **fields), AsyncMock())
-    assert [item.to.chat.id for item in await app.outbox.lease("feishu", 0)] == ["oc_users", "oc_staff"]
 
 
 async def test_a_thread_joins_its_roots_conversation_after_a_restart_and_an_older_thread_keeps_its_own(chaos):

@@ -311,14 +311,27 @@ def test_an_expired_token_is_replaced_and_a_good_one_is_kept(world, feishu):
     assert [answer.text for answer in answer_to(world, "Again.")] == ["Again."]
 
 
-def test_a_recalled_question_is_let_go(world, feishu):
-    question = feishu.mention("slow: never mind?")
+def test_a_recall_that_feishu_tells_of_only_by_refusing_the_reply_withdraws_the_report(world, feishu):
+    question = feishu.mention(f"slow: {REPORT}")
     question.recalled = True
     world.released.set()
     world.settle()
     assert [call.code for call in feishu.called("reply", question)] == [230011]
     assert feishu.sent(feishu.chat) == []
-    assert last_send(world) == "abandoned"
+    assert world.service.rows("SELECT state FROM requests WHERE instr(record, ?)", question.id) == [("cancelled",)]
+    assert world.service.rows("SELECT 1 FROM messages WHERE instr(message, ?)", question.id) == []
+
+
+@pytest.mark.parametrize("code", [230053, 232009, 230075])
+def test_a_refusal_about_the_chat_or_the_message_is_final(world, feishu, code):
+    feishu.failing["reply"] = code
+    assert (answer_to(world, "Anyone there?"), last_send(world)) == ([], "abandoned")
+
+
+@pytest.mark.parametrize("code", [230006, 99991672])
+def test_a_refusal_about_the_app_is_tried_again(world, feishu, code):
+    feishu.will("reply", code, code)  # The post, and then the plain text.
+    assert (len(answer_to(world, "Mended.")), last_send(world)) == (1, "sent")
 
 
 @pytest.mark.parametrize("lost_answers", [1, 4], ids=["in one delivery", "in the next"])

@@ -78,6 +78,11 @@ class FakeFeishu(Api):
         """Deliver a message, perhaps again. Each delivery has an event id of its own."""
         return self.push(envelope("im.message.receive_v1", message.as_event()), fragments=fragments)
 
+    def recall(self, message):
+        message.recalled = True
+        event = {"message_id": message.id, "chat_id": message.chat, "recall_type": "message_owner"}
+        assert self.push(envelope("im.message.recalled_v1", event)).code == 200
+
     def push(self, event, **options):
         """Deliver any JSON value, or any bytes, and return the acknowledgement."""
         payload = event if isinstance(event, bytes) else json.dumps(event, ensure_ascii=False).encode()
