@@ -1,0 +1,113 @@
+"""What a message says and brings, and whether it is meant for the bot."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import orjson
+
+from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, read_attachment
+from chaos.domain.messages import Attachment, Chat, Message
+from chaos.domain.text import mention_of, well_formed
+from chaos.platforms.telegram.api import Api, TelegramError
+from chaos.platforms.telegram.places import Place
+from chaos.platforms.telegram.updates import Entity, File, Post, User
+
+log = logging.getLogger(__name__)
+
+DOWNLOAD_SECONDS = 60
+
+
+def message_of(post: Post, album: Sequence[Post], chat: Chat, bot: User) -> Message:
+    """`album` has the posts whose files came with this one. A forward is someone else's words, and calls nobody."""
+    words, is_called = _words(post, bot)
+    text, quote = ("", words) if post.forward_origin else (words, "")
+    if quoted := post.quoted:
+        is_called |= quoted.user.id == bot.id
+    if not post.forward_origin:
+        quote = post.excerpt or (_words(quoted, bot)[0] if quoted else "")
+    is_for_another = any(_addressee(post, each) not in ("", bot.username.lower()) for each in _commands(post))
+    files = list(_files([post, *album, *filter(None, [quoted])], post.sender_id))
+    return Message(
+        chat,
+        str(Place.of(post)),
+        post.sender_id,
+        "" if post.sender_chat else post.user.first_name,
+        "/help" if text.split()[:1] == ["/start"] else text,
+        post.date,
+        quote=quote,
+        quote_is_own=bool(quoted and quoted.is_by(post.sender_id) and not post.forward_origin),
+        attachments=tuple(attachment for attachment, _ in files),
+        references=orjson.dumps([key for _, key in files]).decode() if any(key for _, key in files) else "",
+        from_bot=post.user.is_bot and not post.sender_chat,
+        mentioned=chat.type == "direct" or (is_called and not is_for_another and not post.forward_origin),
+    )
+
+
+def _commands(post: Post) -> list[Entity]:
+    return [each for each in post.entities if each.type == "bot_command" and each.offset == 0]
+
+
+def _cut(text: str, start: int, end: int | None = None) -> str:
+    return text.encode("utf-16-le")[2 * start : end and 2 * end].decode("utf-16-le", "replace")
+
+
+def _addressee(post: Post, entity: Entity) -> str:
+    return _cut(post.text, entity.offset, entity.offset + entity.length).partition("@")[2].lower()
+
+
+def _words(post: Post, bot: User) -> tuple[str, bool]:
+    """The text without the bot's name, and whether that was in it."""
+    pieces, position, is_called = [], 0, False
+    for entity in sorted(post.entities, key=lambda each: each.offset):
+        marked = _cut(post.text, entity.offset, entity.offset + entity.length)
+        if entity.type in ("mention", "bot_command") and _addressee(post, entity) == bot.username.lower():
+            marked, is_called = marked.partition("@")[0], True
+        elif entity.user:
+            marked, is_called = ("", True) if entity.user.id == bot.id else (mention_of(marked), is_called)
+        elif entity.url:
+            marked = f"{marked} ({entity.url})"
+        else:
+            continue
+        pieces += [_cut(post.text, position, entity.offset), marked]
+        position = entity.offset + entity.length
+    return well_formed("".join([*pieces, _cut(post.text, position)])).strip(), is_called
+
+
+def _files(posts: Sequence[Post], sender_id: str) -> Iterator[tuple[Attachment, str]]:
+    """Each as unreadable, with the id by which it can be fetched, if it is worth fetching."""
+    files = [(post, *found) for post in posts if (found := _file(post))]
+    for number, (post, name, file) in enumerate(files):
+        attachment = replace(read_attachment(name, None), is_own=post.is_by(sender_id))
+        yield attachment, file.file_id if file and _fits(file) and number < MAX_ATTACHMENTS else ""
+
+
+def _file(post: Post) -> tuple[str, File | None] | None:
+    if post.voice or post.video:  # An animation is a `document` as well.
+        return "voice" if post.voice else "video", None
+    if post.photo:
+        return f"image-{post.message_id}", max(post.photo, key=lambda size: (_fits(size), size.width))
+    return (post.document.file_name, post.document) if post.document else None
+
+
+def _fits(file: File) -> bool:
+    return file.file_size <= MAX_ATTACHMENT_BYTES
+
+
+async def with_files(message: Message, api: Api) -> Message:
+    """A file that cannot be fetched stays unreadable, and the rest goes on."""
+
+    async def fetch(noted: Attachment, file_id: str) -> Attachment:
+        try:
+            data = await asyncio.wait_for(api.download(file_id), DOWNLOAD_SECONDS) if file_id else None
+        except (TelegramError, TimeoutError) as error:
+            facts = {"chat": message.chat.address, "reason": repr(error)}
+            log.warning("a picture or file could not be fetched from Telegram", extra=facts)
+            return replace(noted, unfetched="failed")
+        return replace(await asyncio.to_thread(read_attachment, noted.name, data), is_own=noted.is_own)
+
+    if not message.references:
+        return message
+    fetched = await asyncio.gather(*map(fetch, message.attachments, orjson.loads(message.references)))
+    return replace(message, attachments=tuple(fetched), references="")

@@ -1,0 +1,56 @@
+"""Where a message stands, also after its group has become a supergroup.
+
+An upgrade gives a group a new id, and starts its message ids again. Chaos keeps the first id as the chat's, so all that
+is stored about the group stays in force.
+"""
+
+import logging
+from typing import NamedTuple, Self
+
+from chaos.domain.messages import Chat
+from chaos.platforms.protocol import Host
+from chaos.platforms.telegram.updates import Post
+from chaos.store.approvals import Approvals
+from chaos.store.bookmarks import Bookmarks
+
+log = logging.getLogger(__name__)
+
+
+class Place(NamedTuple):
+    """It serves as the message's id, since Telegram's own is unique only until an upgrade, and names no topic."""
+
+    chat_id: int
+    topic: int = 0
+    message_id: int = 0
+
+    @classmethod
+    def of(cls, post: Post) -> Self:
+        return cls(post.chat_id, post.message_thread_id if post.is_topic_message else 0, post.message_id)
+
+    def __str__(self) -> str:
+        return "/".join(map(str, self))
+
+
+class Places:
+    def __init__(self, host: Host, account: str) -> None:
+        self._host = host
+        self._account = account
+        self._upgrades = Bookmarks(host.database, "telegram upgrade:")
+        """Each upgraded group's new id, by its first."""
+
+    def chat(self, chat_id: int) -> Chat:
+        first = next((old for old, new in self._upgrades.all().items() if new == str(chat_id)), str(chat_id))
+        return Chat("telegram", self._account, "direct" if chat_id > 0 else "group", first)
+
+    def find(self, chat: Chat, message_id: str) -> Place:
+        """A message from before an upgrade cannot be reached, so its place is just the chat."""
+        now = Place(int(self._upgrades.get(chat.id) or chat.id))
+        place = Place(*map(int, message_id.split("/"))) if message_id else now
+        return place if place.chat_id == now.chat_id else now
+
+    def note_upgrade(self, old: int, new: int) -> None:
+        """A group that nobody has decided on goes by its new id, which is the one that its people can look up."""
+        chat = self.chat(old)
+        if self._host.inbox.serves(chat) or Approvals(self._host.database).state(chat.address) in ("shadow", "ignored"):
+            self._upgrades.put(str(old), str(new))
+            log.info("a group became a supergroup, and keeps its address", extra={"chat": chat.address, "id": new})

@@ -1,0 +1,104 @@
+"""Each reply arrives once, or the operator can see that it may not have."""
+
+import pytest
+
+from tests.support.feishu_world import REPORT
+from tests.support.service import Service
+from tests.support.standins.model import finishes
+from tests.support.standins.telegram import ANN, BO
+from tests.support.telegram_world import World, basic_group, supergroup
+
+LONG = "\n".join(f"Step {number}: " + "😀" * 40 for number in range(100))
+
+
+@pytest.mark.parametrize(
+    ("fault", "replies", "ending"),
+    [
+        ("answer lost", 1, "unknown"),
+        ("call lost", 0, "unknown"),
+        ("done 502", 1, "unknown"),
+        (500, 0, "unknown"),
+        (401, 1, "sent"),
+        ("relay refuses", 1, "sent"),
+        (403, 0, "abandoned"),
+        ("muted", 0, "abandoned"),
+        ("topic closed", 0, "abandoned"),
+    ],
+)
+def test_only_a_send_that_surely_failed_and_may_yet_succeed_is_repeated(world, telegram, fault, replies, ending):
+    telegram.will("sendMessage", fault)
+    question = telegram.mention("hello there")
+    assert (world.endings(question), len(telegram.replies(question))) == ([ending], replies)
+
+
+def test_a_429_silences_the_whole_chat_for_as_long_as_it_says_and_is_no_failure(world, telegram):
+    before = len(telegram.called("sendMessage"))
+    telegram.will("sendMessage", 429)
+    questions = [telegram.mention("hello there", sender=sender) for sender in (ANN, BO)]
+    assert [world.endings(each) for each in questions] == [["sent"], ["sent"]]
+    refused, *later = telegram.called("sendMessage")[before:]
+    assert [call.at - refused.at >= 1 for call in later] == [True, True]
+    assert world.service.rows("SELECT failures FROM outbox ORDER BY position DESC LIMIT 2") == [(0,), (0,)]
+
+
+@pytest.mark.parametrize(("fault", "ending"), [(429, "sent"), (401, "sent"), ("answer lost", "unknown")])
+def test_a_long_reply_goes_in_parts_and_none_twice(world, telegram, fault, ending):
+    world.model.script.append(finishes("chatter", LONG))
+    telegram.will("sendMessage", None, fault)
+    question = telegram.mention("tell me all")
+    assert world.endings(question) == [ending]
+    assert len(telegram.replies(question)) == 3
+    assert "\n".join(part.text for part in telegram.replies(question)) == LONG
+
+
+def test_a_models_markdown_is_plain_text_that_pings_nobody(world, telegram):
+    world.model.script.append(finishes("chatter", "Ask **@bo_lee** about `<b>x</b>`."))
+    answer = telegram.answer(telegram.mention("who knows"))
+    assert (answer.text, answer.pinged) == ("Ask @bo_lee about <b>x</b>.", [])
+
+
+def test_a_deleted_report_gets_nothing_and_its_draft_is_withdrawn(world, telegram):
+    report = telegram.write(f"@Chaos_Bot {REPORT}")
+    report.deleted = True
+    telegram.deliver(report)
+    world.settle()
+    assert telegram.sent(telegram.chat) == []
+    assert (
+        world.service.rows("SELECT 1 FROM requests WHERE state = 'offered' AND record GLOB ?", f"*{report.chat}*") == []
+    )
+
+
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_a_group_that_becomes_a_supergroup_keeps_its_approval_draft_and_news(tmp_path, is_announced):
+    old, new = basic_group(), supergroup()
+    with World(tmp_path, ALLOWED_CHATS=f"telegram:{old}", SYNC_INTERVAL_SECONDS="1", EMBEDDING_MODEL="off") as world:
+        telegram = world.start().telegram
+        report, card = world.offer(chat=old)
+        telegram.click(card, "create_issue")
+        telegram.hears(report, "Filed as #1")
+        world.model.script.append(finishes("feature", "Noted.", title="Add a dark theme", summary="A dark theme."))
+        world.offer("please add a dark theme", chat=old, sender=BO)
+        world.settle()
+        telegram.upgrade(old, new, is_announced)
+        world.github.close(1)
+        [news] = telegram.until(lambda: telegram.sent(new))
+        assert ("was closed" in news.text, news.pinged) == (True, [ANN])
+        while (choice := telegram.write("/issue", chat=new, sender=BO)).id < 4:
+            pass
+        assert (old, choice.id) in telegram.messages
+        telegram.deliver(choice)
+        telegram.until(lambda: "Filed as #2" in telegram.sent(new)[-1].text)
+        assert telegram.mistakes == []
+
+
+def test_a_send_that_a_kill_cuts_short_is_unknown_and_never_repeated(tmp_path):
+    with World(tmp_path, Service) as world:
+        telegram = world.start().telegram
+        telegram.will("sendMessage", None, world.service.kill)
+        report = telegram.write(f"@Chaos_Bot {REPORT}")
+        telegram.push(message=report.as_json())
+        card = telegram.card(report)
+        world.service.start()
+        assert (world.endings(report), len(telegram.replies(report))) == (["sent", "unknown"], 2)
+        telegram.click(card, "create_issue")
+        assert telegram.hears(report, "Filed as #1") is card
