@@ -1,1 +1,1 @@
-"""Chaos, a triage bot for a product's Feishu and QQ user groups."""
+"""Chaos, a triage bot for a product's Feishu, QQ and Telegram user groups."""

@@ -1,6 +1,7 @@
 """Withdraw a message that was recalled in its chat, with all that would repeat its words."""
 
 import logging
+import time
 from dataclasses import dataclass, replace
 
 from chaos.domain.messages import Chat, Message
@@ -74,7 +75,8 @@ class Recalls:
         self.outbox.withdraw_views(request.id)
         if request.state == State.OFFERED:
             request = self.requests.move_quietly(request, Event.CANCEL, "chaos", reason=RECALLED)
-            if recalled.chat.capabilities.has_cards or request.origin.message_id != recalled.id:
+            has_card = recalled.chat.capabilities.has_cards and self.outbox.delivered_revision(request.id, time.time())
+            if has_card or request.origin.message_id != recalled.id:
                 self.requests.show(request)
         if report := self.reports.of_request(request.id):
             self.reports.remove([report])

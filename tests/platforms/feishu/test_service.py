@@ -325,7 +325,17 @@ def test_a_recall_that_feishu_tells_of_only_by_refusing_the_reply_withdraws_the_
 @pytest.mark.parametrize("code", [230053, 232009, 230075])
 def test_a_refusal_about_the_chat_or_the_message_is_final(world, feishu, code):
     feishu.failing["reply"] = code
-    assert (answer_to(world, "Anyone there?"), last_send(world)) == ([], "abandoned")
+    question = feishu.mention("Anyone there?")
+    world.settle()
+    assert (feishu.replies(question), last_send(world)) == ([], "abandoned")
+
+
+def test_a_recall_takes_the_words_and_the_buttons_off_its_card(world, feishu):
+    report, card = world.offer()
+    world.settle()
+    feishu.recall(report)
+    feishu.until(lambda: "withdrawn" in card.text)
+    assert (card.buttons, TITLE in card.text) == ({}, False)
 
 
 @pytest.mark.parametrize("code", [230006, 99991672])

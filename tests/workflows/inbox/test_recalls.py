@@ -120,11 +120,9 @@ async def test_recalling_something_else_leaves_the_draft(chatting):
     async with chatting() as chat:
         before = await chat.send("/help")
         await chat.send(REPORT)
-        after = [
-            await chat.send('Remove "Globex" from the draft'),
-            await chat.send(message("How do I sign in?", who="2")),
-        ]
-        for said in (before, *after, message("A line that Chaos never had")):
+        removal = await chat.send('Remove "Globex" from the draft')
+        others = await chat.send(message("How do I sign in?", who="2"))
+        for said in (before, removal, others, message("A line that Chaos never had")):
             await chat.recall(said)
         assert chat.states == [State.OFFERED]
 
