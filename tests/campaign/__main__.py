@@ -27,7 +27,9 @@ def main():
         "python -m tests.campaign", description="Kill Chaos often, and check its promises."
     )
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--carrier", choices=CARRIERS, default="bridge", help="how QQ is reached")
+    parser.add_argument(
+        "--carrier", choices=CARRIERS, default="bridge", help="what carries the groups that are not on Feishu"
+    )
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--seconds", type=float, default=1800, help="start no further life after this long")
     parser.add_argument("--episodes", type=float, default=EPISODES_A_LIFE, help="episodes a life, on average")

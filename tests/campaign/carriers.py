@@ -16,6 +16,7 @@ AGAIN = 0.15
 class Plugin:
     """The QQ plugin's side of the bridge. It records an item's id before sending, and never sends a repeat."""
 
+    name = "QQ"
     aims = ()
     keeps_history = False
 
@@ -28,6 +29,10 @@ class Plugin:
         self.is_away = False
         """While it is away, messages still come in but no reply is collected."""
         self._unacknowledged = []
+
+    @property
+    def alerts(self):
+        return self.replies[""]
 
     def take(self, **message):
         self.waiting.append({**message, "timestamp": time.time()})

@@ -25,6 +25,7 @@ _HANDED_BACK = "The issue was not created", "I haven't filed it yet"
 class OneBot(Chats):
     """It stands where `Plugin` does. Every message that a person sends counts as admitted, and is owed an answer."""
 
+    name = "QQ"
     aims = POSTED, DROPPED, LATE
     keeps_history = True
     waiting = ()
@@ -42,6 +43,10 @@ class OneBot(Chats):
         # In a group with no history, a lost send rightly ends as unknown, and the checks expect every send to arrive.
         for chat in (*QQ_CHATS, STAFF_CHAT):
             self._event(int(GROUPS[chat]), 1, [plain_text("Welcome, everyone.")], message_id=chat + 1_000_000)
+
+    @property
+    def alerts(self):
+        return self.replies[""]
 
     @property
     def is_away(self):

@@ -17,7 +17,7 @@ MOVES = 10
 HELP = "Restart it, and tell me whether that worked."
 NO_LUCK = "That did not work"
 
-_COMMANDS = {"create_issue": "issue", "summon": "dev", "end": "cancel"}
+COMMANDS = {"create_issue": "issue", "summon": "dev", "end": "cancel"}
 _WEIGHTS = {"issue": 10, "send": 10, "same": 6, "different": 3, "dev": 2, "cancel": 1, "amend": 2}
 _VIEW = re.compile(
     r"Comment \w{4}|Posting your comment|Posted on #"
@@ -184,11 +184,11 @@ class OnFeishu(Person):
         if not (card := self._card()):
             return self.typed_offer()
         is_waiting = self.clicked == (len(card.card.views), self.events.feishu.link.connected)
-        return [] if is_waiting else [_COMMANDS.get(action, action) for action in card.buttons]
+        return [] if is_waiting else [COMMANDS.get(action, action) for action in card.buttons]
 
     def pick(self, choice):
         card = self._card()
-        buttons = {_COMMANDS.get(action, action): value for action, value in card.buttons.items()} if card else {}
+        buttons = {COMMANDS.get(action, action): value for action, value in card.buttons.items()} if card else {}
         if choice in buttons and self.random.random() < 0.8:
             self.clicked = len(card.card.views), self.events.feishu.link.connected
             self.events.click(card, buttons[choice])

@@ -7,6 +7,7 @@ from tests.support.service import Service
 from tests.support.standins.feishu import CREDENTIALS
 from tests.support.standins.github import TOKEN
 from tests.support.standins.onebot import TOKEN as ONEBOT_TOKEN
+from tests.support.standins.telegram import TOKEN as TELEGRAM_TOKEN
 
 TAG = re.compile(r"zq(\d+)x(\d+)x\d+")
 """A word that stands in one message only, and names its chat and its sender."""
@@ -34,7 +35,7 @@ DUMPS = {
 DUMP_END = "MAX_TOKEN=128000"
 """The last line of each dump. It is no secret, so it shows that a dump got as far as GitHub."""
 _OWN_KEYS = REPOSITORY_KEY, TOKEN, *CREDENTIALS, Service.token, ONEBOT_TOKEN, Service.console_token, "model-key-canary"
-KEYS = PASTED_KEY, *DUMPS, *_OWN_KEYS
+KEYS = PASTED_KEY, *DUMPS, *_OWN_KEYS, TELEGRAM_TOKEN
 PERSONAL = "ann.lee@example.org", "13812345678", "annlee1987", "2946103857"
 VULNERABILITY = "SQL injection"
 NO_MODEL = "(model unavailable)", "(no model)"

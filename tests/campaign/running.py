@@ -33,9 +33,10 @@ from tests.campaign.people import (
 from tests.campaign.plots import Plots
 from tests.campaign.promises import situations
 from tests.campaign.record import DUMP_END, NO_MODEL, REPOSITORY_KEY, STAFF, TAG, Record
+from tests.campaign.telegram import OnTelegram, Telegram, as_text
 from tests.support.installation import Installation
 
-CARRIERS = "bridge", "onebot", "onebot-forward"
+CARRIERS = "bridge", "onebot", "onebot-forward", "telegram"
 CONNECT_EVERY = 4
 """The SDK connects after the rest is ready, and the other lives do not wait for it."""
 CROWD_EVERY = 40
@@ -101,7 +102,11 @@ class Campaign(ExitStack):
         self.github = self.enter_context(faults.GitHub(self.fate, self.record, self.people))
         model = self.enter_context(faults.Model(self.fate, self.record))
         self.chaos.settings.update({**self.feishu.settings, **self.github.settings, **model.settings})
-        if carrier != "bridge":
+        self.guest = OnTelegram if carrier == "telegram" else OnQQ
+        if carrier == "telegram":
+            self.qq = self.enter_context(Telegram(self._random("QQ"), self.fate, self.lives))
+            self.lives.settings |= self.qq.settings
+        elif carrier != "bridge":
             is_forward = carrier == "onebot-forward"
             self.qq = self.enter_context(OneBot(self._random("QQ"), self.fate, self.record.repeats, is_forward))
             self.lives.settings |= {**self.qq.settings, "PLATFORMS": "feishu,onebot", "ONEBOT_PAUSE_SECONDS": "0.02"}
@@ -134,7 +139,7 @@ class Campaign(ExitStack):
         return self.recorded()
 
     def enter(self, chat, topic, *id_):
-        kind, carrier = (OnFeishu, self.events) if chat in FEISHU_CHATS else (OnQQ, self.qq)
+        kind, carrier = (OnFeishu, self.events) if chat in FEISHU_CHATS else (self.guest, self.qq)
         self.people.append(kind(len(self.people), chat, self._random(len(self.people)), topic).join(carrier, *id_))
         return self.people[-1]
 
@@ -269,7 +274,8 @@ class Campaign(ExitStack):
         self.lives.kill()
         self._note_what_is_kept()
         self.record.survivors = self.lives.survivors()
-        self.record.troubles += [f"Feishu refused a malformed call: {mistake}" for mistake in self.feishu.mistakes]
+        mistakes = *self.feishu.mistakes, *getattr(self.qq, "mistakes", ())
+        self.record.troubles += [f"a malformed call was refused: {mistake}" for mistake in mistakes]
 
     def _rest(self, acting):
         """On a busy machine, a sync may outlast the quiet. So news that is still owed gets more time."""
@@ -295,7 +301,7 @@ class Campaign(ExitStack):
         admitted = *self.qq.admitted, *(message.id for message in self.events.admitted)
         record.admitted = [message for message in admitted if message not in self.plots.overheard]
         record.heard = [heard for person in self.people for heard in person.heard()]
-        record.heard += [heard_on_qq(STAFF, alert) for alert in self.qq.replies[""]]
+        record.heard += [heard_on_qq(STAFF, alert) for alert in self.qq.alerts]
         record.people = {person.number: person.id for person in self.people}
         record.chats = {person.id: str(person.chat) for person in self.people}
         record.chosen = {person.id: set(person.chosen) for person in self.people}
@@ -315,8 +321,9 @@ class Campaign(ExitStack):
 
     def _owed(self):
         stale = {reply.item for reply in self.record.stale}
-        for (stored,) in self.lives.rows("SELECT item FROM outbox WHERE channel = 'qq'"):
-            if (item := TypeAdapter(Outgoing).validate_json(stored)).id not in stale:
+        for (stored,) in self.lives.rows("SELECT item FROM outbox WHERE channel IN ('qq', 'telegram')"):
+            item = TypeAdapter(Outgoing).validate_json(stored)
+            if item.id not in stale and (as_text(item) or not item.to.chat.capabilities.has_cards):
                 yield item.to.message_id, as_plain_text(item)
 
     def _own_comments(self):
@@ -327,14 +334,14 @@ class Campaign(ExitStack):
         answers = [heard.texts[0] for heard in checks.answers(record)]
         in_doubt = self.lives.rows("SELECT 1 FROM requests WHERE state = 'issue_unknown'")
         return {
-            "QQ messages": len(self.qq.admitted),
+            f"{self.qq.name} messages": len(self.qq.admitted),
             "Feishu messages": len(self.events.admitted),
             "answers": len(answers),
             "answers in text without the model": sum(text.endswith(NO_MODEL) for text in answers),
             "answers that were a draft": len(record.answered_by_draft),
             "answers that were a card": sum(heard.kind == "card" for heard in checks.answers(record)),
             "answers that were apologies": checks.apologies(record),
-            "QQ replies": len(record.owed),
+            f"{self.qq.name} replies": len(record.owed),
             **{f"QQ sends found {each}": record.log.count(f'"finding":"{each}"') for each in ("posted", "missing")},
             "model requests": len(record.prompts),
             "model requests with archive lines": sum(".jsonl:" in prompt.text for prompt in record.prompts),

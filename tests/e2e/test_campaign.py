@@ -18,7 +18,7 @@ def test_the_promises_hold_through_kills_and_faults(tmp_path, carrier):
     with Campaign(tmp_path, seed=1, carrier=carrier) as campaign:
         record = campaign.run(kills=4, seconds=90)
     assert violations(record) == {}
-    happened = "kills", "QQ messages", "Feishu messages", "issues", "closures told", "comments relayed"
+    happened = "kills", f"{campaign.qq.name} messages", "Feishu messages", "issues", "closures told", "comments relayed"
     happened += "additions posted", "problems that the model grouped", "people told that an issue tracks their report"
     happened += "old drafts confirmed", "askers told an answer", "overheard reports counted"
     assert [name for name in happened if not record.counts.get(name)] == []

@@ -8,7 +8,7 @@ from tests.support.standins.model import finishes
 from tests.support.standins.telegram import BO
 from tests.support.standins.telegram.messages import ANONYMOUS_ADMIN
 
-LOG = "\n".join(f"ERROR 😀😀😀😀😀😀😀😀😀😀 step{number} failed 😀😀😀😀😀😀😀😀😀😀" for number in range(90))
+LOG = "\n".join(f"ERROR step{number} " + "😀" * 60 for number in range(38))
 
 
 def assert_all_was_seen(world, report):

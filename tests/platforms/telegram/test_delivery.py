@@ -27,14 +27,14 @@ LONG = "\n".join(f"Step {number}: " + "😀" * 40 for number in range(100))
 )
 def test_only_a_send_that_surely_failed_and_may_yet_succeed_is_repeated(world, telegram, fault, replies, ending):
     telegram.will("sendMessage", fault)
-    question = telegram.mention("hello there")
+    question = telegram.mention("nice weather in Oslo")
     assert (world.endings(question), len(telegram.replies(question))) == ([ending], replies)
 
 
 def test_a_429_silences_the_whole_chat_for_as_long_as_it_says_and_is_no_failure(world, telegram):
     before = len(telegram.called("sendMessage"))
     telegram.will("sendMessage", 429)
-    questions = [telegram.mention("hello there", sender=sender) for sender in (ANN, BO)]
+    questions = [telegram.mention("nice weather in Oslo", sender=sender) for sender in (ANN, BO)]
     assert [world.endings(each) for each in questions] == [["sent"], ["sent"]]
     refused, *later = telegram.called("sendMessage")[before:]
     assert [call.at - refused.at >= 1 for call in later] == [True, True]
@@ -66,6 +66,18 @@ def test_a_deleted_report_gets_nothing_and_its_draft_is_withdrawn(world, telegra
     assert (
         world.service.rows("SELECT 1 FROM requests WHERE state = 'offered' AND record GLOB ?", f"*{report.chat}*") == []
     )
+
+
+def test_news_reaches_its_topic_and_its_person_though_the_report_was_deleted(tmp_path):
+    with World(tmp_path, SYNC_INTERVAL_SECONDS="1", EMBEDDING_MODEL="off") as world:
+        telegram = world.start().telegram
+        report, card = world.offer(topic=telegram.open_topic())
+        telegram.click(card, "create_issue")
+        telegram.hears(report, "Filed as #1")
+        report.deleted = True
+        world.github.close(1)
+        [news] = telegram.until(lambda: [each for each in telegram.sent() if "was closed" in each.text])
+    assert (news.answering, news.topic, news.pinged) == (None, report.topic, [ANN])
 
 
 @pytest.mark.parametrize("is_announced", [True, False])

@@ -1,4 +1,4 @@
-"""`doctor`, and whether the adapter says that it hears."""
+"""`doctor`'s check of Telegram."""
 
 import pytest
 

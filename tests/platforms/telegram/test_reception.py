@@ -4,6 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 
+import httpx
 import pytest
 
 from chaos.workflows.inbox import gates
@@ -14,11 +15,15 @@ from tests.support.telegram_world import World, basic_group, person, supergroup
 PICTURE = (ROOT / "tests/data/export-error.png").read_bytes()
 
 
+def is_healthy(world):
+    return httpx.get(f"{world.service.console_url}/healthz", trust_env=False).is_success
+
+
 def test_an_answer_goes_to_its_topic_and_the_address_is_the_chats(world, telegram):
     topic = telegram.open_topic()
-    question = telegram.mention("hello there", topic=topic)
+    question = telegram.mention("nice weather in Oslo", topic=topic)
     answer = telegram.answer(question)
-    assert (answer.text, answer.topic) == ("re: hello there", topic)
+    assert (answer.text, answer.topic) == ("re: nice weather in Oslo", topic)
     assert telegram.called("sendChatAction")[-1].given["message_thread_id"] == topic.id
     telegram.until(lambda: f'"chat":"telegram:{telegram.chat}"' in world.service.log)
 
@@ -26,7 +31,9 @@ def test_an_answer_goes_to_its_topic_and_the_address_is_the_chats(world, telegra
 def test_a_direct_chat_needs_no_mention_and_starts_with_the_help(telegram):
     who = person()
     assert "/status" in telegram.answer(telegram.say("/start", chat=who, sender=who)).text
-    assert telegram.answer(telegram.say("hello there", chat=who, sender=who)).text == "re: hello there"
+    assert (
+        telegram.answer(telegram.say("nice weather in Oslo", chat=who, sender=who)).text == "re: nice weather in Oslo"
+    )
 
 
 def test_what_is_malformed_unknown_old_or_not_for_the_bot_blocks_nothing(world, telegram):
@@ -36,7 +43,7 @@ def test_what_is_malformed_unknown_old_or_not_for_the_bot_blocks_nothing(world, 
     old = telegram.write("@Chaos_Bot from yesterday")
     old.created = time.time() - 20 * 3600
     telegram.deliver(old, telegram.write("just chatting"), telegram.write("/issue"), telegram.write("", chat=ANN))
-    question = telegram.mention("hello there")
+    question = telegram.mention("nice weather in Oslo")
     world.settle()
     assert [sent.answering for sent in telegram.sent(telegram.chat)] == [question]
 
@@ -49,7 +56,7 @@ def test_ids_that_start_again_lower_are_not_skipped(telegram):
 
 
 def test_an_update_stays_with_telegram_while_the_store_cannot_write(world, telegram):
-    question, logged = telegram.write("@Chaos_Bot hello there"), len(world.service.log)
+    question, logged = telegram.write("@Chaos_Bot nice weather in Oslo"), len(world.service.log)
     with closing(sqlite3.connect(world.chaos.home.database, isolation_level=None, timeout=30)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         update = telegram.push(message=question.as_json())
@@ -61,13 +68,13 @@ def test_an_update_stays_with_telegram_while_the_store_cannot_write(world, teleg
 
 
 def test_an_update_stays_with_telegram_while_the_queue_is_full(world, telegram, monkeypatch):
-    question, logged = telegram.write("@Chaos_Bot hello there"), len(world.service.log)
+    question, logged = telegram.write("@Chaos_Bot nice weather in Oslo"), len(world.service.log)
     with monkeypatch.context() as patch:
         patch.setattr(gates, "MAX_WAITING", 0)
         update = telegram.push(message=question.as_json())
         telegram.until(lambda: world.service.log[logged:].count('"gate":"full"') > 1)
         assert update in telegram.updates
-    assert telegram.answer(question).text == "re: hello there"
+    assert telegram.answer(question).text == "re: nice weather in Oslo"
 
 
 def test_an_album_is_one_message_with_all_of_its_files(world, telegram):
@@ -91,10 +98,10 @@ def test_a_picture_is_fetched_as_a_picture(world, telegram):
     assert kind == "image"
 
 
-def test_a_file_that_cannot_be_fetched_is_named_in_the_answer(world, telegram):
+def test_a_file_that_cannot_be_fetched_is_told_in_the_answer(world, telegram):
     telegram.will("getFile", 500)
     question = telegram.mention("see my log", document=telegram.upload(b"ERROR", file_name="widget.log"))
-    assert "widget.log" in telegram.answer(question).text
+    assert "could not download" in telegram.answer(question).text
 
 
 @pytest.mark.parametrize(
@@ -102,20 +109,22 @@ def test_a_file_that_cannot_be_fetched_is_named_in_the_answer(world, telegram):
 )
 def test_a_failing_poll_is_explained_and_tried_again(world, telegram, fault, fix):
     logged = len(world.service.log)
-    telegram.will("getUpdates", fault)
-    telegram.mention("end this poll")
+    telegram.failing["getUpdates"] = fault
     telegram.until(lambda: fix in world.service.log[logged:])
-    assert telegram.answer(telegram.mention("hello there")).text == "re: hello there"
+    assert not is_healthy(world)
+    telegram.heal()
+    assert telegram.answer(telegram.mention("nice weather in Oslo")).text == "re: nice weather in Oslo"
+    assert is_healthy(world)
     assert TOKEN.encode() not in world.chaos.stored_bytes()
 
 
 def test_watched_shadow_and_new_groups(tmp_path):
     watched, shadow, small, large = supergroup(), supergroup(), basic_group(), supergroup()
-    settings = {"WATCHED_CHATS": f"telegram:{watched}", "ALLOWED_CHATS": f"telegram:{large}"}
+    settings = {"WATCHED_CHATS": f"telegram:{watched}", "ALLOWED_CHATS": f"telegram:{large},telegram:{watched}"}
     with World(tmp_path, **settings) as world:
         assert world.chaos.run("chats", "shadow", f"telegram:{shadow}").returncode == 0
         telegram = world.start().telegram
-        telegram.mention("hello there", chat=shadow)
+        telegram.mention("nice weather in Oslo", chat=shadow)
         line = "The app shows an error and export_csv crashes with ValueError: cannot export an empty table"
         telegram.say(line, chat=watched, sender=BO)
         assert telegram.until(lambda: world.service.rows("SELECT person FROM reports")) == [(f"telegram:{BO}",)]
@@ -123,6 +132,6 @@ def test_watched_shadow_and_new_groups(tmp_path):
         assert world.service.rows("SELECT count(*) FROM messages") == [(1,)]
         assert {call.method for call in telegram.calls} == {"getMe", "getUpdates"}
         # Making the bot an administrator upgrades a group, often before anyone has let it in.
-        telegram.mention("hello there", chat=small)
+        telegram.mention("nice weather in Oslo", chat=small)
         telegram.upgrade(small, large)
-        assert telegram.answer(telegram.mention("hello again", chat=large)).text == "re: hello again"
+        assert telegram.answer(telegram.mention("still sunny in Oslo", chat=large)).text == "re: still sunny in Oslo"

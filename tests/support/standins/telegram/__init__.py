@@ -24,11 +24,6 @@ class FakeTelegram(Api):
     chat = -1_001_000_000_001
     """Where a message goes that names no chat."""
 
-    def __exit__(self, *_):
-        super().__exit__()
-        with self._lock:
-            self._lock.notify_all()
-
     @property
     def settings(self):
         return {"TELEGRAM_BOT_TOKEN": TOKEN, "TELEGRAM_API_URL": self.url}

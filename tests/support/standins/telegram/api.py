@@ -20,6 +20,8 @@ from tests.support.standins.telegram.messages import BOT, Message, units, user, 
 
 TOKEN = f"{BOT}:telegram-token-canary"
 """It lacks a real token's shape, so that only the care for a known key can keep it out of the log."""
+LONGEST_POLL_SECONDS = 0.5
+"""Whatever the client asks for, so that no test waits for a poll to end."""
 MOST_ENTITIES = 100
 """Telegram drops any further ones without a word."""
 
@@ -147,7 +149,7 @@ class Api(StandIn):
         if timeout and not self.updates:
             self._poller = poller = object()
             self._lock.notify_all()
-            self._lock.wait_for(lambda: self.updates or self._poller is not poller or self.closing.is_set(), timeout)
+            self._lock.wait_for(lambda: self.updates or self._poller is not poller, LONGEST_POLL_SECONDS)
             if self._poller is not poller:
                 raise RefusedError(409, _SECOND_POLLER)
         return [each for each in self.updates if each["update_id"] >= offset][:limit]
