@@ -1,5 +1,6 @@
 """Telegram in QQ's place: the same groups and people, but with cards, and with no history to settle a doubt."""
 
+import itertools
 from collections import defaultdict
 
 from pydantic import TypeAdapter
@@ -47,6 +48,8 @@ class Telegram(FakeTelegram):
         self.failing = {"sendMessage": self._send_fault, "editMessageText": self._fault, "getChatMember": self._fault}
         self.failing["getUpdates"] = lambda: fate.draw("Telegram poll", 0.02, (409, 502, "answer lost"))
         self._looked_for = set()
+        numbers = itertools.count(1)
+        self._ids.default_factory = lambda: numbers  # The checks tell messages apart by their ids alone.
 
     @property
     def settings(self):
@@ -74,7 +77,7 @@ class Telegram(FakeTelegram):
     def take(self, sender_id, chat_id, text, mentioned):
         """Gives the message's id, as Chaos has it."""
         message = self.write(f"@{USERNAME} {text}" if mentioned else text, int(sender_id), _group(chat_id))
-        self.admitted[message_id := f"{message.chat}/0/{message.id}"] = message
+        self.admitted[message_id := f"s0/{message.id}"] = message
         self.push(message=message.as_json())
         return message_id
 

@@ -73,8 +73,11 @@ class World(ExitStack):
     def endings(self, message):
         """How each item for a message was settled."""
         self.settle()
-        sql = "SELECT state FROM outbox WHERE json_extract(item, '$.to.message_id') GLOB ? ORDER BY position"
-        return [state for (state,) in self.service.rows(sql, f"{message.chat}/*/{message.id}")]
+        sql = (
+            "SELECT state FROM outbox WHERE json_extract(item, '$.to.chat.id') = ?"
+            " AND json_extract(item, '$.to.message_id') GLOB ? ORDER BY position"
+        )
+        return [state for (state,) in self.service.rows(sql, str(message.chat), f"*/{message.id}")]
 
     def prompt(self, message):
         """Wait for a message's answer, and return all that the model was last shown of a message."""

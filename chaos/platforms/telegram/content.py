@@ -23,30 +23,32 @@ def message_of(post: Post, album: Sequence[Post], chat: Chat, bot: User) -> Mess
     """`album` has the posts whose files came with this one. A forward is someone else's words, and calls nobody."""
     words, is_called = _words(post, bot)
     text, quote = ("", words) if post.forward_origin else (words, "")
+    if text.split()[:1] == ["/start"]:  # Telegram sends it when someone opens the bot's chat.
+        text = "/帮助" if post.user.language_code.startswith("zh") else "/help"
     if quoted := post.quoted:
         is_called |= quoted.user.id == bot.id
     if not post.forward_origin:
         quote = post.excerpt or (_words(quoted, bot)[0] if quoted else "")
-    is_for_another = any(_addressee(post, each) not in ("", bot.username.lower()) for each in _commands(post))
     files = list(_files([post, *album, *filter(None, [quoted])], post.sender_id))
     return Message(
         chat,
         str(Place.of(post)),
         post.sender_id,
         "" if post.sender_chat else post.user.first_name,
-        "/help" if text.split()[:1] == ["/start"] else text,
+        text,
         post.date,
         quote=quote,
         quote_is_own=bool(quoted and quoted.is_by(post.sender_id) and not post.forward_origin),
         attachments=tuple(attachment for attachment, _ in files),
         references=orjson.dumps([key for _, key in files]).decode() if any(key for _, key in files) else "",
         from_bot=post.user.is_bot and not post.sender_chat,
-        mentioned=chat.type == "direct" or (is_called and not is_for_another and not post.forward_origin),
+        mentioned=chat.type == "direct" or (is_called and not _is_for_another(post, bot) and not post.forward_origin),
     )
 
 
-def _commands(post: Post) -> list[Entity]:
-    return [each for each in post.entities if each.type == "bot_command" and each.offset == 0]
+def _is_for_another(post: Post, bot: User) -> bool:
+    commands = (each for each in post.entities if each.type == "bot_command" and each.offset == 0)
+    return any(_addressee(post, each) not in ("", bot.username.lower()) for each in commands)
 
 
 def _cut(text: str, start: int, end: int | None = None) -> str:

@@ -5,6 +5,7 @@ is stored about the group stays in force.
 """
 
 import logging
+import re
 from typing import NamedTuple, Self
 
 from chaos.domain.messages import Chat
@@ -15,10 +16,10 @@ from chaos.store.bookmarks import Bookmarks
 
 log = logging.getLogger(__name__)
 
+SUPERGROUPS_BELOW = -(10**12)
+
 
 class Place(NamedTuple):
-    """It serves as the message's id, since Telegram's own is unique only until an upgrade, and names no topic."""
-
     chat_id: int
     topic: int = 0
     message_id: int = 0
@@ -28,7 +29,8 @@ class Place(NamedTuple):
         return cls(post.chat_id, post.message_thread_id if post.is_topic_message else 0, post.message_id)
 
     def __str__(self) -> str:
-        return "/".join(map(str, self))
+        """The message's id in Chaos. Telegram's own names no topic, and is unique only until an upgrade."""
+        return f"{'s' if self.chat_id < SUPERGROUPS_BELOW else ''}{self.topic}/{self.message_id}"
 
 
 class Places:
@@ -44,9 +46,9 @@ class Places:
 
     def find(self, chat: Chat, message_id: str) -> Place:
         """A message from before an upgrade cannot be reached, so its place is just the chat."""
-        now = Place(int(self._upgrades.get(chat.id) or chat.id))
-        place = Place(*map(int, message_id.split("/"))) if message_id else now
-        return place if place.chat_id == now.chat_id else now
+        chat_id = int(self._upgrades.get(chat.id) or chat.id)
+        place = Place(chat_id, *map(int, re.findall(r"\d+", message_id)))
+        return place if str(place) == message_id else Place(chat_id)
 
     def note_upgrade(self, old: int, new: int) -> None:
         """A group that nobody has decided on goes by its new id, which is the one that its people can look up."""

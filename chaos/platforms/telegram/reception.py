@@ -15,7 +15,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from chaos.domain.choices import typed_choice, worded_choices
-from chaos.domain.messages import Message
+from chaos.domain.messages import Chat, Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.requests import OPEN
 from chaos.platforms.protocol import Host, Toast
@@ -125,14 +125,19 @@ class Reception:
             self._host.outbox.add(Outgoing(Origin.of(message), "notice", text, id=f"anonymous-{request_id}"))
 
     async def _take_press(self, press: Press) -> None:
-        toast = Toast(False, self._host.views.wording.both("unknown_request"))
-        if click := rendering.click_of(press, self._places.chat(press.message.chat_id)):
-            await when_unlocked(partial(self._sender.adopt, click.request_id, press.message))
-            toast = await when_unlocked(partial(self._host.inbox.click, click))
-        text = rendering.fitting(toast.text, rendering.TOAST_UNITS)
-        await self._api.try_to(
-            "answerCallbackQuery", callback_query_id=press.id, text=text, show_alert=not toast.accepted
-        )
+        chat = self._places.chat(press.message.chat_id)
+        if not self._host.inbox.shadows(chat):
+            toast = await when_unlocked(partial(self._click, press, chat))
+            answer = {"text": rendering.fitting(toast.text, rendering.TOAST_UNITS), "show_alert": not toast.accepted}
+            await self._api.try_to("answerCallbackQuery", callback_query_id=press.id, **answer)
+
+    def _click(self, press: Press, chat: Chat) -> Toast:
+        if not (click := rendering.click_of(press, chat)):
+            return Toast(False, self._host.views.wording.both("unknown_request"))
+        with self._host.database.transaction():
+            if (toast := self._host.inbox.click(click)).accepted:
+                self._sender.adopt(click.request_id, press.message)
+        return toast
 
 
 def _parsed(update: dict[str, Any]) -> Update:

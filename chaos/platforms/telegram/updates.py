@@ -10,6 +10,7 @@ class User(BaseModel):
     is_bot: bool = False
     first_name: str = ""
     username: str = ""
+    language_code: str = ""
 
 
 class Me(User):

@@ -43,6 +43,12 @@ def test_only_the_bots_own_name_calls_it_in_a_group(telegram, text, words, is_me
     assert (message.text, message.mentioned) == (words, is_mentioned)
 
 
+def test_start_brings_the_help_in_the_language_of_the_app(telegram):
+    assert (
+        read(telegram.write("/start", chat=ANN, **{"from": user(ANN) | {"language_code": "zh-hans"}})).text == "/帮助"
+    )
+
+
 def test_mentions_by_id_and_hidden_links_are_read_at_their_utf16_offsets(telegram):
     text = "🐛 Chaos see this, from Bo Lee"
     entities = [

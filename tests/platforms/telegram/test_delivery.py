@@ -89,16 +89,14 @@ def test_a_group_that_becomes_a_supergroup_keeps_its_approval_draft_and_news(tmp
         telegram.click(card, "create_issue")
         telegram.hears(report, "Filed as #1")
         world.model.script.append(finishes("feature", "Noted.", title="Add a dark theme", summary="A dark theme."))
-        world.offer("please add a dark theme", chat=old, sender=BO)
+        wish, _ = world.offer("please add a dark theme", chat=old, sender=BO)
         world.settle()
         telegram.upgrade(old, new, is_announced)
         world.github.close(1)
         [news] = telegram.until(lambda: telegram.sent(new))
         assert ("was closed" in news.text, news.pinged) == (True, [ANN])
-        while (choice := telegram.write("/issue", chat=new, sender=BO)).id < 4:
-            pass
-        assert (old, choice.id) in telegram.messages
-        telegram.deliver(choice)
+        telegram.write("welcome to the supergroup", chat=new)
+        assert telegram.say("/issue", chat=new, sender=BO).id == wish.id  # It is no redelivery of that.
         telegram.until(lambda: "Filed as #2" in telegram.sent(new)[-1].text)
         assert telegram.mistakes == []
 
