@@ -82,7 +82,7 @@ class Model(FakeModel):
         self.fate, self.record, self.default = fate, record, self._think
 
     def serve(self, exchange):
-        if is_whole(exchange):
+        if _is_whole(exchange):
             text = json.dumps(request := json.loads(exchange.body), ensure_ascii=False)
             tag = TAG.search(message_of(request) if _is_triage(request) else text)
             self.record.prompts.append(Prompt(text, tag[1] if tag else "", len(self.record.writes)))
@@ -188,7 +188,7 @@ class Feishu(FakeFeishu):
         self.failing = dict.fromkeys(("reply", "create_card", "update_card", "react", "unreact", "list"), self._fault)
 
     def serve(self, exchange):
-        if is_whole(exchange):
+        if _is_whole(exchange):
             super().serve(exchange)
 
     def _fault(self):
@@ -229,5 +229,5 @@ def _lessons(request):
     return calls(("finish", {"entries": [{"title": "Set-up", "text": each, "quote": each} for each in questions]}))
 
 
-def is_whole(exchange):
+def _is_whole(exchange):
     return len(exchange.body) == int(exchange.headers.get("Content-Length", 0))

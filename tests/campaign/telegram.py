@@ -7,11 +7,13 @@ from pydantic import TypeAdapter
 
 from chaos.domain.outgoing import Outgoing
 from chaos.platforms.plain_text import as_plain_text
+from chaos.platforms.telegram import rendering
+from chaos.platforms.telegram.updates import User
 from tests.campaign.carriers import AGAIN
-from tests.campaign.faults import is_whole
 from tests.campaign.people import COMMANDS, GROUPS, STAFF_CHAT, Person, kind_of
 from tests.campaign.record import Heard
 from tests.support.standins.telegram import BOT, USERNAME, FakeTelegram
+from tests.support.standins.telegram.messages import user
 
 POSTED, DROPPED, EDITED = "a send to Telegram, posted", "a send to Telegram, dropped", "an edit on Telegram"
 SURE_FAULTS, DOUBTFUL_FAULTS = (429, "relay refuses"), ("answer lost", "done 502", "call lost", 500)
@@ -70,10 +72,6 @@ class Telegram(FakeTelegram):
         unasked = [each for each in self.sent(_group(GROUPS[STAFF_CHAT])) if not each.answering]
         return [{"reply_to": "", "kind": "notice", "text": each.text, "mentions": ()} for each in unasked]
 
-    def serve(self, exchange):
-        if is_whole(exchange):
-            super().serve(exchange)
-
     def take(self, sender_id, chat_id, text, mentioned):
         """Gives the message's id, as Chaos has it."""
         message = self.write(f"@{USERNAME} {text}" if mentioned else text, int(sender_id), _group(chat_id))
@@ -120,11 +118,8 @@ class Telegram(FakeTelegram):
             has_arrived = is_on_card or sum(_words(each) == text for each in there) >= owed[to, text]
             self.counts[f"Telegram sends left unknown that {'had' if has_arrived else 'had not'} arrived"] += 1
             if not has_arrived:
-                calls = [
-                    {"type": "text_mention", "offset": 9 * place, "length": 8, "user": {"id": int(each)}}
-                    for place, each in enumerate(item.mentions)
-                ]
-                self._add(int(item.to.chat.id), BOT, "Person 0 " * len(calls) + text, calls, answering=to)
+                body = rendering.body(text, [User.model_validate(user(int(each))) for each in item.mentions])
+                self._add(int(item.to.chat.id), BOT, body["text"], body["entities"], answering=to)
 
     def _fault(self):
         return self.fate.draw("Telegram", 0.08, SURE_FAULTS + DOUBTFUL_FAULTS)

@@ -6,9 +6,11 @@ is in every address, so no error here quotes one.
 
 import logging
 import re
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import httpx
+import orjson
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from chaos.config.settings import Settings
@@ -21,7 +23,7 @@ log = logging.getLogger(__name__)
 CALL_SECONDS = 30
 COURTESY_SECONDS = 5
 
-_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_JSON = "application/json"
 
 
 class _Answer(BaseModel):
@@ -59,14 +61,30 @@ class Api:
         self.account = f"bot:{self._token.partition(':')[0]}"
         self._http = httpx.AsyncClient(base_url=settings.telegram_api_url, timeout=CALL_SECONDS)
 
-    async def call(self, method: str, seconds: float = CALL_SECONDS, /, **parameters: object) -> Any:
-        """A parameter that is None is left out."""
-        given = {name: value for name, value in parameters.items() if value is not None}
+    async def call(
+        self,
+        method: str,
+        seconds: float = CALL_SECONDS,
+        on_leaving: Callable[[], Awaitable[None]] | None = None,
+        /,
+        **parameters: object,
+    ) -> Any:
+        """`on_leaving` is awaited at the last moment, once the connection stands. A parameter of None is left out."""
+        data, has_left = orjson.dumps({name: value for name, value in parameters.items() if value is not None}), False
+
+        async def body() -> AsyncIterator[bytes]:
+            nonlocal has_left
+            if on_leaving:
+                await on_leaving()
+            has_left = True
+            yield data
+
+        route, headers = f"/bot{self._token}/{method}", {"Content-Type": _JSON, "Content-Length": str(len(data))}
         try:
-            response = await self._http.post(f"/bot{self._token}/{method}", json=given, timeout=seconds)
+            response = await self._http.post(route, content=body(), headers=headers, timeout=seconds)
             answer = _Answer.model_validate_json(response.content)
         except httpx.HTTPError as error:
-            raise _unanswered(type(error).__name__, not isinstance(error, _NEVER_LEFT)) from None
+            raise _unanswered(type(error).__name__, in_doubt=has_left) from None
         except ValidationError:
             reason = f"HTTP {response.status_code}, and not from the Bot API"
             raise _unanswered(reason, response.is_success or response.is_server_error) from None

@@ -19,9 +19,10 @@ from chaos.platforms.plain_text import as_plain_text
 from chaos.platforms.protocol import Host
 from chaos.platforms.records import record
 from chaos.platforms.telegram import rendering
-from chaos.platforms.telegram.api import Api, TelegramError
+from chaos.platforms.telegram.api import CALL_SECONDS, Api, TelegramError
 from chaos.platforms.telegram.places import Place, Places
 from chaos.platforms.telegram.updates import Post, User, is_anonymous
+from chaos.store.locks import ADMISSION_SECONDS
 from chaos.store.notes import DAY, NoteKind, Progress
 
 log = logging.getLogger(__name__)
@@ -159,9 +160,11 @@ class Sender:
         reply = {"message_id": to.message_id, "allow_sending_without_reply": is_news} if to.message_id else None
         where = {"chat_id": to.chat_id, "message_thread_id": to.topic or None, "reply_parameters": reply}
         before = notes.get(key)
-        await self._record(partial(notes.write, key, doubt))
+        mark = partial(self._host.database.commit, partial(notes.write, key, doubt), ADMISSION_SECONDS)
         try:
-            return Place.of(Post.model_validate(await self._api.call("sendMessage", **where, **body)))
+            return Place.of(
+                Post.model_validate(await self._api.call("sendMessage", CALL_SECONDS, mark, **where, **body))
+            )
         except TelegramError as error:
             if error.in_doubt:
                 log.warning("Telegram did not confirm a message", extra={"reason": str(error)})

@@ -98,6 +98,8 @@ class Api(StandIn):
         ]
 
     def serve(self, exchange):
+        if len(exchange.body) < int(exchange.headers.get("Content-Length", 0)):
+            return None
         if exchange.path.startswith(prefix := f"/file/bot{TOKEN}/documents/"):
             return exchange.answer(200, self.files[exchange.path.removeprefix(prefix)])
         token, _, method = exchange.path.removeprefix("/bot").partition("/")
