@@ -7,15 +7,14 @@ import asyncio
 import json
 import logging
 import os
-import sys
-import threading
-from contextlib import suppress
+from contextlib import aclosing
 
 from chaos.app.wiring import App
-from chaos.config.home import PACKAGE
 from chaos.domain.errors import ChaosError
 from chaos.knowledge.importers.following import Following, changes
 from chaos.knowledge.importers.records import Followed
+from chaos.services.child_process import ChildError, ChildProcess
+from chaos.services.parent_process import ParentProcess
 
 log = logging.getLogger("chaos.app.refreshing")
 
@@ -23,23 +22,13 @@ log = logging.getLogger("chaos.app.refreshing")
 async def refresh_due(app: App) -> None:
     if not await asyncio.to_thread(Following(app.memory).due):
         return
-    child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "chaos.app.refreshing"),
-        cwd=PACKAGE.parent,  # So that it imports this copy of Chaos.
-        env={**os.environ, "CHAOS_HOME": str(app.home.root)},
-        stdin=asyncio.subprocess.PIPE,
-        start_new_session=True,  # Ctrl-C then reaches only the parent, which stops it in turn.
-    )
-    assert child.stdin
-    # Loading the settings took the keys out of the environment. The child needs them, to mask them in what it imports.
-    child.stdin.write(json.dumps(app.settings.secrets).encode() + b"\n")
-    try:
-        if status := await child.wait():
-            raise ChaosError(f"The refresh ended with status {status}. `chaos sync` shows more.")
-    finally:
-        with suppress(ProcessLookupError):
-            child.kill()
-        await child.wait()
+    # The child needs the settings, the proxies, and the keys, which it masks in what it imports.
+    environment = {**os.environ, **app.settings.secrets, "CHAOS_HOME": str(app.home.root)}
+    async with aclosing(ChildProcess("chaos.app.refreshing", may_log=True)) as child:
+        try:
+            await child.in_thread(child.ask, json.dumps(environment).encode(), None)
+        except ChildError:
+            raise ChaosError("The refresh ended before it was done. `chaos sync` shows more.") from None
 
 
 def _refresh(following: Following, source: Followed) -> None:
@@ -59,18 +48,14 @@ def _refresh(following: Following, source: Followed) -> None:
     log.info("checked an import", extra={"source": source.origin, **changes(outcomes)})
 
 
-def _end_with_the_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
-
-
 def main() -> None:
-    os.environ.update(json.loads(sys.stdin.buffer.readline()))
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    parent = ParentProcess()
+    os.environ.update(json.loads(parent.receive()))
     os.nice(10)
     following = Following(App.load(service=True).memory)
     for source in following.due():
         _refresh(following, source)
+    parent.send(b"done")
 
 
 if __name__ == "__main__":

@@ -6,19 +6,19 @@ which also parses ahead while the index is written. A file that ends that proces
 
 import json
 import logging
-import subprocess
-import sys
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from chaos.knowledge.code.grammars import grammar_of
+from chaos.services.child_process import ChildError, ChildProcess
 
 log = logging.getLogger(__name__)
 
-_PARSER = Path(__file__).with_name("parser.py")
 _MAX_FAILURES = 20
+_SILENCE_SECONDS = 300
+"""The parser limits its own CPU time for each file. This is for one that hangs without using any."""
 
 
 class Definition(NamedTuple):
@@ -43,29 +43,14 @@ def definitions(tree: Path, paths: Sequence[str]) -> Generator[Parsed, None, Non
 def _parse_all(tree: Path, paths: list[str]) -> Generator[Parsed, None, None]:
     done = 0
     for _ in range(_MAX_FAILURES):
-        with closing(_run_parser(tree, paths[done:])) as results:
-            for result in results:
+        with closing(ChildProcess("chaos.knowledge.code.parser", may_log=True)) as parser, suppress(ChildError):
+            parser.send(json.dumps([str(tree / path) for path in paths[done:]]).encode())
+            while done < len(paths):
+                rows = json.loads(parser.receive(_SILENCE_SECONDS))
                 done += 1
-                yield result
+                yield None if rows is None else [Definition(*row) for row in rows]
+            return
         log.warning("The parser stopped at %s, so its symbols are found by keywords and indentation.", paths[done])
         done += 1
         yield None
     log.warning("The parser stopped %d times, and is not used for the remaining files.", _MAX_FAILURES)
-
-
-def _run_parser(tree: Path, paths: list[str]) -> Generator[Parsed, None, None]:
-    grammars = list({grammar_of(path) for path in paths})
-    files = [(str(tree / path), grammars.index(grammar_of(path))) for path in paths]
-    command = [sys.executable, "-P", str(_PARSER)]
-    # In its own session, so that Ctrl-C reaches Chaos alone and is not taken for a file that does not parse.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as process:
-        assert process.stdin and process.stdout
-        try:
-            with suppress(BrokenPipeError), process.stdin:
-                process.stdin.write(json.dumps([grammars, files]).encode())
-            for line in process.stdout:
-                if line.endswith(b"\n"):
-                    rows = json.loads(line)
-                    yield None if rows is None else [Definition(*row) for row in rows]
-        finally:
-            process.kill()

@@ -1,18 +1,20 @@
-"""The program that runs tree-sitter for `definitions`. It is started by its path, and imports nothing of Chaos.
+"""The process that runs tree-sitter for `definitions`.
 
-It reads JSON: the grammars, and the files with the number of each one's grammar. It writes one line for each file:
-a list of `[first line, last line, name]`, or `null` for a file that does not parse.
+It is sent a list of files, as JSON. It answers each file with a list of `[first line, last line, name]`, or with `null`
+if the file does not parse.
 """
 
 import importlib
 import json
 import resource
 import signal
-import sys
 from functools import cache
 from pathlib import Path
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from chaos.knowledge.code.grammars import grammar_of
+from chaos.services.parent_process import ParentProcess
 
 _CPU_SECONDS = 0.5
 _CPU_SECONDS_PER_MB = 3.0
@@ -53,16 +55,17 @@ def _innermost(node: Node) -> Node:
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    grammars, files = json.load(sys.stdin.buffer)
-    for file, number in files:
-        parser, query = _load(*grammars[number])
+    parent = ParentProcess()
+    for file in json.loads(parent.receive()):
+        grammar = grammar_of(file)
+        assert grammar
+        parser, query = _load(*grammar)
         data = Path(file).read_bytes()
         # The timer's signal ends this process even inside C code. It counts CPU time, so a busy machine loses nothing.
         signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS + _CPU_SECONDS_PER_MB * len(data) / 1e6)
         found = _parse(data, parser, query)
         signal.setitimer(signal.ITIMER_PROF, 0)
-        print(json.dumps(found), flush=True)
+        parent.send(json.dumps(found).encode())
 
 
 if __name__ == "__main__":

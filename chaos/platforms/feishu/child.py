@@ -1,7 +1,7 @@
-"""The process that holds the long connection. It is run as a script, and only it imports the SDK.
+"""The process that holds the long connection. Only it imports the SDK, which prints credentials.
 
-It speaks JSON lines with its parent. In: the credentials, then `{frame, code, answer}` for each event.
-Out: `{kind, ...}`, the kinds being `alive`, `connected`, `lost`, `event` and `acked`. It exits when its input closes.
+Its messages are JSON. In: the credentials, then `{frame, code, answer}` for each event.
+Out: `{kind, ...}`, the kinds being `alive`, `connected`, `lost`, `event` and `acked`.
 
 The SDK discovers, connects, pings, and reads and joins frames. Three of its habits are replaced, through its private
 methods since it has no public way: it runs handlers one at a time on the socket's loop, it stops reconnecting
@@ -15,7 +15,6 @@ import json
 import os
 import re
 import sys
-import threading
 import time
 from contextlib import suppress
 from importlib.util import find_spec, module_from_spec
@@ -24,6 +23,8 @@ from typing import Any
 
 from tenacity import AsyncRetrying, TryAgain, retry_never, wait_exponential, wait_random_exponential
 
+from chaos.services.parent_process import ParentProcess
+
 HEARTBEAT_SECONDS = 5
 PONG_GRACE_SECONDS = 30
 STEADY_SECONDS = 10
@@ -31,36 +32,25 @@ PAUSES = wait_exponential(0.25, max=30) + wait_random_exponential(0.25, max=30)
 """They double from half a second to a minute, and up to half of each is left out at random."""
 
 
-class Parent:
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop = loop
+class Parent(ParentProcess):
+    def __init__(self) -> None:
+        super().__init__()
         self._numbers = itertools.count()
         self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
-        # The SDK prints the socket's address, credentials included, to standard output.
-        self._out = os.fdopen(os.dup(1), "w")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        self.credentials = json.loads(sys.stdin.readline())
-        # A thread, so that the parent's end is noticed even while the SDK blocks the loop.
-        threading.Thread(target=self._listen, daemon=True).start()
 
     def tell(self, kind: str, **facts: object) -> None:
-        print(json.dumps({"kind": kind, **facts}), file=self._out, flush=True)
+        self.send(json.dumps({"kind": kind, **facts}).encode())
 
     async def ask(self, payload: bytes) -> dict[str, Any]:
         number = next(self._numbers)
-        self._waiting[number] = self._loop.create_future()
+        self._waiting[number] = asyncio.Future()
         self.tell("event", frame=number, payload=payload.decode(errors="replace"))
         return await self._waiting[number]
 
-    def _listen(self) -> None:
-        try:
-            for line in sys.stdin:
-                self._loop.call_soon_threadsafe(self._settle, json.loads(line))
-        finally:
-            os._exit(0)
-
-    def _settle(self, verdict: dict[str, Any]) -> None:
-        self._waiting.pop(verdict["frame"]).set_result(verdict)
+    async def hear_verdicts(self) -> None:
+        while True:
+            verdict = json.loads(await asyncio.to_thread(self.receive))
+            self._waiting.pop(verdict["frame"]).set_result(verdict)
 
 
 class Link:
@@ -158,13 +148,13 @@ def import_client() -> Any:
 def main() -> None:
     # The SDK adopts the current loop when it is imported.
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
-    parent = Parent(loop)
+    parent = Parent()
     try:
         client = import_client()
         parent.tell("alive")
-        given = parent.credentials
+        given = json.loads(parent.receive())
         link = Link(parent, client(given["app_id"], given["secret"], domain=given["domain"], auto_reconnect=False))
-        loop.run_until_complete(asyncio.gather(link.keep(), beat(parent)))
+        loop.run_until_complete(asyncio.gather(link.keep(), beat(parent), parent.hear_verdicts()))
     except Exception as error:  # Standard error goes nowhere, so this is the only trace.
         parent.tell("lost", reason=f"lark-oapi cannot run ({describe(error)}); reinstall Chaos's requirements")
     finally:

@@ -3,19 +3,16 @@
 import asyncio
 import json
 import logging
-import os
-import sys
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
-from subprocess import DEVNULL, PIPE
 from typing import Any
 
 from tenacity import AsyncRetrying, TryAgain, retry_never, wait_exponential
 
 from chaos.platforms.feishu.api import Credentials
+from chaos.services.child_process import ChildError, ChildProcess
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +22,6 @@ SILENCE_SECONDS = 60
 """The child's heartbeat stops in a discovery, which has no timeout of its own."""
 ACK_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 60
-LONGEST_LINE_BYTES = 64 * 1024 * 1024
 
 Acknowledge = Callable[[int, dict[str, Any] | None], Awaitable[None]]
 """Answer a frame with a code and, for a click, a body. It returns once that is written, or cannot be."""
@@ -48,51 +44,32 @@ class Connection:
                     self._has_connected = False
                     try:
                         await self._run_child(handlers)
-                        self._lost("its process ended")
-                    except (OSError, ValueError) as error:
-                        self._lost(f"its process failed or hung ({type(error).__name__})")
+                    except (ChildError, OSError) as error:
+                        self._lost(str(error))
                     if self._has_connected:
                         attempt.retry_state.attempt_number = 1  # The pauses start again.
                     raise TryAgain
 
     async def _run_child(self, handlers: asyncio.TaskGroup) -> None:
-        command = sys.executable, "-P", str(Path(__file__).with_name("child.py"))
-        environment = _environment(self._credentials.proxy)
-        # In a session of its own, Ctrl-C reaches only the parent, which then stops it in turn.
-        child = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=DEVNULL,
-            env=environment,
-            limit=LONGEST_LINE_BYTES,
-            start_new_session=True,
-        )
-        assert child.stdin and child.stdout
-        pipe = _Pipe(child.stdin)
-        try:
-            pipe.write(asdict(self._credentials))
-            patience = LOADING_SECONDS
-            while True:
-                async with asyncio.timeout(patience):
-                    line = await child.stdout.readline()
-                if not line:
-                    return
-                patience = SILENCE_SECONDS
-                self._hear(json.loads(line), pipe, handlers)
-        finally:
-            self.connected = False
-            child.stdin.close()
-            with suppress(ProcessLookupError):
-                child.kill()
-            await child.communicate()
+        # It gets this proxy and no other, since each library in the child has its own rules for choosing one.
+        proxy = self._credentials.proxy
+        environment = {"http_proxy": proxy, "https_proxy": proxy} if proxy else {}
+        async with aclosing(ChildProcess("chaos.platforms.feishu.child", environment=environment)) as child:
+            child.send(json.dumps(asdict(self._credentials)).encode())
+            acks, patience = _Acks(child), LOADING_SECONDS
+            try:
+                while True:
+                    self._hear(json.loads(await child.in_thread(child.receive, patience)), acks, handlers)
+                    patience = SILENCE_SECONDS
+            finally:
+                self.connected = False
 
-    def _hear(self, news: dict[str, Any], pipe: "_Pipe", handlers: asyncio.TaskGroup) -> None:
+    def _hear(self, news: dict[str, Any], acks: "_Acks", handlers: asyncio.TaskGroup) -> None:
         match news["kind"]:
             case "event":
-                handlers.create_task(self._receive(news["payload"], partial(pipe.acknowledge, news["frame"])))
+                handlers.create_task(self._receive(news["payload"], partial(acks.acknowledge, news["frame"])))
             case "acked":
-                pipe.written(news["frame"])
+                acks.written(news["frame"])
             case "connected":
                 self.connected = self._has_connected = True
                 log.info("Feishu is connected")
@@ -104,26 +81,16 @@ class Connection:
         log.warning("Feishu is not connected; trying again", extra={"reason": reason})
 
 
-def _environment(proxy: str | None) -> dict[str, str]:
-    """With this proxy and no other, since each library in the child has its own rules for choosing one."""
-    rest = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-    return rest | ({"http_proxy": proxy, "https_proxy": proxy} if proxy else {})
+class _Acks:
+    """The acknowledgements for one child. Frame numbers mean nothing to its successor."""
 
-
-class _Pipe:
-    """The way to one child. Frame numbers mean nothing to its successor."""
-
-    def __init__(self, writer: asyncio.StreamWriter) -> None:
-        self._writer = writer
+    def __init__(self, child: ChildProcess) -> None:
+        self._child = child
         self._unwritten: dict[int, asyncio.Event] = {}
-
-    def write(self, line: dict[str, Any]) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(json.dumps(line).encode() + b"\n")
 
     async def acknowledge(self, frame: int, code: int, answer: dict[str, Any] | None) -> None:
         self._unwritten[frame] = written = asyncio.Event()
-        self.write({"frame": frame, "code": code, "answer": answer})
+        self._child.send_soon(json.dumps({"frame": frame, "code": code, "answer": answer}).encode())
         with suppress(TimeoutError):
             async with asyncio.timeout(ACK_SECONDS):
                 await written.wait()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from chaos.services.child_process import serve
+from chaos.services.parent_process import serve
 
 SEPARATOR = b"\xff"
 """Between a request's texts. UTF-8 never holds it."""

@@ -8,7 +8,7 @@ Any request may be answered with `FAILED` and the reason.
 import json
 from collections.abc import Callable, Iterator
 
-from chaos.services.child_process import serve
+from chaos.services.parent_process import serve
 
 NEXT = b"next"
 PAINT = b"paint"

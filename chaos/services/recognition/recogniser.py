@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import aclosing, closing
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
@@ -55,36 +55,26 @@ class Recogniser:
         try:
             async with asyncio.timeout(WAITING_SECONDS) as limit, self._turn:
                 limit.reschedule(None)
-                await _read_in_a_process(pictures, to_paint, results)
+                async with aclosing(ChildProcess(_CHILD)) as process, asyncio.timeout(READING_SECONDS):
+                    await process.in_thread(_talk, process, pictures, to_paint, results)
         except (ChildError, OSError) as error:
             reason = "no time is left" if isinstance(error, TimeoutError) else str(error)
             log.warning("a message's pictures were not all read", extra={"reason": reason})
         return results
 
 
-async def _read_in_a_process(pictures: Sequence[bytes], to_paint: ToPaint, results: Sequence[Recognised]) -> None:
-    process = ChildProcess(_CHILD)
-    talking = asyncio.create_task(asyncio.to_thread(_talk, process, pictures, to_paint, results))
-    try:
-        await asyncio.wait_for(asyncio.shield(talking), READING_SECONDS)
-    finally:
-        process.kill()  # Also on shutdown. It ends the thread, even one that is still sending a picture.
-        await asyncio.gather(talking, return_exceptions=True)
-
-
 def _talk(process: ChildProcess, pictures: Sequence[bytes], to_paint: ToPaint, results: Sequence[Recognised]) -> None:
-    patience = 2 * READING_SECONDS  # The process is killed before that.
-    with closing(process):
-        process.wait_until_loaded(patience)
-        for picture, result in zip(pictures, results, strict=True):
-            said = process.ask(picture, patience)
-            while said and not said.startswith(FAILED):
-                result.lines.insert(0, said.decode())
-                said = process.ask(NEXT, patience)
-            result.is_whole = not said
-            if result.is_whole:
-                said = process.ask(PAINT + json.dumps(to_paint("\n".join(result.lines))).encode(), patience)
-            if said.startswith(FAILED):
-                log.info("a picture could not be read", extra={"reason": said[1:].decode()})
-            else:
-                result.painted = said.decode()
+    """It sets no time limit, since the caller kills the process when the time is up."""
+    process.wait_until_loaded(None)
+    for picture, result in zip(pictures, results, strict=True):
+        said = process.ask(picture, None)
+        while said and not said.startswith(FAILED):
+            result.lines.insert(0, said.decode())
+            said = process.ask(NEXT, None)
+        result.is_whole = not said
+        if result.is_whole:
+            said = process.ask(PAINT + json.dumps(to_paint("\n".join(result.lines))).encode(), None)
+        if said.startswith(FAILED):
+            log.info("a picture could not be read", extra={"reason": said[1:].decode()})
+        else:
+            result.painted = said.decode()
