@@ -93,7 +93,7 @@ def shorten(text: str, limit: int) -> str:
         return text
     gap = "\n[…]\n"
     part = (limit - 2 * len(gap)) // 3
-    middle = text[part:-part].splitlines()
+    middle = text[part:-part].split("\n")
     # One line of each shape, so that an error repeated with new timestamps cannot crowd out a rare one.
     errors = {re.sub(r"\d+", "", line): clip_between_words(line, 300) for line in middle if _ERROR_LINE.search(line)}
     tail = re.sub(rf"\A(?:[^\n]{{0,200}}\n(?=.)|{_WORD_OR_NUMBER})", "", text[-part:])

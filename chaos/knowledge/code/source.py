@@ -10,24 +10,13 @@ from functools import cache
 from pathlib import Path
 
 from chaos.domain.errors import ChaosError
+from chaos.domain.private_files import PRIVATE_FOLDER, is_private_file
 
 MAX_FILE_BYTES = 1_500_000
 
 _GENERATED_FOLDER = re.compile(
     r"__pycache__|node_modules|bower_components|site-packages|.*\.(?:egg|dist)-info|\..*[_-]cache"
     r"|\.(?:venv|tox|nox|cache|gradle|idea|next|nuxt|dart_tool|terraform|hypothesis)"
-)
-_PRIVATE_FOLDER = re.compile(r"\.(?:git|hg|svn|ssh|gnupg|aws|azure|kube|env|envs|secrets)", re.IGNORECASE)
-_ENV_FILE = re.compile(r"\.env(?:rc)?(?:[^a-z].*)?|.*\.env(?:\.(?![cm]?[jt]sx?$).*|~)?|\.flaskenv|\.dev\.vars", re.I)
-_EXAMPLE = re.compile(r".*[._-](?:example|sample|template|dist)(?:\.env)?|(?:example|sample)\.env", re.IGNORECASE)
-_KEY_FILE = re.compile(
-    r"""(?: .*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|ovpn|tfstate|tfvars|secrets?)
-          | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]*)? | kubeconfig
-          | [._](?:git|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|my\.cnf|vault-token)
-          | \.?(?:credentials?|secrets?)(?:(?:\.\w+)?\.(?:json|ya?ml|toml|ini|cfg|conf|txt|xml|csv|properties))?
-          | (?:client[_-]secret|service[_-]?account).*\.json
-        )(?:\.(?:bak|backup|old|orig)|~)?""",
-    re.IGNORECASE | re.VERBOSE,
 )
 # A name that is not UTF-8, or that holds a control character, could be neither stored nor cited.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -89,24 +78,20 @@ def _stamps(root: Path, paths: list[str]) -> Iterator[tuple[str, str]]:
     @cache
     def may_enter(folder: str) -> bool:
         parent, _, name = folder.rpartition("/")
-        if name == ".." or _PRIVATE_FOLDER.fullmatch(name):
+        if name == ".." or PRIVATE_FOLDER.fullmatch(name):
             return False
         return not folder or (may_enter(parent) and stat.S_ISDIR(os.lstat(f"{root}/{folder}").st_mode))
 
     for path in sorted(paths):
         folder, _, name = path.rpartition("/")
         try:
-            if _UNPRINTABLE.search(path) or _is_private(name) or not may_enter(folder):
+            if _UNPRINTABLE.search(path) or is_private_file(name) or not may_enter(folder):
                 continue
             status = os.lstat(f"{root}/{path}")
         except OSError:
             continue  # Tracked, but deleted from the work tree or left out of a sparse checkout.
         if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES:
             yield path, f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-
-def _is_private(name: str) -> bool:
-    return bool(_KEY_FILE.fullmatch(name) or (_ENV_FILE.fullmatch(name) and not _EXAMPLE.fullmatch(name)))
 
 
 def _walk(root: Path) -> Iterator[str]:
@@ -116,7 +101,7 @@ def _walk(root: Path) -> Iterator[str]:
             folders.clear()
             continue
         folders[:] = [
-            name for name in folders if not (_GENERATED_FOLDER.fullmatch(name) or _PRIVATE_FOLDER.fullmatch(name))
+            name for name in folders if not (_GENERATED_FOLDER.fullmatch(name) or PRIVATE_FOLDER.fullmatch(name))
         ]
         yield from (prefix + name for name in names)
 
