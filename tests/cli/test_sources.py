@@ -12,6 +12,7 @@ from chaos.knowledge.importers.records import Records
 from tests.support.imports import Imports
 from tests.support.installation import Installation, write
 from tests.support.service import Service, eventually
+from tests.support.standins.proxy import Proxy
 from tests.support.standins.site import FakeSite, page
 
 SECRET = "canary"
@@ -136,6 +137,15 @@ def test_the_refresh_has_the_keys_that_listen_took_from_the_environment(chaos, s
         eventually(lambda: "checked an import" in service.log or "The refresh ended" in service.log)
     assert b"In the attic" in chaos.stored_bytes()
     assert key.encode() not in chaos.stored_bytes()
+
+
+@pytest.mark.slow
+def test_the_refresh_uses_the_proxy_that_listen_was_given(chaos, site):
+    chaos.run("import", f"{site.url}/docs/")
+    make_due(chaos)
+    with Proxy() as proxy, Service(chaos, HTTP_PROXY=proxy.url) as service:
+        eventually(lambda: "checked an import" in service.log)
+    assert ("GET", "/robots.txt") in proxy.requests
 
 
 @pytest.mark.slow
