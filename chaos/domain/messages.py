@@ -16,8 +16,11 @@ MAX_MESSAGE_CHARACTERS = 200_000
 
 ChatType = Literal["group", "direct"]
 
-Unfetched = Literal["external_group", "forbidden", "forwarded", "failed"]
-"""Why a platform did not hand over a file."""
+Unfetched = Literal["external_group", "forbidden", "forwarded", "failed", "voice", "video", "quote", "unsupported"]
+"""Why something that a message brings was not fetched. The sender is told `unfetched_REASON` of the replies.
+
+`quote` is a quote or a forward that could not be looked up, and `unsupported` a part that Chaos does not know.
+"""
 
 
 def _digest(*parts: str) -> str:
@@ -60,7 +63,7 @@ class Attachment:
     recognised: str | None = None
     """The masked text of an image, once that has been read."""
     unfetched: Unfetched | None = None
-    """Set when it is unreadable for a reason other than its type or size."""
+    """Set when it is unreadable for a reason other than a file's type or size."""
     is_own: bool = True
     """False when it came with a quote or a forward that the sender is not known to have posted."""
 
@@ -126,7 +129,8 @@ class Message:
     @property
     def language(self) -> Language:
         """That of its conversation, or else of its own words. With neither, it is the platforms' main language."""
-        return self.conversation_language or (language_of(self.text or self._written) if self._written else "zh")
+        words = next(filter(has_words, (self.text, self._written)), "")
+        return self.conversation_language or (language_of(words) if words else "zh")
 
     @property
     def images(self) -> list[str]:
@@ -162,6 +166,10 @@ class Message:
         """A thread where the platform has them, else one person's turns in one chat."""
         person = OPERATOR if self.chat.capabilities.is_local else self.sender_id
         return _digest(self.chat.key, *(("thread", self.thread) if self.thread else ("person", person)))
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def check_text(text: str) -> None:

@@ -30,6 +30,7 @@ class _File(BaseModel):
     name: Text = ""
     data: str | None = None
     is_own: bool | None = None
+    unread: Literal["voice", "video", "quote", "unsupported"] | None = None
 
 
 class _Place(BaseModel):
@@ -107,7 +108,8 @@ def _attachment(file: _File, all_is_own: bool) -> Attachment:
         raise RefusalError(400, "attachments: data must be base64.") from None
     if data and len(data) > MAX_ATTACHMENT_BYTES:
         raise RefusalError(413, "An attachment may have 10 MB at most.")
-    return replace(read_attachment(file.name, data), is_own=all_is_own if file.is_own is None else file.is_own)
+    is_own = all_is_own if file.is_own is None else file.is_own
+    return replace(read_attachment(file.name, None if file.unread else data), unfetched=file.unread, is_own=is_own)
 
 
 def parse_recall(body: bytes) -> tuple[Chat, str]:

@@ -41,10 +41,20 @@ def _unescaped(text: str) -> str:
     return re.sub("|".join(_CQ_ESCAPES), lambda found: _CQ_ESCAPES[found[0]], text)
 
 
+def _sound(segment: object) -> object:
+    """A malformed segment costs only itself: it becomes one of a type that nothing reads."""
+    match segment:
+        case {"type": str(), "data": dict()}:
+            return segment
+        case {"type": str(kind), **rest} if not rest.get("data"):
+            return {"type": kind}
+    return {"type": "malformed"}
+
+
 def _as_array(message: object) -> object:
     """The operator chooses between arrays and strings of CQ codes. In a string, a bracket that was typed is escaped."""
     if not isinstance(message, str):
-        return message or []
+        return [_sound(each) for each in (message if isinstance(message, list) else [message] if message else [])]
     first, *rest = _CQ_CODE.split(message)
     array = [{"type": "text", "data": {"text": _unescaped(first)}}]
     for kind, fields, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
@@ -70,7 +80,7 @@ class Segment(BaseModel):
 
     def get(self, *names: str) -> str:
         """The first of these fields that has a value."""
-        return next((str(value) for name in names if (value := (self.data or {}).get(name))), "")
+        return next((well_formed(str(value)) for name in names if (value := (self.data or {}).get(name))), "")
 
 
 class Said(BaseModel):
@@ -120,7 +130,14 @@ def forwarded(nodes: object) -> list[Said]:
     """The standard wraps each message in a `node` segment; NapCat and LLOneBot do not."""
     if not isinstance(nodes, list):
         raise ValueError("a forward holds no list of messages")
-    return [Said.model_validate(node.get("data", node) if isinstance(node, dict) else node) for node in nodes]
+    return [_node(node) for node in nodes]
+
+
+def _node(node: object) -> Said:
+    try:
+        return Said.model_validate(node.get("data", node) if isinstance(node, dict) else node)
+    except ValueError:
+        return Said.model_validate({"message": [None]})  # It is announced like any malformed segment.
 
 
 def as_number(identifier: str) -> int | str:

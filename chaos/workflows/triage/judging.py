@@ -14,7 +14,7 @@ from chaos.config.settings import Settings
 from chaos.config.wording import Wording
 from chaos.domain.chatter import plain_chatter
 from chaos.domain.context import Context
-from chaos.domain.messages import Message
+from chaos.domain.messages import Message, has_words
 from chaos.domain.reading import Reading
 from chaos.domain.verdict import Report, Run
 from chaos.knowledge.intent.chat_classifier import classify
@@ -35,7 +35,7 @@ from chaos.workflows.triage.evidence import Sources
 from chaos.workflows.triage.form_answers import OpenForms
 from chaos.workflows.triage.model_run import ModelRun
 from chaos.workflows.triage.outside_tools import outside_tools
-from chaos.workflows.triage.pictures import attachment_notes
+from chaos.workflows.triage.pictures import attachment_notes, unreadable_notes
 from chaos.workflows.triage.selection import Selection
 
 log = logging.getLogger(__name__)
@@ -75,10 +75,8 @@ class Triage:
     async def read(self, context: Context, keep: bool = True) -> tuple[list[Reading], Run]:
         """A reading for each subject of a masked message, and how they were reached."""
         run, started, message = Run(), time.monotonic(), context.message
-        kind = plain_chatter(message.text) if message.text else "greeting"
-        if kind and not (message.quote or message.attachments):
-            language = message.language
-            readings = [Reading("small_talk", self.wording.say(language, kind), Report("chatter", language, "", ()))]
+        if reply := self._reply_by_rule(message):
+            readings = [Reading("small_talk", reply, Report("chatter", message.language, "", ()))]
         else:
             # Only what is counted needs a problem, so a trial and a caller of the API are shown none.
             is_counted = keep and message.chat.capabilities.can_publish
@@ -101,6 +99,15 @@ class Triage:
         if not keep:
             await self.usage.record(run)
         return readings, run
+
+    def _reply_by_rule(self, message: Message) -> str:
+        """To a courtesy, and to a message of which nothing could be read. Empty for any other."""
+        if not (message.quote or message.attachments):
+            kind = plain_chatter(message.text) if message.text else "greeting"
+            return self.wording.say(message.language, kind) if kind else ""
+        if has_words(message.material) or message.has_pictures:
+            return ""
+        return "\n".join(unreadable_notes(message, self.wording, message.language))
 
     async def read_by_model(self, message: Message) -> Reading | None:
         """Of a message with no conversation, keeping nothing but the count of its tokens. None if no model answered."""
@@ -161,7 +168,7 @@ class Triage:
         run.route = "builtin"
         notes = attachment_notes(case.message, self.wording, case.language, saw_images=False)
         proposal = replace(proposed_by_rules(result, case, self.wording), notes=notes)
-        if notes and not case.message.material:  # Nothing could be read, so there is nothing else to say.
+        if notes and not has_words(case.message.material):  # Nothing could be read, so there is nothing else to say.
             proposal = replace(proposal, act="small_talk", reply="\n".join(notes), notes=())
         private = (*(words for turn in case.context.turns for words in turn.private), *run.private)
         return Checker(case, self.sources, self.wording, private=private).reading(proposal)

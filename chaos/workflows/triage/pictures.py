@@ -69,7 +69,7 @@ def title_source(message: Message) -> str:
 
 
 def attachment_notes(message: Message, wording: Wording, language: Language, saw_images: bool) -> tuple[str, ...]:
-    return *_unread_note(message, wording, language, saw_images), *_unreadable_notes(message, wording, language)
+    return *_unread_note(message, wording, language, saw_images), *unreadable_notes(message, wording, language)
 
 
 def _unread_note(message: Message, wording: Wording, language: Language, saw_images: bool) -> list[str]:
@@ -81,7 +81,7 @@ def _unread_note(message: Message, wording: Wording, language: Language, saw_ima
     return [wording.say(language, "pictures_unread", count=unread)] if unread else []
 
 
-def _unreadable_notes(message: Message, wording: Wording, language: Language) -> list[str]:
+def unreadable_notes(message: Message, wording: Wording, language: Language) -> list[str]:
     """Why attachments could not be opened at all. Each reason is given once."""
     files = [file for file in message.attachments if file.kind == "unreadable"]
     reasons = dict.fromkeys(file.unfetched for file in files if file.unfetched)

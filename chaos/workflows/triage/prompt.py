@@ -47,6 +47,7 @@ def opening(wording: Wording, case: Case, with_images: bool, product: str) -> li
         has_others_files=not all(file.is_own for file in message.attachments),
         pictures=[shorten(each, FILES_CHARACTERS // len(message.recognised)) for each in message.recognised],
         unseen_images=message.has_pictures and not with_images,
+        has_unreadable=any(file.kind == "unreadable" for file in message.attachments),
         text=shorten(message.text, MESSAGE_CHARACTERS),
         language=case.language,
     )

@@ -33,3 +33,10 @@ def test_a_long_list_is_refused_in_any_field(parse):
     with pytest.raises(RefusalError, match="50,000") as refused:
         parse(posted(status="sent", unknown=[{}] * 50_000))
     assert refused.value.status == 400
+
+
+def test_an_attachment_may_say_why_it_is_unread_but_only_by_a_known_reason():
+    [file] = parse_message(posted(attachments=[{"unread": "voice", "data": "eA=="}])).attachments
+    assert (file.kind, file.unfetched, file.content) == ("unreadable", "voice", "")
+    with pytest.raises(RefusalError, match=r"attachments\.0\.unread"):
+        parse_message(posted(attachments=[{"unread": "forbidden"}]))
