@@ -1,5 +1,6 @@
 """The client of Chaos's bridge."""
 
+from dataclasses import asdict
 from logging import Logger
 from typing import Any
 from urllib.parse import quote
@@ -43,6 +44,10 @@ class Bridge:
             return "full"
         self._log.warning(f"Chaos turned a message down with HTTP {status}: {answer.get('reason')}")
         return "too_large" if status == 413 else "rejected"
+
+    async def recall(self, chat: Chat, message_id: str) -> None:
+        """A Chaos of an earlier release has no such route, and the mentions behind this recall must still go."""
+        await self._call("POST", "/v1/recalls", (202, 400, 404), 10, json={**asdict(chat), "message_id": message_id})
 
     async def replies(self, is_offline: bool) -> list[Reply]:
         # After trouble, ask without waiting, so that the log says at once that it is over, and watching resumes.

@@ -1,4 +1,4 @@
-"""Posting replies: in order within a chat, paced, and never twice."""
+"""Posting replies: in order within a chat, paced, never twice, and not into a mute."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -35,10 +35,16 @@ class Courier:
         """Post what is left of a reply, and return its status for Chaos. The caller holds the chat's turn."""
         progress = self._ledger.progress(reply.id)
         while reply.text[progress.position :].strip():
+            if self._ledger.is_muted(reply.chat) or self._ledger.is_outdated(reply):
+                return "later"
             outcome, after = await self._post_part(reply, progress)
+            if outcome != "offline":
+                self._ledger.tried(reply.chat, is_sent=outcome == "sent")
             if outcome not in ("sent", "unknown"):
-                self._ledger.record(reply.id, replace(progress, refusals=progress.refusals + (outcome == "refused")))
-                return "failed"
+                is_muted = self._ledger.is_muted(reply.chat)
+                refusals = progress.refusals + (outcome == "refused" and not is_muted)
+                self._ledger.record(reply.id, replace(progress, refusals=refusals))
+                return "later" if is_muted else "failed"
             progress = replace(after, doubtful=progress.doubtful or outcome == "unknown")
             self._ledger.record(reply.id, progress)
             if reply.text[progress.position :].strip():

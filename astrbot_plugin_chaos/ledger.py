@@ -1,4 +1,4 @@
-"""What the plugin keeps on disk: mentions not yet answered, and how far each reply got."""
+"""What the plugin keeps on disk: mentions not yet answered, recalls, mutes, and how far each reply got."""
 
 import json
 import sqlite3
@@ -6,12 +6,15 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .messages import Chat
+from .messages import Chat, Reply
 
 MAX_MENTIONS = 10_000
 MAX_SPOOL_BYTES = 200_000_000
 MAX_SENDS = 100_000
+MAX_RECALLS = 10_000
 KEEP_SECONDS = 24 * 3600
+MUTE_TRIAL_SECONDS = 600
+"""The notice of a mute's end may be missed, so one send is let through this often."""
 
 # The spool holds text that Chaos has not masked yet, so deleted rows are wiped and their space is given back.
 _SCHEMA = """
@@ -23,6 +26,10 @@ CREATE TABLE IF NOT EXISTS mentions (
     overdue INTEGER DEFAULT 0, body BLOB
 );
 CREATE TABLE IF NOT EXISTS sends (id TEXT PRIMARY KEY, position INTEGER, doubtful INTEGER, refusals INTEGER);
+CREATE TABLE IF NOT EXISTS recalls (key TEXT PRIMARY KEY, passed_on REAL);
+CREATE TABLE IF NOT EXISTS mutes (
+    chat TEXT, is_whole INTEGER, ends REAL NOT NULL, trial REAL NOT NULL, PRIMARY KEY (chat, is_whole)
+);
 """
 
 
@@ -64,8 +71,12 @@ class Ledger:
         count, size = self._db.execute("SELECT count(*), total(length(body)) FROM mentions").fetchone()
         if count >= MAX_MENTIONS or size + len(body) > MAX_SPOOL_BYTES:
             return False
-        insert = "INSERT OR IGNORE INTO mentions (key, language, arrived, body) VALUES (?, ?, ?, ?)"
-        self._db.execute(insert, (key, language, time.time(), body))
+        # A recall can overtake its mention, whose files take time to fetch.
+        self._db.execute(
+            "INSERT OR IGNORE INTO mentions (key, language, arrived, body) SELECT ?, ?, ?, ?"
+            " WHERE ? NOT IN (SELECT key FROM recalls)",
+            (key, language, time.time(), body, key),
+        )
         return True
 
     def spooled(self) -> list[Waiting]:
@@ -83,6 +94,38 @@ class Ledger:
 
     def forget(self, key: str) -> None:
         self._db.execute("DELETE FROM mentions WHERE key = ?", (key,))
+
+    def recall(self, key: str) -> None:
+        self.forget(key)
+        self._db.execute("INSERT OR IGNORE INTO recalls (key) VALUES (?)", (key,))
+
+    def recalls(self) -> list[Waiting]:
+        """Those that Chaos has yet to hear of."""
+        rows = self._db.execute("SELECT key FROM recalls WHERE passed_on IS NULL ORDER BY rowid")
+        return [Waiting(key, "", None) for (key,) in rows]
+
+    def passed_on(self, recall: Waiting) -> None:
+        self._db.execute("UPDATE recalls SET passed_on = ? WHERE key = ?", (time.time(), recall.key))
+
+    def is_outdated(self, reply: Reply) -> bool:
+        """Whether Chaos gave it out before hearing that the message which it answers was recalled."""
+        query = "SELECT 1 FROM recalls WHERE key = ? AND (passed_on IS NULL OR passed_on > ?)"
+        return self._db.execute(query, (reply.chat.key(reply.reply_to), reply.received)).fetchone() is not None
+
+    def mute(self, chat: Chat, is_whole: bool, seconds: float) -> None:
+        """The account's own mute and the whole group's end apart. No seconds lift one."""
+        values = (chat.key(""), is_whole, time.time() + seconds, time.time() + MUTE_TRIAL_SECONDS)
+        self._db.execute("INSERT OR REPLACE INTO mutes VALUES (?, ?, ?, ?)", values)
+
+    def is_muted(self, chat: Chat) -> bool:
+        query = "SELECT 1 FROM mutes WHERE chat = ? AND min(ends, trial) > ?"
+        return self._db.execute(query, (chat.key(""), time.time())).fetchone() is not None
+
+    def tried(self, chat: Chat, is_sent: bool) -> None:
+        """If that send was the trial of a mute, end the mute or put off the next trial."""
+        due, now = "chat = :chat AND trial <= :now", time.time()
+        change = "DELETE FROM mutes" if is_sent else "UPDATE mutes SET trial = :next"
+        self._db.execute(f"{change} WHERE {due}", {"chat": chat.key(""), "now": now, "next": now + MUTE_TRIAL_SECONDS})
 
     def notices(self, late_seconds: float) -> list[Waiting]:
         """Who is owed a notice, now that those who have waited `late_seconds` are too."""
@@ -112,8 +155,10 @@ class Ledger:
         self._db.execute("INSERT OR REPLACE INTO sends VALUES (?, ?, ?, ?)", values)
 
     def trim(self) -> None:
-        oldest_kept = "SELECT rowid FROM sends ORDER BY rowid DESC LIMIT 1 OFFSET ?"
-        self._db.execute(f"DELETE FROM sends WHERE rowid < ({oldest_kept})", (MAX_SENDS - 1,))
+        for table, most in (("sends", MAX_SENDS), ("recalls", MAX_RECALLS)):
+            oldest_kept = f"SELECT rowid FROM {table} ORDER BY rowid DESC LIMIT 1 OFFSET ?"
+            self._db.execute(f"DELETE FROM {table} WHERE rowid < ({oldest_kept})", (most - 1,))
+        self._db.execute("DELETE FROM mutes WHERE ends <= ?", (time.time(),))
 
     def _waiting(self, condition: str) -> list[Waiting]:
         rows = self._db.execute(f"SELECT key, language, notice FROM mentions WHERE {condition} ORDER BY rowid")

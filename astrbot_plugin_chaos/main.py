@@ -4,9 +4,7 @@ import asyncio
 import os
 import sys
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
-from operator import attrgetter
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -17,22 +15,13 @@ from astrbot.api.event import AstrMessageEvent, MessageChain, filter
 from astrbot.api.platform import MessageType
 from astrbot.api.star import Context, Star, StarTools
 
-from . import official, onebot
+from . import discord, official, onebot, parsed
 from .adapters import Adapters
 from .bridge import Bridge
 from .courier import Courier
+from .events import take_notice
 from .ledger import Ledger
-from .messages import (
-    MAX_ATTACHMENT_BYTES,
-    MAX_ATTACHMENTS,
-    Attachment,
-    Chat,
-    Mention,
-    Outcome,
-    Reply,
-    at_name,
-    download_failure,
-)
+from .messages import Chat, Mention, Outcome, Reply
 from .options import Options
 from .relay import Relay
 from .wording import language_of, notice
@@ -45,20 +34,13 @@ _HIDDEN = "chaos_hidden_from_commands"
 def _mentions_bot(event: AstrMessageEvent) -> bool:
     if event.get_platform_name() == _ONEBOT:
         return onebot.mentions_bot(event.message_obj.raw_message)
-    return any(_names_bot(part, event) for part in event.get_messages())
-
-
-def _names_bot(part: Any, event: AstrMessageEvent) -> bool:
-    # The official QQ adapter sometimes puts its own name for the bot's id.
-    return isinstance(part, parts.At) and str(part.qq) in (str(event.get_self_id()), "qq_official")
+    return parsed.mentions_bot(event)
 
 
 def _chat_of(event: AstrMessageEvent) -> Chat:
     if event.get_platform_name() == _ONEBOT:
         return onebot.chat_of(event.message_obj.raw_message)
-    kind = "direct" if event.is_private_chat() else "group"
-    # `unique_session` makes the event's own `session_id` name a person. The message's still names the chat.
-    return Chat(event.get_platform_name(), event.get_platform_id(), kind, event.message_obj.session_id)
+    return parsed.chat_of(event)
 
 
 class MayWake(filter.CustomFilter):
@@ -121,6 +103,7 @@ class Chaos(Star):
         MayWake.adapters = self._adapters = Adapters(context.get_platform_inst, logger)
         self._resources = AsyncExitStack()
         self._official = official.Sender()
+        self._hooked: list[Any] = []
 
     async def initialize(self) -> None:
         options, resources = self._options, self._resources
@@ -134,6 +117,26 @@ class Chaos(Star):
         MayWake.relay = self._relay
         resources.push_async_callback(self._relay.stop)
         resources.callback(asyncio.create_task(self._watch_accounts()).cancel)
+        await self.hook_clients()
+
+    @filter.on_platform_loaded()
+    async def hook_clients(self) -> None:
+        """Hear OneBot's events ahead of AstrBot, which may stall or drop a notice. They then go their usual way."""
+        for client in self._onebot_clients():
+            if client not in self._hooked:
+                self._hooked.append(client)
+                for kind in ("message", "notice"):
+                    client.hook_before(kind, hook := partial(self._hear, client))
+                    self._resources.callback(client.unhook_before, kind, hook)
+
+    async def _hear(self, client: Any, event: dict[str, Any]) -> None:
+        try:
+            if event["post_type"] == "message":
+                onebot.mend(event)
+            else:
+                await take_notice(event, self._relay, client.call_action)
+        except Exception as error:  # It would keep the event from AstrBot and its other plugins.
+            logger.warning(f"Chaos: could not take note of a OneBot event ({type(error).__name__})")
 
     async def terminate(self) -> None:
         MayWake.relay = None
@@ -165,7 +168,7 @@ class Chaos(Star):
         except Exception:
             logger.exception("Chaos: could not read a mention")
             with suppress(Exception):
-                if not self._relay.shadows(_chat_of(event)):
+                if not (self._relay.shadows(chat := _chat_of(event)) or self._relay.is_muted(chat)):
                     await event.send(MessageChain([parts.Plain(notice("rejected", language_of(event.message_str)))]))
         return None
 
@@ -179,7 +182,7 @@ class Chaos(Star):
             if MayWake.is_watched(event) and str(event.get_sender_id()) != str(event.get_self_id()):
                 is_onebot = event.get_platform_name() == _ONEBOT
                 self._relay.overhear(
-                    onebot.overheard(event.message_obj.raw_message) if is_onebot else _parsed_words(event)
+                    onebot.overheard(event.message_obj.raw_message) if is_onebot else parsed.overheard(event)
                 )
         except Exception as error:  # Its text might quote the message, and AstrBot would post it in the chat.
             logger.warning(f"Chaos: could not read a message in a watched group ({type(error).__name__})")
@@ -195,7 +198,7 @@ class Chaos(Star):
         if event.get_platform_name() == _ONEBOT:
             reader = onebot.Reader(event.message_obj.raw_message, event.bot.call_action, self._downloads, logger)
             return await reader.mention()
-        mention = await _parsed_mention(event)
+        mention = await parsed.mention(event)
         if official.is_official(mention.chat):
             self._official.remember(mention, getattr(event.message_obj.raw_message, "raw_data", {}))
         return mention
@@ -210,7 +213,8 @@ class Chaos(Star):
             return await self._official.send(self.context.get_platform_inst(chat.account).get_client().api, reply)
         quote = [parts.Reply(id=reply.quoted)] if reply.quoted else []
         mentions = [parts.At(qq=user, name=user) for user in reply.mentions if user != "all"]
-        chain = MessageChain([*quote, *mentions, parts.Plain(reply.text)]).use_markdown(False)
+        text = discord.inert(reply.text) if chat.platform == "discord" else reply.text
+        chain = MessageChain([*quote, *mentions, parts.Plain(text)]).use_markdown(False)
         kind = "GroupMessage" if chat.chat_type == "group" else "FriendMessage"
         return "sent" if await self.context.send_message(f"{chat.account}:{kind}:{chat.chat_id}", chain) else "offline"
 
@@ -225,60 +229,3 @@ class Chaos(Star):
                 return onebot.outcome_of_failure(error.result)
             return "sent"
         return "offline"
-
-
-async def _parsed_mention(event: AstrMessageEvent) -> Mention:
-    """A mention on any other platform, as AstrBot parsed it."""
-    own = event.get_messages()
-    quotes = [part for part in own if isinstance(part, parts.Reply)]
-    posts = [(own, True), *((quote.chain or (), str(quote.sender_id) == event.get_sender_id()) for quote in quotes)]
-    files = [(part, is_own) for post, is_own in posts for part in post if isinstance(part, parts.Image | parts.File)]
-    return replace(
-        _parsed_words(event),
-        mentioned=True,
-        sender_name=event.get_sender_name() or "",
-        quote="\n\n".join(quote.message_str for quote in quotes if quote.message_str),
-        quote_is_own={str(quote.sender_id) for quote in quotes} == {event.get_sender_id()},
-        attachments=await asyncio.gather(*(_attachment(index, *file) for index, file in enumerate(files))),
-    )
-
-
-def _parsed_words(event: AstrMessageEvent) -> Mention:
-    """As much of a message as may be overheard."""
-    message = event.message_obj
-    words = [
-        part.text if isinstance(part, parts.Plain) else at_name(part.name or part.qq)
-        for part in event.get_messages()
-        if isinstance(part, parts.Plain | parts.At) and not _names_bot(part, event)
-    ]
-    return Mention(
-        _chat_of(event),
-        message_id=str(message.message_id),
-        sender_id=str(event.get_sender_id()),
-        sender_name="",
-        text=" ".join(words).strip(),
-        # Some adapters count in milliseconds.
-        timestamp=int(message.timestamp / 1000 if message.timestamp > 1e11 else message.timestamp),
-        sender_is_bot=_is_from_bot(message.raw_message),
-        mentioned=False,
-    )
-
-
-def _is_from_bot(raw: Any) -> bool:
-    for flag in ("author.bot", "effective_user.is_bot"):  # Discord's and Telegram's
-        with suppress(AttributeError):
-            return attrgetter(flag)(raw) is True
-    return False
-
-
-async def _attachment(index: int, part: Any, is_own: bool) -> Attachment:
-    is_file = isinstance(part, parts.File)
-    name = (part.name or "file") if is_file else f"image-{index + 1}"
-    if index < MAX_ATTACHMENTS:
-        try:
-            path = Path(await asyncio.wait_for(part.get_file() if is_file else part.convert_to_file_path(), 30))
-            if path.stat().st_size <= MAX_ATTACHMENT_BYTES:
-                return Attachment(name, path.read_bytes(), is_own)
-        except Exception as error:
-            logger.warning(download_failure(error))
-    return Attachment(name, None, is_own)

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
@@ -14,6 +15,8 @@ MAX_ATTACHMENT_BYTES = 10_000_000
 # In base64, with the text, this stays under the bridge's 32 MB.
 _MAX_ATTACHED_BYTES = 21_000_000
 _MAX_QUOTE = 50_000
+# Stands for another's post that gave no text, so that a "yes" to that post confirms no draft. It has no language.
+_GAP = "[…]"
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,12 @@ class Attachment:
     """None when too large or not to be had; Chaos then tells the person."""
     is_own: bool = False
     """Whether the sender is known to have posted it. Only then may it be published."""
+    unread: str = ""
+    """What it is if it is no file: `voice`, `video`, a `quote` that could not be looked up, or `unsupported`."""
+
+    @classmethod
+    def unread_as(cls, reason: str, is_own: bool) -> "Attachment":
+        return cls(reason, None, is_own, reason)
 
 
 def at_name(name: object) -> str:
@@ -75,6 +84,7 @@ class Mention:
 
     def body(self) -> bytes:
         """The bridge's JSON, within its limits."""
+        quote = self.quote or _GAP * any(file.unread and not file.is_own for file in self.attachments)
         fields = {
             **asdict(self.chat),
             "message_id": self.message_id,
@@ -82,7 +92,7 @@ class Mention:
             "sender_name": self.sender_name[:100],
             "text": self.text,
             "timestamp": self.timestamp,
-            "quote": self.quote if len(self.quote) <= _MAX_QUOTE else self.quote[:_MAX_QUOTE] + "…",
+            "quote": quote if len(quote) <= _MAX_QUOTE else quote[:_MAX_QUOTE] + "…",
             "quote_is_own": self.quote_is_own,
             "sender_is_bot": self.sender_is_bot,
             "attachments": _encoded(self.attachments),
@@ -92,6 +102,9 @@ class Mention:
 
 
 def _encoded(attachments: list[Attachment]) -> list[dict[str, object]]:
+    # Each reason comes once and ahead of the files, so that it is never among those that are only named.
+    unread = dict.fromkeys(file for file in attachments if file.unread)
+    attachments = [*unread, *(file for file in attachments if not file.unread)]
     if len(attachments) > MAX_ATTACHMENTS:
         # The last place names the rest, so that the person hears of them.
         rest = attachments[MAX_ATTACHMENTS - 1 :]
@@ -100,7 +113,9 @@ def _encoded(attachments: list[Attachment]) -> list[dict[str, object]]:
     room, encoded = _MAX_ATTACHED_BYTES, []
     for attachment in attachments:
         entry = {"name": attachment.name[:100], "is_own": attachment.is_own}
-        if attachment.data is not None and len(attachment.data) <= min(room, MAX_ATTACHMENT_BYTES):
+        if attachment.unread:
+            entry["unread"] = attachment.unread
+        elif attachment.data is not None and len(attachment.data) <= min(room, MAX_ATTACHMENT_BYTES):
             room -= len(attachment.data)
             entry["data"] = base64.b64encode(attachment.data).decode()
         encoded.append(entry)
@@ -116,6 +131,7 @@ class Reply:
     mentions: tuple[str, ...] = ()
     is_quoting: bool = True
     """Whether to show the message `reply_to`. An official QQ bot needs that id even when it shows no quote."""
+    received: float = field(default_factory=time.time, compare=False)
 
     @property
     def quoted(self) -> str:

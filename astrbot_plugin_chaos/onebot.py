@@ -8,7 +8,7 @@ import asyncio
 import base64
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from logging import Logger
 from typing import Any
@@ -26,19 +26,19 @@ from .messages import (
     at_name,
     download_failure,
 )
+from .segments import Json, Segment, card_text, is_gesture, segments_of
 
-Json = Mapping[str, Any]
 Call = Callable[..., Awaitable[Any]]
 
 _LOOKUP_SECONDS = 10
 _DOWNLOAD_SECONDS = 30
 _MAX_FORWARDS = 5
-_UNREADABLE = "[could not be read]"
-_PLACEHOLDERS = {"record": "[voice]", "video": "[video]", "json": "[card]", "xml": "[card]"}
+_WORDS = ("text", "markdown", "at", "reply")
+_UNREAD = {"record": "voice", "video": "video"}
 
 
 def mentions_bot(event: Json) -> bool:
-    return any(kind == "at" and str(data.get("qq")) == str(event["self_id"]) for kind, data in _segments(event))
+    return any(kind == "at" and str(data.get("qq")) == str(event["self_id"]) for kind, data in segments_of(event))
 
 
 def chat_of(event: Json) -> Chat:
@@ -48,34 +48,39 @@ def chat_of(event: Json) -> Chat:
 
 def overheard(event: Json) -> Mention:
     """A message that does not mention the bot: its own words alone, with no look-up and no download."""
-    text = "".join(_words(kind, data, event) for kind, data in _segments(event)).strip()
-    sent = int(event.get("time") or time.time())
+    text, sent = _words(event, str(event["self_id"])), int(event.get("time") or time.time())
     return Mention(chat_of(event), str(event["message_id"]), str(event["user_id"]), "", text, sent, mentioned=False)
 
 
-def _words(kind: str, data: Json, event: Json) -> str:
+def _words(message: Json, bot: str) -> str:
+    return "".join(_word(kind, data, bot) for kind, data in segments_of(message)).strip()
+
+
+def _word(kind: str, data: Json, bot: str) -> str:
     if kind == "at":
-        is_bot = str(data.get("qq")) == str(event["self_id"])
-        return " " if is_bot else at_name(data.get("name") or data.get("qq")) + " "
-    if kind in ("text", "markdown"):
-        return str(data.get("text" if kind == "text" else "content", ""))
-    return _PLACEHOLDERS.get(kind, "")
+        return " " if str(data.get("qq")) == bot else at_name(data.get("name") or data.get("qq")) + " "
+    if kind == "markdown":
+        return str(data.get("content") or data.get("markdown") or "")
+    return str(data["text"]) if kind == "text" else ""
 
 
-def _segments(message: Json) -> list[tuple[str, Json]]:
-    content = message.get("message") or message.get("content") or []
-    if isinstance(content, str):
-        return [("text", {"text": content})]
-    return [(segment.get("type"), segment.get("data") or {}) for segment in content]
+def _sender(message: Json) -> Json:
+    return sender if isinstance(sender := message.get("sender"), dict) else {}
 
 
 def _sender_name(message: Json) -> str:
-    sender = message.get("sender") or message
+    sender = _sender(message) or message
     return str(sender.get("card") or sender.get("nickname") or sender.get("name") or "")
 
 
 def _sender_id(message: Json) -> str:
-    return str((message.get("sender") or {}).get("user_id") or message.get("user_id") or "")
+    return str(_sender(message).get("user_id") or message.get("user_id") or "")
+
+
+def _node(node: object) -> Json:
+    """The standard wraps each forwarded message in a `node` segment; NapCat and LLOneBot do not."""
+    message = node.get("data", node) if isinstance(node, dict) else node
+    return message if isinstance(message, dict) else {"message": [None]}  # Announced like any malformed segment.
 
 
 def _is_from(chat: Chat, message: Json) -> bool:
@@ -96,16 +101,16 @@ class Reader:
     log: Logger
     _files: list[tuple[str, Json, bool]] = field(default_factory=list)
     """Each one's type and data, and whether the sender posted it."""
+    _unread: list[Attachment] = field(default_factory=list)
     _forwards: int = 0
     _authors: set[str] = field(default_factory=set)
     """Of all that is quoted and forwarded."""
 
     async def mention(self) -> Mention:
         event, group = self.event, self.event.get("group_id") if self.event["message_type"] == "group" else None
-        segments = _segments(event)
-        text = await self._text([(kind, data) for kind, data in segments if kind != "forward"], is_own=True)
-        quotes = [await self._quoted(data) for kind, data in segments if kind == "reply"]
-        quotes += [await self._forwarded(data, is_own=True) for kind, data in segments if kind == "forward"]
+        segments = segments_of(event)
+        brought = [await self._brought(segment, str(event["user_id"]), is_own=True) for segment in segments]
+        quotes = [await self._quoted(data) for kind, data in segments if kind == "reply"] + brought
         member = await self._ask("get_group_member_info", group_id=group, user_id=event["user_id"]) if group else {}
         attachments = await asyncio.gather(*(self._attachment(n, *file) for n, file in enumerate(self._files)))
         return Mention(
@@ -113,37 +118,47 @@ class Reader:
             message_id=str(event["message_id"]),
             sender_id=str(event["user_id"]),
             sender_name=_sender_name(event),
-            text=text,
+            text=_words(event, str(event["self_id"])),
             timestamp=int(event.get("time") or time.time()),
             quote="\n\n".join(filter(None, quotes)),
             quote_is_own=self._authors == {str(event["user_id"])},
             sender_is_bot=bool(member.get("is_robot")),
-            attachments=attachments,
+            attachments=[*attachments, *self._unread],
         )
 
-    async def _text(self, segments: list[tuple[str, Json]], is_own: bool) -> str:
-        text = ""
-        for kind, data in segments:
-            if kind == "forward":
-                text += "\n" + await self._forwarded(data, is_own)
-            elif kind in ("image", "file"):
-                self._files.append((kind, data, is_own))
-            else:
-                text += _words(kind, data, self.event)
-        return text.strip()
+    async def _brought(self, segment: Segment, author: str, is_own: bool) -> str:
+        """The text of a forward or a card. Anything else that is not words or a gesture is noted as an attachment."""
+        kind, data = segment
+        if kind in _WORDS or is_gesture(kind, data):
+            return ""
+        if kind == "forward":
+            return await self._forwarded(data, is_own)
+        if card := card_text(kind, data):
+            self._authors.add(author)
+        elif kind in ("image", "file"):
+            self._files.append((kind, data, is_own))
+        else:
+            self._unread.append(Attachment.unread_as(_UNREAD.get(kind, "unsupported"), is_own))
+        return card
 
     async def _quoted(self, reference: Json) -> str:
         given = str(reference.get("id"))
         message = await self._ask("get_msg", message_id=int(given) if re.fullmatch(r"-?\d+", given) else given)
         if not (message and _is_from(chat_of(self.event), message)):
-            self._authors.add("")
-            return _UNREADABLE
+            return self._lost()
         return await self._post(message, is_own=True)
 
     async def _post(self, message: Json, is_own: bool) -> str:
         """Whoever makes a forward can name any author in it, so nothing inside another's post is the sender's own."""
         self._authors.add(author := _sender_id(message))
-        return await self._text(_segments(message), is_own and author == str(self.event["user_id"]))
+        is_own = is_own and author == str(self.event["user_id"])
+        brought = [await self._brought(segment, author, is_own) for segment in segments_of(message)]
+        return "\n".join(filter(None, [_words(message, str(self.event["self_id"])), *brought]))
+
+    def _lost(self) -> str:
+        self._authors.add("")
+        self._unread.append(Attachment.unread_as("quote", is_own=False))
+        return ""
 
     async def _forwarded(self, reference: Json, is_own: bool) -> str:
         nodes = reference.get("content")
@@ -153,10 +168,9 @@ class Reader:
             found = await self._ask("get_forward_msg", id=reference.get("id"), message_id=reference.get("id"))
             nodes = found.get("messages") or found.get("message")
         if not isinstance(nodes, list):
-            self._authors.add("")
-            return _UNREADABLE
-        messages = [node["data"] if node.get("type") == "node" else node for node in nodes]
-        return "\n".join([f"{_sender_name(each)}: {await self._post(each, is_own)}" for each in messages])
+            return self._lost()
+        posts = [(_sender_name(each), await self._post(each, is_own)) for each in map(_node, nodes)]
+        return "\n".join(f"{name}: {text}" for name, text in posts if text)
 
     async def _attachment(self, index: int, kind: str, data: Json, is_own: bool) -> Attachment:
         source = str(data.get("url") or data.get("file") or "")
@@ -165,7 +179,7 @@ class Reader:
             name = str(data.get("file_name") or data.get("name") or data.get("file") or "file")
         if index >= MAX_ATTACHMENTS:
             return Attachment(name, None, is_own)
-        if kind == "file" and not source.startswith(("http://", "https://")):
+        if kind == "file" and not source.startswith(("http://", "https://", "base64://")):
             group = self.event.get("group_id")
             action, where = ("get_group_file_url", {"group_id": group}) if group else ("get_private_file_url", {})
             source = str((await self._ask(action, file_id=data.get("file_id"), **where)).get("url"))
@@ -197,6 +211,12 @@ class Reader:
         except Exception:
             return {}
         return answer if isinstance(answer, dict) else {}
+
+
+def mend(event: dict[str, Any]) -> None:
+    """Replace the malformed segments in place. For one of them, AstrBot drops the message before any plugin sees it."""
+    if isinstance(event.get("message"), list):
+        event["message"] = [{"type": kind, "data": data} for kind, data in segments_of(event)]
 
 
 def sending(reply: Reply) -> tuple[str, dict[str, Any]]:

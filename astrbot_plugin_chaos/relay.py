@@ -57,11 +57,22 @@ class Relay:
             self._log.error(f"Chaos: a mention could not be stored ({error}). Check the disk.")
         now = time.monotonic()
         self._told_busy = {chat: at for chat, at in self._told_busy.items() if now - at < _BUSY_NOTICE_SECONDS}
-        if language and mention.chat not in self._told_busy:
+        if language and mention.chat not in self._told_busy and not self.is_muted(mention.chat):
             self._told_busy[mention.chat] = now
             # Past the ledger, which may be what failed.
             await self._courier.attempt(Reply("", mention.chat, mention.message_id, notice("busy", language)))
         return None
+
+    def recall(self, chat: Chat, message_id: str) -> None:
+        """Chaos hears even of one whose mention still waited here, since an earlier try may have reached it."""
+        self._ledger.recall(chat.key(message_id))
+        self._arrived.set()
+
+    def mute(self, chat: Chat, is_whole: bool, seconds: float) -> None:
+        self._ledger.mute(chat, is_whole, seconds)
+
+    def is_muted(self, chat: Chat) -> bool:
+        return self._ledger.is_muted(chat)
 
     def watches(self, chat: Chat) -> bool:
         return self._bridge.watches(chat)
@@ -83,6 +94,10 @@ class Relay:
 
     async def _forward(self) -> None:
         self._arrived.clear()
+        # Recalls go first, so that a waiting "/issue" cannot confirm a draft that was withdrawn meanwhile.
+        for recall in self._ledger.recalls():
+            await self._bridge.recall(recall.chat, recall.message_id)
+            self._ledger.passed_on(recall)
         held: set[Chat] = set()
         for waiting in self._ledger.spooled():
             if waiting.chat in held or not (body := self._ledger.body(waiting.key)):
@@ -126,7 +141,8 @@ class Relay:
                 text = notice(waiting.notice, waiting.language)
                 reply = Reply(f"{waiting.notice} {waiting.key}", waiting.chat, waiting.message_id, text)
                 status = await self._courier.deliver(reply)
-        if status == "failed":
+        # By the end of a mute, the answer itself is due, and a word about its delay would only be noise.
+        if status == "failed" or (status == "later" and waiting.notice in _FINAL):
             await asyncio.sleep(NOTICE_RETRY_SECONDS)
         elif waiting.notice in _FINAL:
             self._ledger.forget(waiting.key)

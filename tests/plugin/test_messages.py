@@ -107,7 +107,8 @@ async def test_each_file_says_whether_the_sender_posted_it(author, forwarded, ex
 async def test_a_quote_from_another_chat_is_ignored(asked_in, origin, is_read):
     quoted = {"user_id": 1, "message": [text("our plan"), segment("image", file="base64://eA==")], **origin}
     mention = await read(segment("reply", id="9"), message_type=asked_in, get_msg=quoted)
-    assert ("our plan" in mention.quote, bool(mention.attachments), mention.quote_is_own) == (is_read,) * 3
+    assert ("our plan" in mention.quote, mention.quote_is_own) == (is_read,) * 2
+    assert [(file.data, file.unread) for file in mention.attachments] == [(b"x", "") if is_read else (None, "quote")]
 
 
 async def test_a_mentioned_name_is_one_word():
@@ -118,7 +119,7 @@ async def test_a_mentioned_name_is_one_word():
 async def test_a_forward_that_holds_itself_ends_and_a_lost_quote_is_admitted():
     endless = {"messages": [{"message": [segment("forward", id="f")]}]}
     mention = await read(segment("reply", id="9"), segment("forward", id="f"), get_forward_msg=endless)
-    assert mention.quote.count("[could not be read]") == 2
+    assert [file.unread for file in mention.attachments] == ["quote"] * 2
 
 
 async def test_what_is_too_large_missing_or_a_local_path_goes_by_name_alone(tmp_path):

@@ -1,14 +1,18 @@
 """The plugin without AstrBot: against a real `listen`, with a list standing in for the chat."""
 
 import asyncio
+import json
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from astrbot_plugin_chaos import ledger as ledger_module
 from astrbot_plugin_chaos.courier import Courier
+from astrbot_plugin_chaos.events import take_notice
 from astrbot_plugin_chaos.ledger import Ledger, Progress
 from astrbot_plugin_chaos.messages import Chat, Mention, Reply
 from astrbot_plugin_chaos.options import Options
@@ -16,6 +20,7 @@ from astrbot_plugin_chaos.wording import notice
 from tests.support.installation import Installation
 from tests.support.plugin import Group, log, plugin, until
 from tests.support.service import Service, free_port
+from tests.support.standins.server import StandIn
 
 CHAT = Chat("qq", "10000", "group", "100")
 THREE_PARTS = Reply("r1", CHAT, "m1", "\n\n".join(letter * 80 for letter in "abc"), ("7",))
@@ -203,3 +208,113 @@ def test_the_ledger_forgets_old_mentions_and_old_sends(tmp_path, monkeypatch):
     ledger.trim()
     assert [ledger.progress(name).position for name in "abc"] == [0, 5, 5]
     assert ledger.notices(0) == ledger.spooled() == []
+
+
+async def tell(relay, kind, role="member", **fields):
+    async def call(*_, **__):
+        return {"role": role} if role else None
+
+    await take_notice({"notice_type": kind, "self_id": 10000, "group_id": 100, **fields}, relay, call)
+
+
+OWN_BAN = {"sub_type": "ban", "user_id": 10000, "duration": 600}
+WHOLE_BAN = {"sub_type": "ban", "user_id": 0, "duration": -1}
+
+
+@pytest.mark.parametrize(
+    ("notices", "is_muted"),
+    [
+        ([OWN_BAN], True),
+        ([OWN_BAN | {"role": "admin"}], True),
+        ([OWN_BAN | {"duration": 1e-9}], False),
+        ([OWN_BAN | {"user_id": 7}], False),
+        ([OWN_BAN | {"group_id": 200}], False),
+        ([OWN_BAN | {"self_id": 7, "user_id": 7}], False),
+        ([OWN_BAN, OWN_BAN | {"sub_type": "lift_ban", "duration": 0}], False),
+        ([WHOLE_BAN], True),
+        ([WHOLE_BAN | {"duration": 0}], True),
+        ([WHOLE_BAN | {"role": None}], True),
+        ([WHOLE_BAN | {"role": "admin"}], False),
+        ([WHOLE_BAN | {"role": "owner"}], False),
+        ([WHOLE_BAN, WHOLE_BAN | {"sub_type": "lift_ban"}], False),
+        ([OWN_BAN, WHOLE_BAN, WHOLE_BAN | {"sub_type": "lift_ban"}], True),
+    ],
+)
+async def test_nothing_is_sent_into_a_mute_even_after_a_restart(tmp_path, nowhere, notices, is_muted):
+    group = Group()
+    async with plugin(tmp_path, group, nowhere) as relay:
+        for fields in notices:
+            await tell(relay, "group_ban", **fields)
+    assert (await deliver(tmp_path, group), len(group.seen)) == (("later", 0) if is_muted else ("sent", 3))
+
+
+async def test_a_mute_whose_end_was_missed_gets_one_trial_now_and_then(tmp_path, nowhere, monkeypatch):
+    group, clock = Group("refused", "refused"), [time.time()]
+    async with plugin(tmp_path, group, nowhere) as relay:
+        await tell(relay, "group_ban", **WHOLE_BAN)
+    monkeypatch.setattr(ledger_module, "time", SimpleNamespace(time=lambda: clock[0]))
+    for left in (["refused"], []):
+        clock[0] += ledger_module.MUTE_TRIAL_SECONDS + 60
+        assert [await deliver(tmp_path, group) for _ in range(3)] == ["later"] * 3
+        assert (group.outcomes, group.seen) == (left, [])
+    clock[0] += ledger_module.MUTE_TRIAL_SECONDS + 60
+    assert await deliver(tmp_path, group) == "sent"
+    assert [part.quoted for part in group.seen] == ["m1", "", ""]
+
+
+async def test_in_a_mute_a_refusal_waits_and_a_word_about_a_delay_is_dropped(tmp_path, service):
+    group = Group()
+    async with plugin(tmp_path, group, service.url, token="wrong", late_seconds=0) as relay:
+        await tell(relay, "group_ban", **OWN_BAN)
+        await relay.accept(mention("muted-old", age=3600))
+        with closing(sqlite3.connect(tmp_path / "ledger.db")) as ledger:
+            await until(lambda: ledger.execute("SELECT 1 FROM mentions WHERE overdue AND notice IS NULL").fetchall())
+    async with plugin(tmp_path, group, service.url) as relay:
+        with closing(sqlite3.connect(tmp_path / "ledger.db")) as ledger:
+            await until(lambda: ledger.execute("SELECT 1 FROM mentions WHERE notice = 'stale'").fetchall())
+        assert not group.seen
+        await tell(relay, "group_ban", **OWN_BAN | {"sub_type": "lift_ban"})
+        await until(lambda: group.seen)
+    assert group.texts == [notice("stale", "en")]
+
+
+class Recorder(StandIn):
+    """A bridge that keeps what is posted to it. It answers each recall as the next of `statuses` says."""
+
+    def __init__(self, *statuses):
+        self.statuses, self.posted = list(statuses), []
+
+    def serve(self, exchange):
+        if exchange.command != "POST":
+            return exchange.answer(503, {})
+        self.posted.append((exchange.path, json.loads(exchange.body)))
+        return exchange.answer(self.statuses.pop(0) if exchange.path == "/v1/recalls" else 202, {"status": "queued"})
+
+
+@pytest.mark.parametrize("last", [202, 404], ids=["taken", "an earlier release"])
+async def test_a_recall_drops_its_waiting_mention_and_outlives_an_outage_and_a_restart(tmp_path, nowhere, last):
+    async with plugin(tmp_path, Group(), nowhere) as relay:
+        await relay.accept(mention("1", "recalled-words"))
+        await tell(relay, "group_recall", message_id=1, user_id=1)
+        await tell(relay, "friend_recall", message_id=2, user_id=7)
+        await tell(relay, "group_recall", message_id=3, user_id=3)
+        await relay.accept(mention("3", "recalled-words that their recall overtook"))
+        await relay.accept(mention("4"))
+    assert b"recalled-words" not in b"".join(path.read_bytes() for path in tmp_path.glob("ledger.db*"))
+    with Recorder(503, 202, 202, last) as bridge:
+        async with plugin(tmp_path, Group(), bridge.url):
+            await until(lambda: len(bridge.posted) >= 5)
+    paths = [(path.removeprefix("/v1/"), body["message_id"]) for path, body in bridge.posted]
+    assert paths == [*(("recalls", each) for each in "1123"), ("messages", "4")]
+    direct = {"platform": "qq", "account": "10000", "chat_type": "direct", "chat_id": "7", "message_id": "2"}
+    assert bridge.posted[2][1] == direct
+
+
+async def test_a_reply_that_was_held_at_a_recall_goes_only_if_chaos_offers_it_again(tmp_path):
+    group, held = Group(), replace(THREE_PARTS, received=1)
+    with closing(Ledger(tmp_path / "ledger.db")) as ledger:
+        ledger.recall(CHAT.key("m1"))
+        assert await deliver(tmp_path, group, held) == "later"
+        ledger.passed_on(*ledger.recalls())
+    assert (await deliver(tmp_path, group, held), group.seen) == ("later", [])
+    assert await deliver(tmp_path, group, replace(held, received=time.time())) == "sent"
