@@ -1,8 +1,10 @@
 """From a OneBot client to a real `listen` and back: directly, and through the real AstrBot and the plugin."""
 
 import json
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +12,7 @@ from astrbot_plugin_chaos.wording import notice
 from tests.support.astrbot import LATE_SECONDS
 from tests.support.console import Client, tiles
 from tests.support.onebot import PNG, answers, hold_model, question, settled, states
+from tests.support.qq_content import CARDS, GESTURES, SHARED, UNREAD
 from tests.support.service import eventually
 from tests.support.standins.chats import BOT, at, quoted_by, segment, text, words_of
 from tests.support.standins.model import finishes, message_of
@@ -133,6 +136,74 @@ def test_quotes_forwards_files_and_images_reach_chaos(live):
     told = " ".join(chats.replies_to(asked))
     assert "gone.log" in told
     assert "data:image/png;base64,iVBOR" in seen
+
+
+def test_a_card_is_read_a_sticker_is_not_and_voice_is_answered_in_chinese(live):
+    chats = live.chats
+    card = chats.say(130, 2, CARDS["page"][0])
+    asked = chats.say(130, 1, segment("reply", id=str(card)), at(BOT), text(question(1)), GESTURES["mface"])
+    assert chats.answer_to(asked) == f"About: {question(1)}"
+    assert SHARED in live.model.requests[-1]["messages"][1]["content"]
+    voice = chats.say(131, 2, UNREAD["voice"][0])
+    assert chats.answer_to(chats.say(131, 1, segment("reply", id=str(voice)), at(BOT))).startswith("我听不了语音")
+
+
+def test_a_malformed_or_unknown_segment_is_announced_and_the_rest_is_answered(live):
+    names = ("null", "no type", "data that is no object", "flashtransfer")
+    asked = live.chats.ask(132, 1, question(1), *(UNREAD[name][0] for name in names))
+    first, second = live.chats.answer_to(asked).splitlines()
+    assert (first, "cannot open" in second) == (f"About: {question(1)}", True)
+
+
+def notify(live, kind, **fields):
+    live.chats.deliver({"post_type": "notice", "notice_type": kind, "self_id": BOT, "time": int(time.time()), **fields})
+
+
+def plugin_rows(live, sql):
+    with closing(sqlite3.connect(live.astrbot.folder / "data/plugin_data/astrbot_plugin_chaos/ledger.db")) as ledger:
+        return ledger.execute(sql).fetchall()
+
+
+@only_astrbot
+@pytest.mark.parametrize(("group", "muted", "seconds"), [(133, BOT, 600), (134, 0, -1)], ids=["account", "group"])
+def test_a_muted_account_tries_no_send_and_each_reply_follows_once_the_mute_ends(live, group, muted, seconds):
+    chats, tries = live.chats, []
+    chats.on_send = lambda send: tries.append(send.get("group_id")) or "sent"
+    notify(live, "group_ban", sub_type="ban", group_id=group, user_id=muted, duration=seconds)
+    asked = [chats.ask(group, user, question(user)) for user in range(1, 6)]
+    eventually(lambda: len(states(live.service, group)) == 5)
+    # A whole round trip in another group, so that the plugin has been offered the first of them.
+    chats.answer_to(chats.ask(group + 1000, 1, question(1)))
+    assert group not in tries
+    notify(live, "group_ban", sub_type="lift_ban", group_id=group, user_id=muted, duration=0)
+    assert settled(live.service, group, 5) == ["sent"] * 5
+    assert [len(answers(chats, message_id)) for message_id in asked] == [1] * 5
+
+
+@only_astrbot
+@pytest.mark.parametrize("group", [135, None], ids=["group", "direct"])
+def test_a_message_recalled_while_the_model_works_is_not_posted_back(live, group):
+    chats, before = live.chats, len(live.chats.sends)
+    release, held = hold_model(live.model)
+    asked = chats.say(group, 135, *[at(BOT)] * bool(group), text("How do I export the quotes of Globex?"))
+    eventually(lambda: held)
+    where = {"group_id": group, "operator_id": 135} if group else {}
+    notify(live, "group_recall" if group else "friend_recall", user_id=135, message_id=asked, **where)
+    eventually(lambda: plugin_rows(live, f"SELECT 1 FROM recalls WHERE passed_on AND key LIKE '%\"{asked}\"]'"))
+    release.set()
+    after = chats.say(group, 135, *[at(BOT)] * bool(group), text(question(2)))
+    chats.answer_to(after)
+    # AstrBot's own model would have posted an error, had the notice woken it.
+    there = (send for send in chats.sends[before:] if int(send.get("group_id") or send["user_id"]) == 135)
+    assert set(map(quoted_by, there)) == {after}
+
+
+@only_astrbot
+def test_a_notice_still_reaches_astrbots_other_plugins(live):
+    notify(live, "group_recall", group_id=136, user_id=1, operator_id=1, message_id=136136)
+    notify(live, "group_ban", sub_type="lift_ban", group_id=136, user_id=BOT, duration=0)
+    notify(live, "group_ban", sub_type="ban", group_id=136, user_id=BOT, duration="unheard of")
+    eventually(lambda: live.astrbot.log.count("another plugin heard a notice in 136") == 3)
 
 
 def test_a_long_reply_goes_out_in_order_as_plain_text(live):

@@ -24,10 +24,32 @@ Route.SCHEME, Route.DOMAIN, Token.update_access_token = "http", "127.0.0.1:{port
 class Loopback(Star):
     pass
 """
+_DISCORD_TO_LOOPBACK = """
+from astrbot.api.star import Star
+from discord.http import Route
+
+Route.API_BASE_URL = "http://127.0.0.1:{port}"
+
+class Loopback(Star):
+    pass
+"""
+_LISTENER = """
+from astrbot.api import logger
+from astrbot.api.event import filter
+from astrbot.api.star import Star
+
+class Listener(Star):
+    @filter.platform_adapter_type(filter.PlatformAdapterType.AIOCQHTTP)
+    async def hear(self, event):
+        if event.message_obj.raw_message["post_type"] == "notice":
+            logger.info(f"another plugin heard a notice in {event.get_group_id()}")
+"""
 
 
 class AstrBot:
     """Its own model is left on, with no provider: whatever wakes it posts an error, which the tests would see."""
+
+    other_plugin = _LISTENER
 
     def __init__(self, folder, chats):
         self.folder, self.chats = folder, chats
@@ -44,6 +66,9 @@ class AstrBot:
         (folder / "data/cmd_config.json").write_text(json.dumps(config))
         plugin = {"pause_seconds": 0.05, "direct_messages": True}
         (folder / "data/config/astrbot_plugin_chaos_config.json").write_text(json.dumps(plugin))
+        (other := folder / "data/plugins/other").mkdir(parents=True)
+        (other / "main.py").write_text(self.other_plugin.replace("{port}", str(chats.port)))
+        (other / "metadata.yaml").write_text("name: other\ndesc: For tests\nversion: v1\nauthor: Chaos\n")
 
     def platforms(self):
         chats = self.chats
@@ -100,15 +125,24 @@ class WeComAstrBot(AstrBot):
 class OfficialAstrBot(AstrBot):
     """With the `qq_official` adapter alone. `chats` is the stand-in for QQ's API."""
 
-    def __init__(self, folder, chats):
-        super().__init__(folder, chats)
-        (plugin := folder / "data/plugins/loopback").mkdir(parents=True)
-        (plugin / "main.py").write_text(_TO_LOOPBACK.format(port=chats.port))
-        (plugin / "metadata.yaml").write_text("name: loopback\ndesc: For tests\nversion: v1\nauthor: Chaos\n")
+    other_plugin = _TO_LOOPBACK
 
     def platforms(self):
         account = {"appid": "1", "secret": "secret", "enable_group_c2c": True, "enable_guild_direct_message": True}
         return [{"id": "my-bot", "type": "qq_official", "enable": True, **account}]
+
+    def sockets(self):
+        return [self.chats.socket]
+
+
+class DiscordAstrBot(AstrBot):
+    """With the `discord` adapter alone. `chats` is the stand-in for Discord."""
+
+    other_plugin = _DISCORD_TO_LOOPBACK
+
+    def platforms(self):
+        account = {"discord_token": "token", "discord_command_register": False}
+        return [{"id": "my-discord", "type": "discord", "enable": True, **account}]
 
     def sockets(self):
         return [self.chats.socket]
