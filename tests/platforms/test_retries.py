@@ -91,5 +91,5 @@ async def test_a_onebot_message_waits_for_room_unless_stale_or_too_many(
 ):
     monkeypatch.setattr("chaos.platforms.onebot.reception.MOST_HELD", most_held)
     inbox = Mock(admit=AsyncMock(side_effect=[sqlite3.OperationalError, "full", "queued"]))
-    reception = Reception(Mock(message_max_age_seconds=max_age), inbox, None, None, None)
+    reception = Reception(Mock(settings=Mock(message_max_age_seconds=max_age), inbox=inbox), None)
     assert (await reception._admit(Mock()), pauses) == outcome

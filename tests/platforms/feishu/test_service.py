@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.feishu_world import REPORT, World
+from tests.support.feishu_world import REPORT, TITLE, World
 from tests.support.standins.feishu import BOT, envelope
 from tests.support.standins.feishu.messages import APP_ID
 from tests.support.standins.model import calls, finishes, message_of
@@ -338,7 +338,7 @@ def test_a_recall_takes_the_words_and_the_buttons_off_its_card(world, feishu):
     assert (card.buttons, TITLE in card.text) == ({}, False)
 
 
-@pytest.mark.parametrize("code", [230006, 99991672])
+@pytest.mark.parametrize("code", [230006, 11232])
 def test_a_refusal_about_the_app_is_tried_again(world, feishu, code):
     feishu.will("reply", code, code)  # The post, and then the plain text.
     assert (len(answer_to(world, "Mended.")), last_send(world)) == (1, "sent")

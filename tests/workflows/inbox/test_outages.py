@@ -180,3 +180,13 @@ async def test_after_days_only_the_latest_notice_of_a_conversation_is_sent(chaos
     app.outbox.add(Outgoing(to, "answer", "new"))
     assert [item.text for item in await app.outbox.lease("qq", 0)] == ["fixed", "new"]
     assert Deliveries(app.database).counts() == {"abandoned": 122, "leased": 2}
+
+
+async def test_a_message_over_the_limit_is_explained_once_wherever_chaos_may_speak(chaos):
+    app = chaos.app(ALLOWED_CHATS="qq:100", MAINTAINERS_CHAT="qq:900")
+    async with app.triage(app.repo_path) as triage:
+        inbox = orchestrator_for(app, triage, watching(app, triage))
+        for said in [message("word " * 50_000, chat=chat) for chat in ("100", "900", "200")] * 2:
+            assert await inbox.admit(said) == "refused"
+    told = [(item.to.chat.id, "250,000 characters" in item.text) for item in await app.outbox.lease("qq", 0)]
+    assert told == [("100", True), ("900", True)]
