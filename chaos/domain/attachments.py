@@ -39,14 +39,13 @@ def read_attachment(name: str, data: bytes | None) -> Attachment:
 
 
 def _unpacked(name: str, data: bytes) -> Attachment:
-    """Several texts each stand under their name. A last line names the members that were left out."""
+    """Several texts each stand under their name."""
     read = [(path, _text(content)) for path, content in unpack(name, data)]
     texts = [(path, text.strip("\n")) for path, text in read if text and not text.isspace()]
-    left_out = [path for path, text in read if text is None]
     if not texts:
         return Attachment(name, "unreadable")
-    gap = f"\n\n[…] {clip_between_words(', '.join(left_out), 300)}" if left_out else ""
-    return Attachment(name, "text", _joined(texts, MAX_MESSAGE_CHARACTERS - len(gap)) + gap)
+    left_out = clip_between_words(", ".join(path for path, text in read if text is None), 200)
+    return Attachment(name, "text", _joined(texts, MAX_MESSAGE_CHARACTERS), left_out=left_out)
 
 
 def _joined(texts: list[tuple[str, str]], room: int) -> str:

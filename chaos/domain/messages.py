@@ -66,6 +66,8 @@ class Attachment:
     """Set when it is unreadable for a reason other than a file's type or size."""
     is_own: bool = True
     """False when it came with a quote or a forward that the sender is not known to have posted."""
+    left_out: str = ""
+    """The names of an archive's members that were not read."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,10 @@ class Message:
             context=clean(self.context),
             attachments=tuple(
                 replace(
-                    file, name=clean(file.name), content=clean(file.content) if file.kind == "text" else file.content
+                    file,
+                    name=clean(file.name),
+                    content=clean(file.content) if file.kind == "text" else file.content,
+                    left_out=clean(file.left_out),
                 )
                 for file in self.attachments
             ),

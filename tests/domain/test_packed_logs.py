@@ -37,7 +37,8 @@ each_packer = pytest.mark.parametrize("pack", PACKERS.values(), ids=PACKERS)
 def read(data, name="debug"):
     attachment = read_attachment(name, data)
     assert attachment.kind in ("text", "unreadable")
-    return attachment.content if attachment.kind == "text" else None
+    left_out = attachment.left_out and f"\n\n[…] {attachment.left_out}"
+    return attachment.content + left_out if attachment.kind == "text" else None
 
 
 @each_packer

@@ -97,7 +97,8 @@ class Bridge:
 
     async def _post_message(self, request: web.Request) -> web.Response:
         body = await request.read()
-        message = parse_message(body) if len(body) < SMALL_BODY_BYTES else await asyncio.to_thread(parse_message, body)
+        is_quick = len(body) < SMALL_BODY_BYTES and b'"data"' not in body  # A small archive may unpack into much.
+        message = parse_message(body) if is_quick else await asyncio.to_thread(parse_message, body)
         status = await self._inbox.admit(message)
         if status == "full":
             return _refuse(429, "Too many messages are waiting. Try again later.")

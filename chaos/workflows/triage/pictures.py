@@ -88,4 +88,5 @@ def unreadable_notes(message: Message, wording: Wording, language: Language) -> 
     notes = [wording.say(language, f"unfetched_{reason}") for reason in reasons]
     if names := [file.name for file in files if not file.unfetched]:
         notes.append(wording.say(language, "cannot_read_files", names=names))
-    return notes
+    partly_read = (file for file in message.attachments if file.left_out)
+    return notes + [wording.say(language, "members_left_out", file=file) for file in partly_read]

@@ -45,7 +45,7 @@ def test_no_key_of_an_archive_is_shown_or_stored(qq):
     private_key = "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n-----END PRIVATE KEY-----\n"
     files = {"app.log": LOG + f"using {KEY}\n".encode(), ".env": "DB=marmalade", "notes.txt": private_key}
     told = told_about(qq, 710, "debug.tar.gz", tarred(files))
-    eventually(lambda: "[…] .env" in told())
+    eventually(lambda: "debug.tar.gz 里的 .env 我没有读" in told() and "using" in told())
     everything = told().encode() + qq.service.chaos.stored_bytes()
     assert "using [secret]" in told()
     assert not any(secret.encode() in everything for secret in (KEY, "marmalade", "MIIEvQ"))
