@@ -8,10 +8,12 @@ from typing import Any, Literal
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from chaos.domain.bounded_json import parse_json
+from chaos.domain.messages import Unfetched
 from chaos.domain.text import mention_of
 
 FORWARD = "merge_forward"
 
+_UNFETCHED: dict[str, Unfetched] = {"audio": "voice", "media": "video"}
 _MENTION = re.compile(r"""@_user_\d+|@_all\b|<at (?:user_)?id=["']?([@\w-]+)["']?>[^<]{0,100}</at>""", re.ASCII)
 _IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\((img_[\w-]+)\)")
 
@@ -34,6 +36,7 @@ class File:
     type: Literal["image", "file"]
     key: str
     """Empty for what is not worth fetching, such as a video."""
+    unfetched: Unfetched | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def _read(kind: str, body: Any) -> Content:
             return Content("", (_file(body),))
         case "interactive":
             return Content("\n".join(_card_texts(body)))
-    return Content("", (File(str(body.get("file_name") or kind), "file", ""),))
+    return Content("", (File(str(body.get("file_name") or kind), "file", "", _UNFETCHED.get(kind, "unsupported")),))
 
 
 def _image(key: object) -> File:
@@ -113,7 +116,7 @@ def _node(node: Any, files: list[File]) -> str:
         case "file":
             files.append(_file(node))
         case "media":
-            files.append(File(str(node.get("file_name") or "video"), "file", ""))
+            files.append(File(str(node.get("file_name") or "video"), "file", "", "video"))
     return text
 
 

@@ -79,7 +79,7 @@ class Received(BaseModel):
             text=content.text,
             sent_at=said.create_time / 1000,
             thread="" if direct else said.root_id or said.message_id,
-            attachments=tuple(Attachment(file.name, "unreadable") for file in files),
+            attachments=tuple(Attachment(file.name, "unreadable", unfetched=file.unfetched) for file in files),
             references="" if references == References() else references.model_dump_json(exclude_defaults=True),
             mentioned=mentioned,
         )

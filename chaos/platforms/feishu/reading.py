@@ -134,7 +134,7 @@ class Reading:
         files = files[: max(MAX_ATTACHMENTS - first, 0)]
         is_own = item.sender == self._message.sender_id
         for file in files:
-            why: Unfetched | None = "forwarded" if is_forwarded and file.key else None
+            why: Unfetched | None = "forwarded" if is_forwarded and file.key else file.unfetched
             self._attachments.append(Attachment(file.name, "unreadable", unfetched=why, is_own=is_own))
         if not is_forwarded:
             downloads = (self._download(place, item.message_id, file) for place, file in enumerate(files, first))

@@ -126,7 +126,7 @@ def test_a_quoted_card_gives_its_words_without_its_buttons():
 
 def test_a_video_is_named_and_not_fetched():
     video = '{"file_key": "file_1", "file_name": "crash.mp4"}'
-    assert read_content("media", video, [], {BOT}).files == (File("crash.mp4", "file", ""),)
+    assert read_content("media", video, [], {BOT}).files == (File("crash.mp4", "file", "", "video"),)
 
 
 @given(st.sampled_from(["text", "post", "image", "file", "interactive", "audio"]), JSON)

@@ -414,6 +414,11 @@ def test_a_failed_download_is_blamed_neither_on_the_file_nor_on_a_guess(world, f
     assert "add it and publish" not in world.service.log
 
 
+def test_a_quoted_voice_message_is_asked_for_in_writing(feishu):
+    voice = feishu.write({"file_key": "file_1", "duration": 2000}, "audio")
+    assert feishu.answer(feishu.mention("", quote=voice)).text == "我听不了语音，麻烦打字告诉我。"
+
+
 def test_a_picture_inside_a_forward_is_asked_for_by_itself(feishu):
     forward = feishu.write({}, "merge_forward", forwarded=[feishu.write({"image_key": "img_1"}, "image")])
     assert "inside a merged forward" in feishu.answer(feishu.mention("what is this?", quote=forward)).text
