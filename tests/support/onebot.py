@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from tests.support.installation import Installation
+from tests.support.installation import ROOT, Installation
 from tests.support.service import Service, eventually
 from tests.support.standins.chats import Chats
 from tests.support.standins.github import FakeGitHub
@@ -15,15 +15,17 @@ from tests.support.standins.model import FakeModel, echo
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+_EVENTS = map(json.loads, (ROOT / "tests/data/cases/qq_events.jsonl").read_text(encoding="utf-8").splitlines())
+QQ_EVENTS = {case["kind"]: case for case in _EVENTS}
 
 
 @contextmanager
-def over_onebot(folder, is_forward=False, **settings):
+def over_onebot(folder, is_forward=False, running_as=Service, **settings):
     chaos = Installation(folder)
     with FakeModel() as model, FakeGitHub() as github, Chats(is_forward, 0.1, 0.05) as chats:
         model.default = echo
         chaos.settings.update(model.settings | github.settings)
-        with Service(chaos, **chats.settings | settings) as service:
+        with running_as(chaos, **chats.settings | settings) as service:
             eventually(lambda: chats.socket)
             yield SimpleNamespace(model=model, github=github, chats=chats, service=service)
 

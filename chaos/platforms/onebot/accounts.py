@@ -15,14 +15,13 @@ RECONNECT_SECONDS = 40
 class Accounts:
     def __init__(self, online: set[str]) -> None:
         self._links: dict[str, Link] = {}
-        self._signed_out: set[str] = set()
         self._expected_by = time.monotonic() + RECONNECT_SECONDS
         self.online = online
         """Those that can send now. It is always the same set, so others may keep it."""
 
     @property
     def is_any_signed_out(self) -> bool:
-        return bool(self._signed_out)
+        return self._links.keys() != self.online
 
     def __contains__(self, account: str) -> bool:
         return account in self._links
@@ -39,14 +38,12 @@ class Accounts:
     def join(self, account: str, link: Link) -> None:
         """The link replaces any other. An implementation may connect again while its old socket still seems open."""
         self._links[account] = link
-        self._signed_out.discard(account)
         self.online.add(account)
         log.info("a QQ account is connected", extra={"account": account})
 
     def leave(self, link: Link) -> None:
         for account in [account for account, its_link in self._links.items() if its_link is link]:
             del self._links[account]
-            self._signed_out.discard(account)
             self.online.discard(account)
             self._expected_by = time.monotonic() + RECONNECT_SECONDS
             log.warning("a QQ account is disconnected", extra={"account": account})
@@ -55,7 +52,6 @@ class Accounts:
         """Record the status that the implementation gives. True when the account has come back."""
         if account not in self._links or is_online == (account in self.online):
             return False
-        self._signed_out ^= {account}
         self.online ^= {account}
         if not is_online:
             log.error("a QQ account is offline. Sign it in again.", extra={"account": account})

@@ -18,6 +18,7 @@ from chaos.platforms.onebot.accounts import Accounts
 from chaos.platforms.onebot.delivery import Sender
 from chaos.platforms.onebot.history import History
 from chaos.platforms.onebot.link import Json, Link
+from chaos.platforms.onebot.notices import NOTICE, NOTICE_TYPES, Ban, Recall
 from chaos.platforms.onebot.reading import Reading
 from chaos.platforms.onebot.reception import Reception
 from chaos.platforms.onebot.segments import MessageEvent
@@ -107,10 +108,15 @@ class OneBot:
     def _dispatch(self, event: Json, link: Link) -> None:
         account = str(event.get("self_id"))
         self._join(account, link)  # A forward socket has no header, so its first event names the account.
-        if event["post_type"] == "message":
-            self._receive(event, link)
-        else:
-            self._note_status(account, link, event.get("status"))
+        try:
+            if event["post_type"] == "message":
+                self._receive(MessageEvent.model_validate(event), link)
+            elif event.get("notice_type") in NOTICE_TYPES:
+                self._heed(NOTICE.validate_python(event))
+            else:
+                self._note_status(account, link, event.get("status"))
+        except ValueError:  # Its text would quote the message.
+            log.warning("a malformed OneBot event was ignored")
 
     async def _keep_asking_status(self, account: str, link: Link) -> None:
         """The first heartbeat may be far off, and an operator can turn them off."""
@@ -129,12 +135,16 @@ class OneBot:
         if is_current and isinstance(is_online, bool) and self.accounts.report(account, is_online):
             self._catch_up(account, link)
 
-    def _receive(self, body: Json, link: Link) -> None:
-        try:
-            event = MessageEvent.model_validate(body)
-        except ValueError:  # Its text would quote the message.
-            log.warning("a malformed OneBot event was ignored")
+    def _heed(self, notice: Ban | Recall) -> None:
+        chat = notice.chat
+        if chat.account not in self.accounts or (chat.type == "group" and not self._reception.reads(chat)):
             return
+        if isinstance(notice, Ban):
+            self._start(self._histories[chat.account].mutes.hear(notice))
+        else:
+            self._start(self._reception.recall(chat, notice.message_id))
+
+    def _receive(self, event: MessageEvent, link: Link) -> None:
         if (account := event.self_id) not in self.accounts:
             return
         if account not in self.accounts.online and self._reception.is_for_chaos(event):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from chaos.domain.messages import Chat
-from chaos.domain.outgoing import Delivery, Outgoing
+from chaos.domain.outgoing import Later, Outgoing, Settlement
 from chaos.platforms.onebot.doubts import Finding, fingerprint, look_for
 from chaos.platforms.onebot.history import History
 from chaos.platforms.onebot.link import Json, Outcome
@@ -26,11 +26,14 @@ REFUSALS_WITH_QUOTE = 2
 """The quote itself may be what is refused, when its message is old or was recalled."""
 MOST_MISSES = 5
 """After that many, the history may be at fault, and each further send would be a repeat."""
+MUTED = Later(2)
+"""How soon a reply is looked at again. That costs no call to QQ."""
 
 
 class Sender:
     def __init__(self, host: Host, current: Callable[[str], History | None]) -> None:
         self._record = partial(record, host.database)
+        self._outbox = host.outbox
         self._progress = Notes(host.database).progress
         self._doubts = Notes(host.database).doubts
         self._pause = host.settings.onebot_pause_seconds
@@ -45,7 +48,7 @@ class Sender:
     def forget(self, item: Outgoing) -> None:
         self._progress.drop(item.id)
 
-    async def deliver(self, item: Outgoing) -> Delivery:
+    async def deliver(self, item: Outgoing) -> Settlement | Later:
         """Send what is left of an item."""
         if not await self._end_doubt(item.to.chat):
             return "failed"
@@ -63,22 +66,34 @@ class Sender:
                 return "failed"
             progress = self._progress.get(item.id) or progress
             if progress.position < end:
-                return "failed"
+                return self._obstacle(item) or "failed"
         return "unknown" if progress.in_doubt else "sent"
 
+    def _obstacle(self, item: Outgoing) -> Settlement | Later | None:
+        """What becomes of an item that may not be sent now. It is no longer unsettled once its message is recalled."""
+        if not self._outbox.is_unsettled(item.id):
+            return "abandoned"
+        history = self._current(item.to.chat.account)
+        return MUTED if history and history.mutes.holds(item.to.chat) else None
+
     async def _send(self, item: Outgoing, part: str, progress: Progress, end: int) -> None:
-        """Send one part, unless the account is offline. The item's progress and the chat's doubt say how it ended."""
+        """Send one part, if it may be sent now. The item's progress and the chat's doubt say how it ended."""
         chat = item.to.chat
         while history := self._current(chat.account):
             await history.catch_up(chat)  # A confirmation from a gap must arrive before a draft that it has not seen.
             async with self._turns[chat.account]:  # So a client that hangs gets one send, and the others wait here.
                 if history is not self._current(chat.account) or not await history.link.has_read_every_send():
                     continue
+                if self._obstacle(item):
+                    return
                 doubt = Doubt(item.id, progress, end, fingerprint(part), tuple(history.latest_ids[chat]))
                 await self._record(partial(self._begin, chat, doubt))
             outcome, message_id = await history.link.send(*_call(item, part, progress))
             if outcome == "sent":
                 (self._current(chat.account) or history).latest_ids[chat].append(message_id)
+                history.mutes.note_sent(chat)
+            elif outcome != "unanswered" and await history.mutes.explain(chat, outcome == "muted"):
+                outcome = "unknown" if outcome == "unknown" else "muted"
             else:
                 log.warning("QQ did not confirm a message", extra={"item": item.id, "outcome": outcome})
             await self._record(partial(self._note_outcome, chat, doubt, outcome))
@@ -99,12 +114,12 @@ class Sender:
         self._doubts.write(chat.key, doubt)
 
     def _note_outcome(self, chat: Chat, doubt: Doubt, outcome: Outcome) -> None:
-        """Any error counts as a refusal towards leaving the quote off."""
+        """Any error but a mute counts as a refusal towards leaving the quote off."""
         counted = replace(doubt.before, refusals=doubt.before.refusals + 1)
         if outcome == "sent":
             self._conclude(chat, doubt, "posted")
-        elif outcome == "refused":
-            self._progress.write(doubt.item, counted)
+        elif outcome in ("muted", "refused"):
+            self._progress.write(doubt.item, doubt.before if outcome == "muted" else counted)
             self._doubts.drop(chat.key)
         elif outcome == "unknown":
             self._doubts.write(chat.key, replace(doubt, before=counted))

@@ -13,6 +13,7 @@ from typing import Literal
 
 from chaos.domain.messages import Chat
 from chaos.platforms.onebot.history import History
+from chaos.platforms.onebot.pages import read_back
 from chaos.platforms.onebot.segments import MessageEvent
 from chaos.store.notes import Doubt
 
@@ -33,10 +34,14 @@ def fingerprint(text: str) -> str:
 
 async def look_for(doubt: Doubt, chat: Chat, current: Callable[[], History | None]) -> Finding | None:
     """None when the account is offline, so that it must be looked for later."""
+
+    def reaches_the_send(events: Sequence[MessageEvent]) -> bool:
+        return not doubt.earlier_ids or any(event.message_id in doubt.earlier_ids for event in events)
+
     pauses, failing_since = list(PAUSES), 0.0
     while history := current():
         await history.catch_up(chat)
-        if events := await history.read(chat):
+        if events := await read_back(history.link, chat, reaches_the_send):
             finding, failing_since = find(doubt, chat, events), 0
             if finding == "posted" or not pauses:
                 history.latest_ids[chat].extend(event.message_id for event in events)

@@ -1,22 +1,23 @@
 """Catch up with a chat after a gap. No implementation keeps events for a client that is away."""
 
 import asyncio
+import logging
 import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
 from chaos.domain.messages import Chat
 from chaos.platforms.onebot.link import Link
+from chaos.platforms.onebot.mutes import Mutes
+from chaos.platforms.onebot.pages import MOST_MESSAGES, Listed, read_back
 from chaos.platforms.onebot.reception import Reception
-from chaos.platforms.onebot.segments import PLATFORM, MessageEvent, as_number
+from chaos.platforms.onebot.segments import PLATFORM, MessageEvent
 from chaos.store.chats import Chats
 
-MESSAGES = 200
-"""Of each chat, in one call: the implementations do not agree on how to ask for a next page."""
-SECONDS = 15
-"""Longer than for other look-ups: NapCat resolves the quotes, forwards and pictures of each message."""
+log = logging.getLogger(__name__)
+
 KNOWN_GROUPS = 500
 AT_ONCE = 8
 LATEST_IDS = 30
@@ -29,6 +30,7 @@ class History:
 
     def __init__(self, chats: Chats, reception: Reception, start: Start, account: str, link: Link) -> None:
         self.link = link
+        self.mutes = Mutes(link)
         self.latest_ids: dict[Chat, deque[str]] = defaultdict(lambda: deque(maxlen=LATEST_IDS))
         """Of each chat's messages, the bot's own among them. They mark a moment in the history without a clock."""
         self._chats = chats
@@ -63,21 +65,6 @@ class History:
         """Return when a chat's missed mentions are in. It does not wait for the other chats."""
         await asyncio.wait([self._reading(chat)])
 
-    async def read(self, chat: Chat) -> list[MessageEvent]:
-        """A chat's latest messages, oldest first. There are none if the call fails."""
-        is_group = chat.type == "group"
-        action, target = ("get_group_msg_history", "group_id") if is_group else ("get_friend_msg_history", "user_id")
-        found = await self.link.look_up(action, SECONDS, **{target: as_number(chat.id), "count": MESSAGES})
-        messages = found.get("messages") if isinstance(found, dict) else None
-        where = {"self_id": chat.account, "message_type": chat.type, "group_id": chat.id}
-        events = []
-        for message in messages if isinstance(messages, list) else ():
-            with suppress(ValueError):
-                if isinstance(message, dict) and message.get("time"):
-                    events.append(MessageEvent.model_validate({**message, **where}))
-        # Times are whole seconds, so within one second only the order of the list tells what came first.
-        return events[::-1] if events and events[0].time > events[-1].time else events
-
     def _reading(self, chat: Chat) -> asyncio.Task[None]:
         if chat not in self._readings:
             self._held.setdefault(chat, [])
@@ -86,15 +73,30 @@ class History:
 
     async def _catch_up(self, chat: Chat) -> None:
         """A direct chat is not read: its messages may have other ids in the history, and would be answered twice."""
-        events = await self.read(chat) if chat.type == "group" and self._reception.serves(chat) else []
-        self.latest_ids[chat].extend(event.message_id for event in events)
+        is_read = chat.type == "group" and self._reception.serves(chat)
         try:
+            events = await read_back(self.link, chat, partial(self._is_enough, chat)) if is_read else []
+            self.latest_ids[chat].extend(event.message_id for event in events)
+            if len(events) >= MOST_MESSAGES and events[0].time > self._reception.answers_since(chat):
+                log.warning(
+                    "a gap was too long to read, so mentions may have been missed", extra={"chat": chat.address}
+                )
             missed = await self._reception.missed(chat, events)
         except sqlite3.Error:
             del self._readings[chat]  # The next message tries again.
             raise
         if taking := [self._start(self._reception.take(event)) for event in (*missed, *self._held.pop(chat))]:
             await asyncio.wait(taking)
+
+    def _is_enough(self, chat: Chat, events: list[Listed]) -> bool:
+        """An older mention would not be answered. It still matters to an open draft, which it may have changed."""
+        if events[0].time > self._reception.answers_since(chat):
+            return False
+        return chat.key not in self._with_drafts or any(map(self._reception.is_known_mention, events))
+
+    @cached_property
+    def _with_drafts(self) -> set[str]:
+        return self._reception.chats_with_drafts()
 
     async def _groups(self) -> list[Chat]:
         """Those that the account lists, and those that have written to it: the list is empty just after a sign-in."""

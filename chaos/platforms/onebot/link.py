@@ -25,16 +25,16 @@ PING_SECONDS = 30
 LOOKUP_SECONDS = 5
 SEND_SECONDS = 30
 _WRONG_TOKEN = 1403
-_REFUSAL_CODES = 120, 400, 404, 1400, 1404
-"""QQ's code for a muted account, which Lagrange passes on, and the standard's codes for a bad call."""
-_REFUSAL_TEXT = re.compile(
-    r"被禁言|发送消息失败 \(code=|^EventChecker Failed(?!.*(?:网络|超时|(?i:time[d ]*out)))", re.DOTALL
-)
+_MUTED_CODE = 120
+"""QQ's code for a muted account, which Lagrange passes on."""
+_MUTED_TEXT = re.compile(r'被禁言|\(code=120\)|"result": 120\b')
+_BAD_CALL_CODES = 400, 404, 1400, 1404
+_REFUSAL_TEXT = re.compile(r"发送消息失败 \(code=|^EventChecker Failed(?!.*(?:网络|超时|(?i:time[d ]*out)))", re.DOTALL)
 """How LLOneBot and NapCat say that QQ said no. They give every other error the same code."""
 
 Json = dict[str, Any]
-Outcome = Literal["sent", "refused", "unknown", "unanswered"]
-"""Of one send. `refused` means that surely nothing was posted, and `unknown` is any other error."""
+Outcome = Literal["sent", "muted", "refused", "unknown", "unanswered"]
+"""Of one send. `muted` and `refused` mean that surely nothing was posted, and `unknown` is any other error."""
 
 
 class WrongTokenError(ChaosError):
@@ -126,7 +126,10 @@ def outcome_of(answer: Json) -> Outcome:
     """An error may follow a send that went out, so only a known refusal is one. Lagrange's `status` tells nothing."""
     if (code := answer.get("retcode")) == 0:
         return "sent"
-    return "refused" if code in _REFUSAL_CODES or _REFUSAL_TEXT.search(str(answer.get("message"))) else "unknown"
+    said = str(answer.get("message"))
+    if code == _MUTED_CODE or _MUTED_TEXT.search(said):
+        return "muted"
+    return "refused" if code in _BAD_CALL_CODES or _REFUSAL_TEXT.search(said) else "unknown"
 
 
 async def _parsed(data: str | bytes) -> Json | None:

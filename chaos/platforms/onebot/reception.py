@@ -11,8 +11,10 @@ from weakref import WeakValueDictionary
 from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, retry_if_result, stop_after_delay, wait_fixed
 
 from chaos.domain.messages import Chat, Message
+from chaos.domain.requests import State
 from chaos.platforms.onebot import content
 from chaos.platforms.onebot.accounts import Accounts
+from chaos.platforms.onebot.pages import Listed
 from chaos.platforms.onebot.segments import MessageEvent, as_number
 from chaos.platforms.protocol import Host
 from chaos.platforms.records import record
@@ -34,6 +36,7 @@ class Reception:
         self._accounts = accounts
         self._database = host.database
         self._outbox = host.outbox
+        self._ledger = host.ledger
         self._counters = Counters(host.database)
         self._unserved = Notes(host.database).unserved
         self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -43,18 +46,32 @@ class Reception:
     def serves(self, chat: Chat) -> bool:
         return self._inbox.serves(chat)
 
+    def reads(self, chat: Chat) -> bool:
+        return self._inbox.serves(chat) or self._inbox.shadows(chat)
+
+    def chats_with_drafts(self) -> set[str]:
+        return {request.origin.chat.key for request in self._ledger.in_states([State.OFFERED])}
+
+    def answers_since(self, chat: Chat) -> float:
+        return max(time.time() - self._settings.message_max_age_seconds, self._unserved.get(chat.key) or 0)
+
+    def is_known_mention(self, event: MessageEvent) -> bool:
+        return self.is_for_chaos(event) and self._counters.has_seen(content.overheard(event))
+
     def is_for_chaos(self, event: MessageEvent) -> bool:
         is_addressed = event.mentions_bot if event.chat.type == "group" else self._settings.onebot_direct_messages
         return is_addressed and event.user_id != event.self_id
 
-    async def missed(self, chat: Chat, history: list[MessageEvent]) -> list[MessageEvent]:
+    async def missed(self, chat: Chat, history: list[Listed]) -> list[Listed]:
         """The mentions of a gap that are still to be answered. An id is the same in the history as it was live."""
         if chat.type == "group" and not self.serves(chat):
             await record(self._database, lambda: self._unserved.write(chat.key, time.time()))
             return []
+        for event in history:
+            if event.is_blank and self._counters.has_seen(content.overheard(event)):
+                await self.recall(chat, event.message_id)
         mentions = [event for event in history if self.is_for_chaos(event)]
-        is_seen = [self._counters.has_seen(content.overheard(event)) for event in mentions]
-        since = max(time.time() - self._settings.message_max_age_seconds, self._unserved.get(chat.key) or 0)
+        is_seen, since = list(map(self.is_known_mention, mentions)), self.answers_since(chat)
         last_seen = max((place for place, seen in enumerate(is_seen) if seen), default=None)
         # The history must reach back to before the gap, and no mention in the gap may be too old to be taken.
         if last_seen is None or any(event.time <= since for event in mentions[last_seen + 1 :]):
@@ -63,6 +80,13 @@ class Reception:
         answered = {quoted for event in history if event.user_id == event.self_id for quoted in event.quoted_ids}
         unseen = (event for event, seen in zip(mentions, is_seen, strict=True) if not seen)
         return [event for event in unseen if event.time > since and event.message_id not in answered]
+
+    async def recall(self, chat: Chat, message_id: str) -> None:
+        await AsyncRetrying(
+            retry=retry_if_exception_type(sqlite3.OperationalError),
+            wait=wait_fixed(RETRY_SECONDS),
+            before_sleep=lambda _: log.warning("a recall could not be stored yet", extra={"chat": chat.address}),
+        )(self._inbox.recall, chat, message_id)
 
     async def take(self, event: MessageEvent) -> None:
         try:
@@ -98,8 +122,7 @@ class Reception:
         chat, sender, link = message.chat, message.sender_id, self._accounts.link(message.chat.account)
         if sender in self._accounts:
             return True
-        is_read = chat.type == "group" and (self._inbox.serves(chat) or self._inbox.shadows(chat))
-        if sender not in self._is_robot and link and is_read:
+        if sender not in self._is_robot and link and chat.type == "group" and self.reads(chat):
             where = {"group_id": as_number(chat.id), "user_id": as_number(sender)}
             member = await link.look_up("get_group_member_info", MEMBER_SECONDS, **where)
             if isinstance(member, dict):

@@ -189,11 +189,13 @@ def test_a_doubt_from_an_older_release_or_a_backup_is_not_sent_again(tmp_path):
 @pytest.mark.parametrize(
     ("code", "said", "outcome"),
     [
-        (1200, "当前处于被禁言状态", "refused"),
+        (1200, "当前处于被禁言状态", "muted"),
+        (1200, "发送消息失败 (code=120): ", "muted"),
         (1200, "发送消息失败 (code=46): ", "refused"),
-        (1200, 'EventChecker Failed: NTEvent EventRet:\n{"result": 120, "errMsg": ""}', "refused"),
+        (1200, 'EventChecker Failed: NTEvent EventRet:\n{"result": 120, "errMsg": ""}', "muted"),
+        (1200, 'EventChecker Failed: NTEvent EventRet:\n{"result": 1200, "errMsg": ""}', "refused"),
         (1400, "group_id is missing", "refused"),
-        (120, None, "refused"),
+        (120, None, "muted"),
         (1200, 'EventChecker Failed: NTEvent EventRet:\n{"result": -1, "errMsg": "网络连接异常!"}', "unknown"),
         (1200, "发送消息失败 (sequence=0)", "unknown"),
         (1200, "Disconnected", "unknown"),

@@ -86,6 +86,7 @@ def test_a_draft_is_shown_again_when_an_edit_may_have_been_missed(live, group, f
 def test_one_confirmation_is_enough_after_a_gap_in_which_nothing_was_missed(live):
     offered(live, 707)
     live.chats.hang_up()
+    live.chats.chatter(707, 40, age=3600)
     live.chats.dial()
     live.chats.ask(707, 707, "/issue")
     eventually(lambda: state_of(live, 707) == "issue_created")

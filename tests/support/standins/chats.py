@@ -4,14 +4,17 @@ import asyncio
 import itertools
 import threading
 import time
+from collections import Counter
 
 import aiohttp
 from aiohttp import web
 
 from tests.support.service import eventually, free_port
-from tests.support.standins.onebot import TOKEN, Account
+from tests.support.standins.onebot import NAPCAT, TOKEN, Account
 
 BOT = 10000
+EVERYONE = 0
+NAPCAT_IDS = 5000
 
 
 def at(user):
@@ -41,11 +44,17 @@ class Chats:
         self.is_forward, self.heartbeat_seconds, self.redial_seconds = is_forward, heartbeat_seconds, redial_seconds
         self.onebot_port, self.port = free_port(), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.account = Account(self, BOT)
+        self.account = Account(self, BOT, self.onebot_port)
+        self.second = None
+        """The same account's connection to a second Chaos."""
         self.accounts = {BOT: self.account}
         self.sends, self.satori_sends = [], []
         self.history, self.forwards, self.files = {}, {}, {}
-        self.robots = set()
+        self.robots, self.recalled, self.departed = set(), set(), set()
+        self.admins, self.muted_until = set(), Counter()
+        """By group and user."""
+        self.muted_sends = []
+        self.forgotten_ids, self._known_ids = set(), {}
         self.satori = None
         self.behave()
         self._ids = itertools.count(-3)
@@ -53,6 +62,7 @@ class Chats:
 
     def behave(self):
         """End every fault and oddity."""
+        self.client = NAPCAT
         self.on_send = None
         self.is_online = True
         self.lookups_fail = self.lists_newest_first = self.account.writes_cq_strings = False
@@ -83,10 +93,18 @@ class Chats:
 
     def sign_in(self, number):
         """Connect one more account. What it is to hear is said with `self_id=number`."""
-        self.accounts[number] = account = Account(self, number)
+        self.accounts[number] = account = Account(self, number, self.onebot_port)
         self._do(account.dial())
         eventually(lambda: account.socket)
         return account
+
+    def serve_second(self):
+        """Connect the account to one more Chaos as well, and return the settings for that one."""
+        self.second = Account(self, BOT, free_port())
+        if self.is_forward:
+            return self.settings
+        self._do(self.second.dial())
+        return {**self.settings, "ONEBOT_PORT": str(self.second.port)}
 
     def hang_up(self, number=BOT):
         """A reverse WebSocket stays closed until `dial`."""
@@ -114,6 +132,42 @@ class Chats:
 
     def deliver(self, event):
         self._do(self.accounts[event["self_id"]].tell(event))
+        if self.second:
+            self._do(self.second.tell(event))
+
+    def notify(self, notice_type, **fields):
+        event = {"post_type": "notice", "notice_type": notice_type, "time": int(time.time()), "self_id": BOT}
+        self.deliver({**event, **fields})
+
+    def mute(self, group, user, seconds, is_told=True):
+        """Zero seconds lift a mute. The notice of a mute of everyone does not say how long it lasts."""
+        self.muted_until[group, user] = int(time.time()) + seconds if seconds else 0
+        if is_told:
+            kind, duration = "ban" if seconds else "lift_ban", -1 if seconds and user == EVERYONE else seconds
+            self.notify("group_ban", sub_type=kind, group_id=group, user_id=user, operator_id=1, duration=duration)
+
+    def is_muted(self, group, user):
+        who = [user] if (group, user) in self.admins else [user, EVERYONE]
+        return any(self.muted_until[group, each] > time.time() for each in who)
+
+    def recall(self, message_id):
+        self.recalled.add(message_id)
+        where = {name: value for name, value in self.history[message_id].items() if name in ("group_id", "user_id")}
+        self.notify("group_recall" if "group_id" in where else "friend_recall", message_id=message_id, **where)
+
+    def remember(self, message_id):
+        """NapCat drops the id that it has known for longest, and after that leaves out a quote of it."""
+        self.forgotten_ids.discard(message_id)
+        self._known_ids[message_id] = True
+        if len(self._known_ids) > NAPCAT_IDS:
+            del self._known_ids[oldest := next(iter(self._known_ids))]
+            self.forgotten_ids.add(oldest)
+
+    def chatter(self, group, count, age=0):
+        """Put small talk in a group's history, and tell no socket of it."""
+        for number in range(count):
+            fields = {"message_id": next(self._ids) * 2 + 1, "time": int(time.time()) - age}
+            self._event(group, 2, [text(f"Chatter {number}")], **fields)
 
     def send_frame(self, frame):
         self._do(self.socket.send_bytes(frame) if isinstance(frame, bytes) else self.socket.send_str(frame))
@@ -160,6 +214,7 @@ class Chats:
             **fields,
         }
         self.history[event["message_id"]] = event
+        self.remember(event["message_id"])
         return event
 
     def _do(self, work):
@@ -167,7 +222,7 @@ class Chats:
 
     async def _open(self):
         app = web.Application()
-        app.router.add_get("/", self.account.accept)
+        app.router.add_get("/", self._accept)
         app.router.add_get("/files/{name}", self._file)
         app.router.add_get("/satori/events", self._satori_events)
         app.router.add_post("/satori/message.create", self._satori_send)
@@ -178,9 +233,12 @@ class Chats:
             await self.account.dial()
 
     async def _close(self):
-        for account in self.accounts.values():
+        for account in filter(None, (*self.accounts.values(), self.second)):
             await account.hang_up()
         await self._runner.cleanup()
+
+    async def _accept(self, request):
+        return await (self.second if self.second and self.socket else self.account).accept(request)
 
     async def _file(self, request):
         data = self.files.get(request.match_info["name"])

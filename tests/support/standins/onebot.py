@@ -1,15 +1,25 @@
-"""One QQ account's OneBot v11 implementation, with NapCat's habits: its sockets, events and actions."""
+"""One QQ account's OneBot v11 implementation: its sockets, events and actions.
+
+It has NapCat's habits, unless `Chats.client` names another. They differ in their history, status and mutes.
+"""
 
 import asyncio
 import time
+from collections import Counter
 from contextlib import suppress
 
 import aiohttp
 from aiohttp import web
 
 TOKEN = "onebot-token"
+CLIENTS = NAPCAT, LLONEBOT, LAGRANGE = "NapCat", "LLOneBot", "Lagrange"
+MUTED = {
+    NAPCAT: {"status": "failed", "retcode": 1200, "message": 'EventChecker Failed: NTEvent EventRet:\n{"result": 1}'},
+    LLONEBOT: {"status": "failed", "retcode": 1200, "message": "当前处于被禁言状态"},
+    LAGRANGE: {"status": "failed", "retcode": 120, "data": None},
+}
 FAILURES = {
-    "refused": {"status": "failed", "retcode": 1200, "message": "当前处于被禁言状态"},
+    "refused": {"status": "failed", "retcode": 1200, "message": "发送消息失败 (code=46): "},
     "refused by Lagrange": {"status": "ok", "retcode": 120, "data": {"message_id": 0}},
     "timeout": {"status": "failed", "retcode": 1200, "message": "Timeout: NTEvent sendMsg"},
     "broken in Lagrange": {"status": "failed", "retcode": 200, "data": None},
@@ -41,8 +51,8 @@ def cq_string(message):
 class Account:
     """Events go to the newest socket. What is said while there is none is only in the history."""
 
-    def __init__(self, chats, number):
-        self.chats, self.number = chats, number
+    def __init__(self, chats, number, port):
+        self.chats, self.number, self.port = chats, number, port
         self.socket = None
         self.token = TOKEN
         self.writes_cq_strings = False
@@ -50,6 +60,10 @@ class Account:
         """How often the token was refused, by either side."""
         self.calls = []
         """The name of each action that was called."""
+        self.ignored = []
+        """The action and the group of each call that it left unanswered."""
+        self.listed = Counter()
+        """How many messages of each group's history it has given."""
         self.held = []
         """The sends whose outcome was `held`. A test may post them later."""
         self.awake = asyncio.Event()
@@ -102,7 +116,7 @@ class Account:
         return socket
 
     async def _keep_dialling(self):
-        url = f"ws://127.0.0.1:{self.chats.onebot_port}/ws"
+        url = f"ws://127.0.0.1:{self.port}/ws"
         async with aiohttp.ClientSession(headers={"X-Self-ID": str(self.number), "X-Client-Role": "Universal"}) as http:
             while self._dialling is asyncio.current_task():
                 try:
@@ -143,7 +157,7 @@ class Account:
         return {**event, "time": int(time.time()), **fields}
 
     def _status(self):
-        return {"online": self.chats.is_online, "good": True}
+        return {"online": self.chats.is_online or self.chats.client == LAGRANGE, "good": True}
 
     def _formatted(self, event):
         if self.writes_cq_strings and event and isinstance(event.get("message"), list):
@@ -153,6 +167,7 @@ class Account:
     def _result(self, action, params):
         self.calls.append(action)
         if {action, (action, params.get("group_id"))} & self.chats.unanswered:
+            self.ignored.append((action, params.get("group_id")))
             return None
         if action in ("send_group_msg", "send_private_msg", "send_msg"):
             return self._send(params)
@@ -174,6 +189,11 @@ class Account:
                 int(number)
         except (KeyError, ValueError):
             return BAD_CALL
+        if self.chats.is_muted(params.get("group_id"), self.number):
+            self.chats.muted_sends.append(params)
+            return MUTED[self.chats.client]
+        if self.chats.client == NAPCAT and self.chats.forgotten_ids & set(map(int, quotes)):
+            params = {**params, "message": [part for part in params["message"] if part["type"] != "reply"]}
         outcome = self.chats.on_send(params) if self.chats.on_send else "sent"
         if outcome == "held":
             self.held.append(params)
@@ -186,17 +206,25 @@ class Account:
         return {
             "get_status": self._status,
             "get_login_info": lambda: {"user_id": self.number, "nickname": "Chaos"},
-            "get_group_member_info": lambda: None if chats.lookups_fail else self._member(params["user_id"]),
+            "get_group_member_info": lambda: None if chats.lookups_fail else self._member(params),
+            "get_group_info": lambda: self._group(params["group_id"]),
             "get_msg": lambda: self._formatted(chats.history.get(int(params["message_id"]))),
             "get_forward_msg": lambda: chats.forwards.get(params["id"]),
             "get_group_file_url": lambda: {"url": f"{chats.url}/files/{params['file_id']}"},
             "get_group_list": lambda: [{"group_id": group} for group in self._groups()],
-            "get_group_msg_history": lambda: self._history(int(params["group_id"]), int(params.get("count", 20))),
-            "get_friend_msg_history": lambda: self._direct_history(int(params["user_id"])),
+            "get_group_msg_history": lambda: self._page(self._history(int(params["group_id"])), params),
+            "get_friend_msg_history": lambda: self._page(self._direct_history(int(params["user_id"])), params),
         }
 
-    def _member(self, user):
-        return {"user_id": user, "card": f"user{user}", "is_robot": int(user) in self.chats.robots}
+    def _member(self, params):
+        chats, user, group = self.chats, int(params["user_id"]), int(params["group_id"])
+        role = "admin" if (group, user) in chats.admins else "member"
+        member = {"user_id": user, "card": f"user{user}", "role": role, "is_robot": user in chats.robots}
+        return member if chats.client == LAGRANGE else {**member, "shut_up_timestamp": chats.muted_until[group, user]}
+
+    def _group(self, group):
+        is_shut = self.chats.muted_until[group, 0] > time.time()
+        return {"group_id": group} | ({"group_all_shut": -is_shut} if self.chats.client == NAPCAT else {})
 
     def _in_groups(self):
         events = list(self.chats.history.values())
@@ -205,15 +233,52 @@ class Account:
     def _groups(self):
         return sorted({event["group_id"] for event in self._in_groups()})
 
-    def _history(self, group, count):
-        """The latest messages, the bot's own among them. With none, the call fails."""
-        events = [event for event in self._in_groups() if event["group_id"] == group]
-        latest = list(map(self._formatted, events[-min(count, self.chats.longest_history) :]))
-        return {"messages": latest[::-1] if self.chats.lists_newest_first else latest} if latest else None
+    def _history(self, group):
+        return [event for event in self._in_groups() if event["group_id"] == group]
 
     def _direct_history(self, user):
         events = [event for event in list(self.chats.history.values()) if event["message_type"] == "private"]
-        return {"messages": [event for event in events if user in (event["user_id"], event.get("target_id"))]}
+        return [event for event in events if user in (event["user_id"], event.get("target_id"))]
+
+    def _page(self, events, params):
+        """The bot's own messages are among them. With none, the call fails."""
+        chats = self.chats
+        pages = {NAPCAT: self._napcat_page, LLONEBOT: self._llonebot_page, LAGRANGE: self._lagrange_page}
+        page = pages[chats.client](events[-chats.longest_history :], int(params.get("count", 20)), params)
+        self.listed[params.get("group_id")] += len(page)
+        page = list(map(self._formatted, page))
+        return {"messages": page[::-1] if chats.lists_newest_first else page} if page else None
+
+    def _napcat_page(self, events, count, params):
+        """It pages forwards unless told otherwise, and each message that it lists takes a place in its table of ids."""
+        ids, anchor = [event["message_id"] for event in events], params.get("message_seq")
+        if anchor is None:
+            page = events[-count:]
+        elif params.get("reverseOrder"):
+            page = events[: ids.index(anchor) + 1][-count:]
+        else:
+            page = events[ids.index(anchor) :][:count]
+        for event in page:
+            self.chats.remember(event["message_id"])
+        emptied = [{**event, "message": []} if event["message_id"] in self.chats.recalled else event for event in page]
+        return [{**event, "message_seq": event["message_id"]} for event in emptied]
+
+    def _llonebot_page(self, events, count, params):
+        """It goes by the place in the group, gives 30 at most, and leaves out what was recalled."""
+        numbered = [{**event, "message_seq": place} for place, event in enumerate(events, 1)]
+        kept = [
+            event for event in numbered[: params.get("message_seq")] if event["message_id"] not in self.chats.recalled
+        ]
+        page = kept[-min(count, 30) :]
+        return page[::-1] if params.get("reverseOrder") else page
+
+    def _lagrange_page(self, events, count, params):
+        """It fails if the page would start before the chat does, or has a message whose sender it cannot find."""
+        ids, chats = [event["message_id"] for event in events], self.chats
+        end = ids.index(params["message_id"]) + 1 if "message_id" in params else len(events)
+        page = events[:end][-count:]
+        is_broken = any(event["user_id"] in chats.departed or event["message_id"] in chats.recalled for event in page)
+        return [] if is_broken or (count > end and "group_id" in params) else page
 
 
 async def _write(socket, frame, seconds=0):
