@@ -87,7 +87,7 @@ class Mutes:
         return [mute for mute in self._mutes[chat].values() if time.monotonic() < mute.began_at + mute.seconds]
 
     async def _ask(self, action: str, chat: Chat) -> Json:
-        where = {"group_id": as_number(chat.id), "user_id": as_number(chat.account)}
+        where: Json = {"group_id": as_number(chat.id), "user_id": as_number(chat.account)}
         found = await self._link.look_up(action, no_cache=True, **where)
         return found if isinstance(found, dict) else {}
 

@@ -1,5 +1,8 @@
 """What a person takes back is not answered, and another bot is not answered for ever."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support.onebot import QQ_EVENTS, asked_and_answered, hold_model, over_onebot, question, states
@@ -44,6 +47,21 @@ def test_a_recall_may_overtake_its_message(live):
     chats.recall(asked)
     later = asked_and_answered(chats, 1102, 1102)
     assert list(map(quoted_by, chats.seen_in(1102))) == [later]
+
+
+@pytest.mark.slow
+def test_a_recall_waits_until_the_store_can_write(live):
+    release, held = hold_model(live.model)
+    asked = live.chats.ask(1105, 1105, question(1))
+    eventually(lambda: held)
+    with closing(sqlite3.connect(live.service.chaos.home.database, timeout=60)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        live.chats.recall(asked)
+        eventually(lambda: "a recall could not be stored yet" in live.service.log)
+    eventually(lambda: live.service.rows("SELECT 1 FROM messages WHERE state = 'waiting'") == [])
+    release.set()
+    later = asked_and_answered(live.chats, 1105, 1105)
+    assert list(map(quoted_by, live.chats.seen_in(1105))) == [later]
 
 
 def test_a_reply_stops_at_the_part_after_a_recall(live):
