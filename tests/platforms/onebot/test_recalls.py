@@ -118,9 +118,12 @@ def test_napcat_shows_that_a_message_was_recalled_while_its_reply_waited_for_a_s
 def test_an_account_that_answers_every_reply_gets_only_a_few(live):
     chats, service, case = live.chats, live.service, QQ_EVENTS["bot_loop"]
     for _ in range(case["most_sends"] + 1):
-        logged, asked = len(service.log), chats.ask(1130, 1130, case["text"])
-        eventually(lambda a=asked, n=logged: chats.replies_to(a) or "message not admitted" in service.log[n:])
-        if not chats.replies_to(asked):
+        asked = chats.ask(1130, 1130, case["text"])
+        eventually(lambda asked=asked: chats.replies_to(asked) or '"gate":"loop"' in service.log)
+        if is_stopped := '"gate":"loop"' in service.log:
             break
+    assert is_stopped
+    for _ in range(case["most_sends"]):
+        chats.ask(1130, 1130, case["text"])
     asked_and_answered(chats, 1130, 1131)
     assert 1 <= len(chats.seen_in(1130)) - 1 <= case["most_sends"]
