@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.feishu_world import REPORT, World
+from tests.support.feishu_world import REPORT, TITLE, World
 from tests.support.standins.feishu import BOT, envelope
 from tests.support.standins.feishu.messages import APP_ID
 from tests.support.standins.model import calls, finishes, message_of
@@ -338,7 +338,7 @@ def test_a_recall_takes_the_words_and_the_buttons_off_its_card(world, feishu):
     assert (card.buttons, TITLE in card.text) == ({}, False)
 
 
-@pytest.mark.parametrize("code", [230006, 99991672])
+@pytest.mark.parametrize("code", [230006, 11232])
 def test_a_refusal_about_the_app_is_tried_again(world, feishu, code):
     feishu.will("reply", code, code)  # The post, and then the plain text.
     assert (len(answer_to(world, "Mended.")), last_send(world)) == (1, "sent")
@@ -412,6 +412,11 @@ def test_a_failed_download_is_blamed_neither_on_the_file_nor_on_a_guess(world, f
     assert (why in answer, "10 MB" in answer, "external" in answer) == (True, False, False)
     assert any(feishu.chat in line and str(code) in line for line in world.service.log.split("\n"))
     assert "add it and publish" not in world.service.log
+
+
+def test_a_quoted_voice_message_is_asked_for_in_writing(feishu):
+    voice = feishu.write({"file_key": "file_1", "duration": 2000}, "audio")
+    assert feishu.answer(feishu.mention("", quote=voice)).text == "我听不了语音，麻烦打字告诉我。"
 
 
 def test_a_picture_inside_a_forward_is_asked_for_by_itself(feishu):
