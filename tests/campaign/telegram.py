@@ -31,7 +31,8 @@ def _group(chat_id):
 
 def _words(message):
     """Without the names of those whom it mentions."""
-    return message.text.split(" ", 2 * len(message.pinged))[-1]
+    names = [each["offset"] + each["length"] + 1 for each in message.entities if each["type"] == "text_mention"]
+    return message.text.encode("utf-16-le")[2 * max(names, default=0) :].decode("utf-16-le")
 
 
 class Telegram(FakeTelegram):
@@ -88,7 +89,10 @@ class Telegram(FakeTelegram):
             self._pass_on_what_was_lost()
 
     def collected(self, stale):
-        return [each.item for each in stale if self.replies(self.admitted[each.reply_to])]
+        """A send has no id, so a stale item counts as sent if its message has any reply but news."""
+        return [
+            each.item for each in stale if any(not one.pinged for one in self.replies(self.admitted[each.reply_to]))
+        ]
 
     def heard(self, person, message_ids):
         ids, heard = {self.admitted[each]: each for each in message_ids}, []

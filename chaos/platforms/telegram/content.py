@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import orjson
 
-from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, read_attachment
+from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, read_attachment
 from chaos.domain.messages import Attachment, Chat, Message
 from chaos.domain.text import mention_of, well_formed
 from chaos.platforms.telegram.api import Api, TelegramError
@@ -18,18 +18,21 @@ log = logging.getLogger(__name__)
 
 DOWNLOAD_SECONDS = 60
 
+_GAP = "[…]"
+"""Stands for another's post that has no text, so that a "yes" to that post confirms no draft."""
+
 
 def message_of(post: Post, album: Sequence[Post], chat: Chat, bot: User) -> Message:
     """`album` has the posts whose files came with this one. A forward is someone else's words, and calls nobody."""
-    words, is_called = _words(post, bot)
-    text, quote = ("", words) if post.forward_origin else (words, "")
+    text, is_called = ("", False) if post.forward_origin else _words(post, bot)
     if text.split()[:1] == ["/start"]:  # Telegram sends it when someone opens the bot's chat.
         text = "/帮助" if post.user.language_code.startswith("zh") else "/help"
-    if quoted := post.quoted:
-        is_called |= quoted.user.id == bot.id
-    if not post.forward_origin:
-        quote = post.excerpt or (_words(quoted, bot)[0] if quoted else "")
-    files = list(_files([post, *album, *filter(None, [quoted])], post.sender_id))
+    quoted = post if post.forward_origin else post.quoted
+    is_own = bool(quoted and quoted.is_by(post.sender_id))
+    is_called |= bool(quoted and quoted.user.id == bot.id)
+    quote = post.excerpt or (_words(quoted, bot)[0] if quoted else "")
+    posts = [post, *album, *filter(None, [post.quoted])]
+    files = [_file(each, post.sender_id) for each in posts if each.photo or each.document or each.unread]
     return Message(
         chat,
         str(Place.of(post)),
@@ -37,12 +40,12 @@ def message_of(post: Post, album: Sequence[Post], chat: Chat, bot: User) -> Mess
         "" if post.sender_chat else post.user.first_name,
         text,
         post.date,
-        quote=quote,
-        quote_is_own=bool(quoted and quoted.is_by(post.sender_id) and not post.forward_origin),
+        quote=quote or (_GAP if (quoted or post.external_reply) and not is_own else ""),
+        quote_is_own=is_own,
         attachments=tuple(attachment for attachment, _ in files),
         references=orjson.dumps([key for _, key in files]).decode() if any(key for _, key in files) else "",
         from_bot=post.user.is_bot and not post.sender_chat,
-        mentioned=chat.type == "direct" or (is_called and not _is_for_another(post, bot) and not post.forward_origin),
+        mentioned=chat.type == "direct" or (is_called and not _is_for_another(post, bot)),
     )
 
 
@@ -77,20 +80,14 @@ def _words(post: Post, bot: User) -> tuple[str, bool]:
     return well_formed("".join([*pieces, _cut(post.text, position)])).strip(), is_called
 
 
-def _files(posts: Sequence[Post], sender_id: str) -> Iterator[tuple[Attachment, str]]:
-    """Each as unreadable, with the id by which it can be fetched, if it is worth fetching."""
-    files = [(post, *found) for post in posts if (found := _file(post))]
-    for number, (post, name, file) in enumerate(files):
-        attachment = replace(read_attachment(name, None), is_own=post.is_by(sender_id))
-        yield attachment, file.file_id if file and _fits(file) and number < MAX_ATTACHMENTS else ""
-
-
-def _file(post: Post) -> tuple[str, File | None] | None:
-    if post.voice or post.video:  # An animation is a `document` as well.
-        return "voice" if post.voice else "video", None
-    if post.photo:
-        return f"image-{post.message_id}", max(post.photo, key=lambda size: (_fits(size), size.width))
-    return (post.document.file_name, post.document) if post.document else None
+def _file(post: Post, sender_id: str) -> tuple[Attachment, str]:
+    """As unreadable, with the id by which it can be fetched, if it is worth fetching."""
+    is_own = post.is_by(sender_id) and post.unread != "quote"
+    file = max(post.photo, key=lambda size: (_fits(size), size.width), default=post.document)
+    if not file or post.video:  # An animation is a `document` as well.
+        return Attachment(post.unread or "", "unreadable", unfetched=post.unread, is_own=is_own), ""
+    noted = read_attachment(f"image-{post.message_id}" if post.photo else file.file_name, None)
+    return replace(noted, is_own=is_own), file.file_id if _fits(file) else ""
 
 
 def _fits(file: File) -> bool:
@@ -101,8 +98,10 @@ async def with_files(message: Message, api: Api) -> Message:
     """A file that cannot be fetched stays unreadable, and the rest goes on."""
 
     async def fetch(noted: Attachment, file_id: str) -> Attachment:
+        if not file_id:
+            return noted
         try:
-            data = await asyncio.wait_for(api.download(file_id), DOWNLOAD_SECONDS) if file_id else None
+            data = await asyncio.wait_for(api.download(file_id), DOWNLOAD_SECONDS)
         except (TelegramError, TimeoutError) as error:
             facts = {"chat": message.chat.address, "reason": repr(error)}
             log.warning("a picture or file could not be fetched from Telegram", extra=facts)

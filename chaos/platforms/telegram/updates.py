@@ -4,6 +4,8 @@ from typing import Any, Optional
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
+from chaos.domain.messages import Unfetched
+
 
 class User(BaseModel):
     id: int
@@ -52,12 +54,14 @@ class Post(BaseModel):
     reply_to_message: Optional["Post"] = None
     excerpt: str = Field("", validation_alias=AliasPath("quote", "text"))
     """The part that the sender picked from the message that they reply to, which may be in another chat."""
+    external_reply: Any = None
     forward_origin: Any = None
     media_group_id: str = ""
     photo: list[File] = []
     document: File | None = None
     voice: File | None = Field(None, validation_alias=AliasChoices("voice", "audio"))
     video: File | None = Field(None, validation_alias=AliasChoices("video", "video_note", "animation"))
+    unsupported: Any = Field(None, validation_alias=AliasChoices("location", "contact", "poll", "story", "checklist"))
     migrate_to_chat_id: int = 0
     migrate_from_chat_id: int = 0
 
@@ -66,9 +70,16 @@ class Post(BaseModel):
         return str(self.sender_chat or self.user.id)
 
     @property
+    def unread(self) -> Unfetched | None:
+        """What it brings that Chaos cannot read. A reply to another chat comes without that message."""
+        if self.voice or self.video:
+            return "voice" if self.voice else "video"
+        return "unsupported" if self.unsupported else "quote" if self.external_reply and not self.excerpt else None
+
+    @property
     def is_empty(self) -> bool:
         """As a service message is."""
-        return not (self.text or self.photo or self.document or self.voice or self.video)
+        return not (self.text or self.photo or self.document or self.unread)
 
     def is_by(self, sender_id: str) -> bool:
         return self.sender_id == sender_id and not self.forward_origin

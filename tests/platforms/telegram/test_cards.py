@@ -49,6 +49,14 @@ def test_a_typed_choice_is_answered_and_moves_the_card(world, telegram, typed, s
     assert [telegram.replies(each) for each in others] == [[], []]
 
 
+def test_words_in_reply_to_anothers_voice_message_confirm_nothing(world, telegram):
+    world.offer()
+    world.settle()
+    telegram.answer(telegram.mention("file it", quote=telegram.write("", sender=BO, voice=telegram.upload(b"OggS"))))
+    world.settle()
+    assert world.github.issues == []
+
+
 @pytest.mark.parametrize("data", ["", "create_issue:1:nosuch", "done:x:1"])
 def test_an_unknown_button_is_answered(world, telegram, data):
     _, card = world.offer()

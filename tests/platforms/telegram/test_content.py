@@ -108,14 +108,19 @@ def test_a_caption_calls_the_bot_and_the_largest_size_that_fits_is_taken(telegra
 
 
 @pytest.mark.parametrize(
-    ("kinds", "name"), [(["voice"], "voice"), (["video_note"], "video"), (["animation", "document"], "video")]
+    ("kinds", "why"),
+    [
+        (["voice"], "voice"),
+        (["video_note"], "video"),
+        (["animation", "document"], "video"),
+        (["poll"], "unsupported"),
+        (["external_reply"], "quote"),
+    ],
 )
-def test_sound_and_film_are_named_and_not_fetched(telegram, kinds, name):
+def test_what_cannot_be_read_is_noted_and_not_fetched(telegram, kinds, why):
     message = read(telegram.write("", chat=ANN, **dict.fromkeys(kinds, telegram.upload(b"GIF89a"))))
-    assert ([(file.name, file.kind) for file in message.attachments], message.references) == (
-        [(name, "unreadable")],
-        "",
-    )
+    assert [(file.kind, file.unfetched) for file in message.attachments] == [("unreadable", why)]
+    assert message.references == ""
 
 
 def test_a_sticker_is_its_emoji(telegram):
