@@ -14,6 +14,9 @@ from chaos.domain.text import Language, language_of, well_formed
 
 MAX_MESSAGE_CHARACTERS = 200_000
 
+WORDLESS_QUOTE = "[…]"
+"""Stands for another's post that gave no text, so that a "yes" to that post confirms no draft. It has no language."""
+
 ChatType = Literal["group", "direct"]
 
 Unfetched = Literal["external_group", "forbidden", "forwarded", "failed", "voice", "video", "quote", "unsupported"]

@@ -4,15 +4,16 @@ import itertools
 from collections import defaultdict
 
 from pydantic import TypeAdapter
+from telegram import User
 
 from chaos.domain.outgoing import Outgoing
 from chaos.platforms.plain_text import as_plain_text
 from chaos.platforms.telegram import rendering
-from chaos.platforms.telegram.updates import User
 from tests.campaign.carriers import AGAIN
 from tests.campaign.people import COMMANDS, GROUPS, STAFF_CHAT, Person, kind_of
 from tests.campaign.record import Heard
 from tests.support.standins.telegram import BOT, USERNAME, FakeTelegram
+from tests.support.standins.telegram.api import on_the_wire
 from tests.support.standins.telegram.messages import user
 
 POSTED, DROPPED, EDITED = "a send to Telegram, posted", "a send to Telegram, dropped", "an edit on Telegram"
@@ -122,7 +123,7 @@ class Telegram(FakeTelegram):
             has_arrived = is_on_card or sum(_words(each) == text for each in there) >= owed[to, text]
             self.counts[f"Telegram sends left unknown that {'had' if has_arrived else 'had not'} arrived"] += 1
             if not has_arrived:
-                body = rendering.body(text, [User.model_validate(user(int(each))) for each in item.mentions])
+                body = on_the_wire(rendering.body(text, [User.de_json(user(int(each))) for each in item.mentions]))
                 self._add(int(item.to.chat.id), BOT, body["text"], body["entities"], answering=to)
 
     def _fault(self):

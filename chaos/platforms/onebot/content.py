@@ -7,14 +7,12 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from chaos.domain.attachments import MAX_ATTACHMENTS, read_attachment
-from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, Attachment, Message, Unfetched
+from chaos.domain.messages import MAX_MESSAGE_CHARACTERS, WORDLESS_QUOTE, Attachment, Message, Unfetched
 from chaos.domain.redaction.masking import shorten_masked
 from chaos.domain.text import clip, mention_of
 from chaos.platforms.onebot.cards import card_text
 from chaos.platforms.onebot.segments import MessageEvent, Said, Segment, forwarded
 
-GAP = "[…]"
-"""Stands for another's post that gave no text, so that a "yes" to that post confirms no draft. It has no language."""
 MAX_DEPTH = 5
 """Of forwards inside forwards."""
 _WORDS = ("text", "markdown", "at", "reply")
@@ -62,7 +60,7 @@ class Content:
         is_whole = not (references.quotes or references.forwards or references.files)
         return replace(
             self._message,
-            quote=quote or GAP * has_gap,
+            quote=quote or WORDLESS_QUOTE * has_gap,
             quote_is_own=references.authors == {self._message.sender_id},
             attachments=tuple(attachments),
             references="" if is_whole else references.model_dump_json(),

@@ -7,7 +7,7 @@ from chaos.domain.messages import Message
 from chaos.platforms.courier import Courier
 from chaos.platforms.duties import on_duty
 from chaos.platforms.protocol import Hearing, Host
-from chaos.platforms.telegram.api import Api
+from chaos.platforms.telegram.api import Api, if_possible
 from chaos.platforms.telegram.content import with_files
 from chaos.platforms.telegram.delivery import Sender
 from chaos.platforms.telegram.places import Places
@@ -39,5 +39,5 @@ class Telegram:
     async def take_up(self, message: Message, is_shadow: bool) -> Message:
         if not is_shadow:
             chat_id, topic, _ = self._places.find(message.chat, message.id)
-            await self._api.try_to("sendChatAction", chat_id=chat_id, message_thread_id=topic or None, action="typing")
+            await if_possible(self._api.bot.send_chat_action(chat_id, "typing", topic or None))
         return await with_files(message, self._api)

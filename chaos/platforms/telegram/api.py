@@ -1,20 +1,20 @@
-"""Telegram's Bot API.
+"""Telegram's Bot API, through python-telegram-bot's client. Polling is Chaos's own, since it must commit first."""
 
-It is called with httpx alone. python-telegram-bot would hold back httpx's version, and aiogram pydantic's. The token
-is in every address, so no error here quotes one.
-"""
-
+import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
+import warnings
+from collections.abc import Awaitable
+from datetime import timedelta
+from typing import Any, TypeVar
 
 import httpx
-import orjson
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from telegram import Bot
+from telegram.error import BadRequest, Forbidden, NetworkError, RetryAfter, TelegramError
+from telegram.request import HTTPXRequest
+from telegram.warnings import PTBUserWarning
 
 from chaos.config.settings import Settings
-from chaos.domain.attachments import MAX_ATTACHMENT_BYTES
 from chaos.domain.errors import ChaosError
 from chaos.domain.text import clip
 
@@ -23,95 +23,65 @@ log = logging.getLogger(__name__)
 CALL_SECONDS = 30
 COURTESY_SECONDS = 5
 
-_JSON = "application/json"
+T = TypeVar("T")
 
-
-class _Answer(BaseModel):
-    ok: bool
-    result: Any = None
-    error_code: int = 0
-    description: str = ""
-    retry_after: int = Field(0, validation_alias=AliasPath("parameters", "retry_after"))
-    upgraded_to: int = Field(0, validation_alias=AliasPath("parameters", "migrate_to_chat_id"))
-
-
-class TelegramError(ChaosError):
-    """A call that did not succeed. Unless it is `in_doubt`, it surely had no effect."""
-
-    def __init__(self, answer: _Answer, in_doubt: bool) -> None:
-        super().__init__(clip(answer.description, 200))
-        self.in_doubt = in_doubt
-        self.code = answer.error_code
-        """0 when the answer was not Telegram's own."""
-        self.retry_after = answer.retry_after
-        self.upgraded_to = answer.upgraded_to
-
-
-def _unanswered(reason: str, in_doubt: bool) -> TelegramError:
-    return TelegramError(_Answer(ok=False, description=reason), in_doubt)
+_NEVER_LEFT = httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError
 
 
 class Api:
     def __init__(self, settings: Settings) -> None:
-        self._token = settings.secrets.get("TELEGRAM_BOT_TOKEN", "")
-        if not re.fullmatch(r"\d+:[\w-]+", self._token, re.ASCII):
+        token, url = settings.secrets.get("TELEGRAM_BOT_TOKEN", ""), settings.telegram_api_url
+        if not re.fullmatch(r"\d+:[\w-]+", token, re.ASCII):
             raise ChaosError(
                 "Set TELEGRAM_BOT_TOKEN to the token that BotFather gave, which looks like 123456:ABC-def."
             )
-        self.account = f"bot:{self._token.partition(':')[0]}"
-        self._http = httpx.AsyncClient(base_url=settings.telegram_api_url, timeout=CALL_SECONDS)
+        # The library's own log quotes whole answers, and its warnings are advice for programmers.
+        logging.getLogger("telegram").setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", category=PTBUserWarning)
+        self.account = f"bot:{token.partition(':')[0]}"
+        self._http = HTTPXRequest(read_timeout=CALL_SECONDS, write_timeout=CALL_SECONDS)
+        self.bot = Bot(token, f"{url}/bot", f"{url}/file/bot", self._http, self._http)
 
-    async def call(
-        self,
-        method: str,
-        seconds: float = CALL_SECONDS,
-        on_leaving: Callable[[], Awaitable[None]] | None = None,
-        /,
-        **parameters: object,
-    ) -> Any:
-        """`on_leaving` is awaited at the last moment, once the connection stands. A parameter of None is left out."""
-        data, has_left = orjson.dumps({name: value for name, value in parameters.items() if value is not None}), False
+    async def updates(self, offset: int | None, seconds: int) -> list[dict[str, Any]]:
+        """Unparsed, because `get_updates` gives none of them if one is malformed."""
+        wanted = {"offset": offset, "timeout": seconds, "allowed_updates": ["message", "callback_query"]}
+        return list(await self.bot.do_api_request("getUpdates", wanted, read_timeout=seconds + CALL_SECONDS))
 
-        async def body() -> AsyncIterator[bytes]:
-            nonlocal has_left
-            if on_leaving:
-                await on_leaving()
-            has_left = True
-            yield data
-
-        route, headers = f"/bot{self._token}/{method}", {"Content-Type": _JSON, "Content-Length": str(len(data))}
-        try:
-            response = await self._http.post(route, content=body(), headers=headers, timeout=seconds)
-            answer = _Answer.model_validate_json(response.content)
-        except httpx.HTTPError as error:
-            raise _unanswered(type(error).__name__, in_doubt=has_left) from None
-        except ValidationError:
-            reason = f"HTTP {response.status_code}, and not from the Bot API"
-            raise _unanswered(reason, response.is_success or response.is_server_error) from None
-        if not answer.ok:
-            raise TelegramError(answer, in_doubt=answer.error_code >= 500)
-        return answer.result
-
-    async def try_to(self, method: str, /, **parameters: object) -> Any:
-        """For a call that nothing depends on. It gives None if that fails."""
-        try:
-            return await self.call(method, COURTESY_SECONDS, **parameters)
-        except TelegramError as error:
-            log.info("a call to Telegram was given up", extra={"method": method, "reason": str(error)})
-            return None
-
-    async def download(self, file_id: str) -> bytes | None:
-        """None when it is too large."""
-        path, data = (await self.call("getFile", file_id=file_id)).get("file_path"), bytearray()
-        try:
-            async with self._http.stream("GET", f"/file/bot{self._token}/{path}") as response:
-                async for chunk in response.raise_for_status().aiter_bytes():
-                    data += chunk
-                    if len(data) > MAX_ATTACHMENT_BYTES:
-                        return None
-        except httpx.HTTPError as error:
-            raise _unanswered(type(error).__name__, in_doubt=False) from None
-        return bytes(data)
+    async def download(self, file_id: str) -> bytes:
+        """Always over HTTP. The library's own download would read a local path, if the server named one."""
+        return await self._http.retrieve((await self.bot.get_file(file_id)).file_path or "")
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        await self._http.shutdown()
+
+
+async def if_possible(call: Awaitable[T]) -> T | None:
+    """For a call that nothing depends on."""
+    try:
+        return await asyncio.wait_for(call, COURTESY_SECONDS)
+    except (TelegramError, TimeoutError) as error:
+        log.info("a call to Telegram was given up", extra={"reason": reason(error)})
+        return None
+
+
+def reason(error: Exception) -> str:
+    """Only Telegram's own words are quoted. The token is in every address, which others' errors may repeat."""
+    if isinstance(error.__cause__, TelegramError):
+        return "the answer was not from the Bot API"
+    return type(error.__cause__).__name__ if error.__cause__ else clip(str(error), 200)
+
+
+def is_in_doubt(error: TelegramError) -> bool:
+    """Whether the call may have had its effect all the same."""
+    is_unanswered = type(error) is TelegramError or (isinstance(error, NetworkError) and type(error) is not BadRequest)
+    return is_unanswered and not isinstance(error.__cause__, _NEVER_LEFT)
+
+
+def is_final(error: TelegramError) -> bool:
+    """Telegram itself, and not a relay, has refused it."""
+    return isinstance(error, BadRequest | Forbidden) and error.__cause__ is None
+
+
+def pause_after(error: TelegramError) -> float:
+    asked = error.retry_after if isinstance(error, RetryAfter) else 0
+    return asked.total_seconds() if isinstance(asked, timedelta) else asked

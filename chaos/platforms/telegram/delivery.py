@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from telegram import MaybeInaccessibleMessage, ReplyParameters, User
+from telegram.error import BadRequest, ChatMigrated, TelegramError
+
 from chaos.domain.messages import Chat
 from chaos.domain.outgoing import Delivery, Later, Outgoing, Settlement
 from chaos.domain.requests import Request
@@ -19,9 +22,9 @@ from chaos.platforms.plain_text import as_plain_text
 from chaos.platforms.protocol import Host
 from chaos.platforms.records import record
 from chaos.platforms.telegram import rendering
-from chaos.platforms.telegram.api import CALL_SECONDS, Api, TelegramError
+from chaos.platforms.telegram.api import Api, if_possible, is_final, is_in_doubt, pause_after, reason
 from chaos.platforms.telegram.places import Place, Places
-from chaos.platforms.telegram.updates import Post, User, is_anonymous
+from chaos.platforms.telegram.posts import is_anonymous
 from chaos.store.locks import ADMISSION_SECONDS
 from chaos.store.notes import DAY, NoteKind, Progress
 
@@ -51,7 +54,7 @@ class Sender:
     def forget(self, item: Outgoing) -> None:
         self._progress.drop(item.id)
 
-    def adopt(self, request_id: str, post: Post) -> None:
+    def adopt(self, request_id: str, post: MaybeInaccessibleMessage) -> None:
         """A press shows that a card in doubt has arrived, and where it is."""
         if (card := self._cards.get(request_id)) and not card.place:
             self._cards.write(request_id, Card(card.item, str(Place.of(post))))
@@ -65,19 +68,19 @@ class Sender:
         try:
             return await self._deliver(item)
         except TelegramError as error:
-            facts = {"item": item.id, "chat": item.to.chat.address, "reason": str(error)}
+            facts = {"item": item.id, "chat": item.to.chat.address, "reason": reason(error)}
             log.warning("Telegram did not take a message", extra=facts)
             return await self._after_refusal(item, error)
 
     async def _after_refusal(self, item: Outgoing, error: TelegramError) -> Settlement | Later:
-        if error.retry_after:
-            return self._later(item, error.retry_after)
-        if error.upgraded_to:
-            await self._record(partial(self._places.note_upgrade, int(item.to.chat.id), error.upgraded_to))
+        if seconds := pause_after(error):
+            return self._later(item, seconds)
+        if isinstance(error, ChatMigrated):
+            await self._record(partial(self._places.note_upgrade, int(item.to.chat.id), error.new_chat_id))
             return Later(1)
-        if "message to be replied not found" in str(error):  # It is all that a bot ever hears of a deletion.
+        if "message to be replied not found" in error.message.lower():  # It is all that a bot ever hears of a deletion.
             await self._host.inbox.recall(item.to.chat, item.to.message_id)
-        return "abandoned" if error.code in (400, 403) else "failed"
+        return "abandoned" if is_final(error) else "failed"
 
     def _later(self, item: Outgoing, seconds: float) -> Later:
         """Telegram's limit is for the whole chat."""
@@ -106,7 +109,7 @@ class Sender:
             return "unknown" if card.item == item.id else None
         if card and await self._edit(self._places.find(item.to.chat, card.place), view):
             return "sent"
-        if not (view["reply_markup"]["inline_keyboard"] or (request.choices and is_anonymous(request.reporter))):
+        if not (view["reply_markup"] or (request.choices and is_anonymous(request.reporter))):
             return None
         place = self._places.find(item.to.chat, request.origin.message_id)
         if not (sent := await self._send(place, view, self._cards, request.id, Card(item.id))):
@@ -119,20 +122,16 @@ class Sender:
         if not place.message_id:
             return False
         try:
-            await self._api.call("editMessageText", chat_id=place.chat_id, message_id=place.message_id, **view)
-        except TelegramError as error:
-            if error.code != 400:
-                raise
-            return "message is not modified" in str(error)
+            await self._api.bot.edit_message_text(chat_id=place.chat_id, message_id=place.message_id, **view)
+        except BadRequest as error:
+            return "message is not modified" in error.message.lower()
         return True
 
     async def _send_text(self, item: Outgoing) -> Delivery:
         """Send what is left of an item, in parts. News is for its whole audience, even if its message is gone."""
         text, progress = well_formed(as_plain_text(item)), self._progress.get(item.id) or Progress()
-        place, is_news = (
-            self._places.find(item.to.chat, item.to.message_id),
-            item.kind == "notice" and not item.request_id,
-        )
+        place = self._places.find(item.to.chat, item.to.message_id)
+        is_news = item.kind == "notice" and not item.request_id
         while rest := text[progress.position :].lstrip("\n"):
             people = [] if progress.position else await self._people(place, item)
             part = rendering.fitting(rest, rendering.room(len(people)))
@@ -147,8 +146,8 @@ class Sender:
         """A mention by id needs a name to show, and Chaos keeps none."""
 
         async def look_up(user_id: int) -> User:
-            member = await self._api.try_to("getChatMember", chat_id=place.chat_id, user_id=user_id)
-            return User.model_validate(member["user"]) if member else User(id=user_id)
+            member = await if_possible(self._api.bot.get_chat_member(place.chat_id, user_id))
+            return member.user if member else User(user_id, "", is_bot=False)
 
         ids = [int(each) for each in item.mentions if not is_anonymous(each)]
         return await asyncio.gather(*map(look_up, ids[: rendering.MOST_MENTIONS]))
@@ -157,17 +156,16 @@ class Sender:
         self, to: Place, body: rendering.Body, notes: NoteKind[Note], key: str, doubt: Note, is_news: bool = False
     ) -> Place | None:
         """None if its outcome is unknown. `doubt` is noted first, and taken back only after a sure failure."""
-        reply = {"message_id": to.message_id, "allow_sending_without_reply": is_news} if to.message_id else None
-        where = {"chat_id": to.chat_id, "message_thread_id": to.topic or None, "reply_parameters": reply}
+        reply = ReplyParameters(to.message_id, allow_sending_without_reply=is_news) if to.message_id else None
+        where: rendering.Body = {"message_thread_id": to.topic or None, "reply_parameters": reply}
         before = notes.get(key)
-        mark = partial(self._host.database.commit, partial(notes.write, key, doubt), ADMISSION_SECONDS)
+        await self._host.database.commit(partial(notes.write, key, doubt), ADMISSION_SECONDS)
         try:
-            return Place.of(
-                Post.model_validate(await self._api.call("sendMessage", CALL_SECONDS, mark, **where, **body))
-            )
+            sent = await self._api.bot.send_message(to.chat_id, **where, **body)
         except TelegramError as error:
-            if error.in_doubt:
-                log.warning("Telegram did not confirm a message", extra={"reason": str(error)})
+            if is_in_doubt(error):
+                log.warning("Telegram did not confirm a message", extra={"reason": reason(error)})
                 return None
             await self._record(partial(notes.write, key, before) if before else partial(notes.drop, key))
             raise
+        return Place.of(sent)

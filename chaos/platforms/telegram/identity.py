@@ -4,11 +4,13 @@ import asyncio
 import logging
 from contextlib import aclosing
 
+from telegram import User
+from telegram.error import Conflict, InvalidToken, TelegramError
+
 from chaos.config.settings import Settings
 from chaos.domain.errors import ChaosError
 from chaos.domain.findings import Finding
-from chaos.platforms.telegram.api import Api, TelegramError
-from chaos.platforms.telegram.updates import Me
+from chaos.platforms.telegram.api import Api, reason
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +31,8 @@ _WEBHOOK = Finding(
 )
 
 
-async def look_up(api: Api) -> Me:
-    bot = Me.model_validate(await api.call("getMe"))
+async def look_up(api: Api) -> User:
+    bot = await api.bot.get_me()
     if not bot.can_read_all_group_messages:
         log.warning(f"Telegram's {_PRIVACY.detail}", extra={"fix": _PRIVACY.fix})
     return bot
@@ -39,9 +41,9 @@ async def look_up(api: Api) -> Me:
 def check(settings: Settings) -> list[Finding]:
     """For `doctor`. It blocks. It does not poll, which would interrupt a running `listen`."""
 
-    async def ask() -> tuple[Me, bool]:
+    async def ask() -> tuple[User, bool]:
         async with aclosing(Api(settings)) as api:
-            return Me.model_validate(await api.call("getMe")), bool((await api.call("getWebhookInfo")).get("url"))
+            return await api.bot.get_me(), bool((await api.bot.get_webhook_info()).url)
 
     try:
         bot, has_webhook = asyncio.run(ask())
@@ -53,11 +55,11 @@ def check(settings: Settings) -> list[Finding]:
 
 def explain(error: TelegramError) -> str:
     """Why a call failed, and the fix."""
-    if error.code in (401, 404):
-        return f"Telegram refused the token ({error}). Check TELEGRAM_BOT_TOKEN."
-    if error.code == 409:
+    if isinstance(error, InvalidToken):
+        return f"Telegram refused the token ({reason(error)}). Check TELEGRAM_BOT_TOKEN."
+    if isinstance(error, Conflict):
         return (
-            f"Another program receives this bot's messages ({error}). "
+            f"Another program receives this bot's messages ({reason(error)}). "
             "Stop it or remove its webhook, or give Chaos a bot of its own: see docs/telegram.md."
         )
-    return f"Telegram did not answer: {error}. Check TELEGRAM_API_URL, and the network or HTTPS_PROXY."
+    return f"Telegram did not answer: {reason(error)}. Check TELEGRAM_API_URL, and the network or HTTPS_PROXY."

@@ -8,9 +8,11 @@ import logging
 import re
 from typing import NamedTuple, Self
 
+from telegram import MaybeInaccessibleMessage
+from telegram import Message as Post
+
 from chaos.domain.messages import Chat
 from chaos.platforms.protocol import Host
-from chaos.platforms.telegram.updates import Post
 from chaos.store.approvals import Approvals
 from chaos.store.bookmarks import Bookmarks
 
@@ -25,8 +27,9 @@ class Place(NamedTuple):
     message_id: int = 0
 
     @classmethod
-    def of(cls, post: Post) -> Self:
-        return cls(post.chat_id, post.message_thread_id if post.is_topic_message else 0, post.message_id)
+    def of(cls, post: MaybeInaccessibleMessage) -> Self:
+        topic = post.message_thread_id if isinstance(post, Post) and post.is_topic_message else None
+        return cls(post.chat.id, topic or 0, post.message_id)
 
     def __str__(self) -> str:
         """The message's id in Chaos. Telegram's own names no topic, and is unique only until an upgrade."""

@@ -12,19 +12,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pydantic import ValidationError
+from telegram import CallbackQuery, MaybeInaccessibleMessage, Update, User
+from telegram import Message as Post
+from telegram.error import Conflict, TelegramError
 
-from chaos.domain.choices import typed_choice, worded_choices
-from chaos.domain.messages import Chat, Message
+from chaos.domain.choices import Click, typed_choice, worded_choices
+from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.domain.requests import OPEN
 from chaos.platforms.protocol import Host, Toast
 from chaos.platforms.telegram import identity, rendering
-from chaos.platforms.telegram.api import CALL_SECONDS, Api, TelegramError
+from chaos.platforms.telegram.api import Api, if_possible, pause_after
 from chaos.platforms.telegram.content import message_of
 from chaos.platforms.telegram.delivery import Sender
 from chaos.platforms.telegram.places import Places
-from chaos.platforms.telegram.updates import Me, Post, Press, Update, is_anonymous
+from chaos.platforms.telegram.posts import brings_something, is_anonymous, text_of
 from chaos.store.locks import when_unlocked
 
 log = logging.getLogger(__name__)
@@ -46,16 +48,16 @@ class Reception:
 
     async def run(self) -> None:
         """Receive until cancelled."""
-        bot, pause, is_contested = None, 0, False
+        bot, pause, is_contested = None, 0.0, False
         while True:
             try:
                 bot = bot or await identity.look_up(self._api)
                 # A poll that does not wait shows at once that Telegram is back, but not that another poller has left.
                 updates = await self._poll(POLL_SECONDS if self.is_connected or is_contested else 0)
             except TelegramError as error:
-                self.is_connected, is_contested = False, error.code == 409
+                self.is_connected, is_contested = False, isinstance(error, Conflict)
                 log.error("Telegram's messages cannot be received", extra={"reason": identity.explain(error)})
-                pause = max(min(2 * pause or 1, LONGEST_PAUSE_SECONDS), error.retry_after)
+                pause = max(min(2 * pause or 1, LONGEST_PAUSE_SECONDS), pause_after(error))
             else:
                 if not self.is_connected:
                     log.info("Telegram is connected", extra={"bot": bot.username})
@@ -64,22 +66,20 @@ class Reception:
             await asyncio.sleep(pause)
 
     async def _poll(self, seconds: int) -> list[Update]:
-        wanted = {"timeout": seconds, "allowed_updates": ["message", "callback_query"]}
-        found = await self._api.call("getUpdates", seconds + CALL_SECONDS, offset=self._offset, **wanted)
+        updates = list(map(_parsed, await self._api.updates(self._offset, seconds)))
         self._offset = None  # It has done its work. After a quiet week, the ids start again at random.
-        updates = list(map(_parsed, found))
         if updates and (last := updates[-1].message) and last.media_group_id:
             await asyncio.sleep(ALBUM_SECONDS)
-            return list(map(_parsed, await self._api.call("getUpdates")))
+            return list(map(_parsed, await self._api.updates(None, 0)))
         return updates
 
-    async def _take_all(self, updates: Sequence[Update], bot: Me) -> bool:
+    async def _take_all(self, updates: Sequence[Update], bot: User) -> bool:
         """False if one of them has to wait with Telegram, and so do those behind it."""
         posts = [update.message for update in updates if update.message]
         for update in updates:
             try:
-                if update.callback_query:
-                    await self._take_press(update.callback_query)
+                if (press := update.callback_query) and press.message:
+                    await self._take_press(press, press.message)
                 elif update.message and not await self._take_post(update.message, posts, bot):
                     return False
             except sqlite3.OperationalError as error:
@@ -90,18 +90,20 @@ class Reception:
             self._offset = update.update_id + 1
         return True
 
-    async def _take_post(self, post: Post, batch: Sequence[Post], bot: Me) -> bool:
+    async def _take_post(self, post: Post, batch: Sequence[Post], bot: User) -> bool:
         """False if the queue is full."""
         if post.migrate_to_chat_id or post.migrate_from_chat_id:
             ids = post.migrate_from_chat_id or post.chat_id, post.migrate_to_chat_id or post.chat_id
             await self._host.database.commit(partial(self._places.note_upgrade, *ids))
             return True
         album = [each for each in batch if post.media_group_id and each.media_group_id == post.media_group_id]
-        first = next((each for each in album if each.text), album[0] if album else post)
-        if post is not first and not post.text:  # The one with the caption brings this one's file.
+        first = next((each for each in album if text_of(each)), album[0] if album else post)
+        if post is not first and not text_of(post):  # The one with the caption brings this one's file.
             return True
-        others = [each for each in album if post is first and each is not first and not each.text]
-        return post.is_empty or await self._admit(message_of(post, others, self._places.chat(post.chat_id), bot))
+        others = [each for each in album if post is first and each is not first and not text_of(each)]
+        if not (text_of(post) or brings_something(post)):  # A service message.
+            return True
+        return await self._admit(message_of(post, others, self._places.chat(post.chat_id), bot))
 
     async def _admit(self, message: Message) -> bool:
         is_typed = bool(typed_choice(message.text))
@@ -124,25 +126,25 @@ class Reception:
             text = self._host.views.wording.render(f"telegram/{message.language}/anonymous")
             self._host.outbox.add(Outgoing(Origin.of(message), "notice", text, id=f"anonymous-{request_id}"))
 
-    async def _take_press(self, press: Press) -> None:
-        chat = self._places.chat(press.message.chat_id)
+    async def _take_press(self, press: CallbackQuery, card: MaybeInaccessibleMessage) -> None:
+        chat = self._places.chat(card.chat.id)
         if not self._host.inbox.shadows(chat):
-            toast = await when_unlocked(partial(self._click, press, chat))
-            answer = {"text": rendering.fitting(toast.text, rendering.TOAST_UNITS), "show_alert": not toast.accepted}
-            await self._api.try_to("answerCallbackQuery", callback_query_id=press.id, **answer)
+            toast = await when_unlocked(partial(self._click, rendering.click_of(press, chat), card))
+            text = rendering.fitting(toast.text, rendering.TOAST_UNITS)
+            await if_possible(self._api.bot.answer_callback_query(press.id, text, show_alert=not toast.accepted))
 
-    def _click(self, press: Press, chat: Chat) -> Toast:
-        if not (click := rendering.click_of(press, chat)):
+    def _click(self, click: Click | None, card: MaybeInaccessibleMessage) -> Toast:
+        if click is None:
             return Toast(False, self._host.views.wording.both("unknown_request"))
         with self._host.database.transaction():
             if (toast := self._host.inbox.click(click)).accepted:
-                self._sender.adopt(click.request_id, press.message)
+                self._sender.adopt(click.request_id, card)
         return toast
 
 
 def _parsed(update: dict[str, Any]) -> Update:
     try:
-        return Update.model_validate(update)
-    except ValidationError:
+        return Update.de_json(update)
+    except (AttributeError, KeyError, TypeError, ValueError):
         log.warning("a malformed Telegram update was ignored", extra={"update": update["update_id"]})
-        return Update(update_id=update["update_id"])
+        return Update(update["update_id"])

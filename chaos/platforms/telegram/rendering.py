@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from telegram import CallbackQuery, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, User
+
 from chaos.domain.choices import Click
 from chaos.domain.messages import Chat
 from chaos.domain.requests import Event, Request
 from chaos.domain.text import well_formed
 from chaos.platforms.parts import first_part
-from chaos.platforms.telegram.updates import Press, User, is_anonymous
+from chaos.platforms.telegram.posts import is_anonymous
 from chaos.platforms.views import Views
 
 MESSAGE_UNITS, TOAST_UNITS, NAME_UNITS = 4096, 200, 24
@@ -41,15 +43,13 @@ def body(text: str, people: Sequence[User] = ()) -> Body:
     calls, entities = "", []
     for person in people:
         name = fitting(well_formed(person.first_name), NAME_UNITS).replace("@", "").strip() or "👤"
-        entities.append(
-            {"type": "text_mention", "offset": units(calls), "length": units(name), "user": {"id": person.id}}
-        )
+        entities.append(MessageEntity("text_mention", units(calls), units(name), user=person))
         calls += f"{name} "
     text = calls + text
     spans = [found.span() for found in _USERNAME.finditer(text)]
     for start, end in spans if len(spans) <= MOST_MENTIONS else [(spans[0][0], spans[-1][1])]:
-        entities.append({"type": "code", "offset": units(text[:start]), "length": units(text[start:end])})
-    return {"text": text, "entities": entities, "link_preview_options": {"is_disabled": True}}
+        entities.append(MessageEntity("code", units(text[:start]), units(text[start:end])))
+    return {"text": text, "entities": entities, "link_preview_options": LinkPreviewOptions(is_disabled=True)}
 
 
 def fits_on_card(request: Request, views: Views) -> bool:
@@ -61,16 +61,16 @@ def card(request: Request, views: Views, was_sent_apart: bool) -> Body:
     fits = fits_on_card(request, views)
     choices = request.choices if (fits or was_sent_apart) and not is_anonymous(request.reporter) else ()
     buttons = [
-        {"text": _label(request, views, choice), "callback_data": f"{choice}:{request.revision}:{request.id}"}
+        InlineKeyboardButton(_label(request, views, choice), callback_data=f"{choice}:{request.revision}:{request.id}")
         for choice in choices
     ]
     text = fitting(_card_text(request, views, is_apart=not fits), MESSAGE_UNITS)
-    return body(text) | {"reply_markup": {"inline_keyboard": [[button] for button in buttons]}}
+    return body(text) | {"reply_markup": InlineKeyboardMarkup.from_column(buttons) if buttons else None}
 
 
-def click_of(press: Press, chat: Chat) -> Click | None:
-    data = _BUTTON.fullmatch(press.data)
-    return Click(data[3], Event(data[1]), int(data[2]), chat.address, str(press.user.id)) if data else None
+def click_of(press: CallbackQuery, chat: Chat) -> Click | None:
+    data = _BUTTON.fullmatch(press.data or "")
+    return Click(data[3], Event(data[1]), int(data[2]), chat.address, str(press.from_user.id)) if data else None
 
 
 def _label(request: Request, views: Views, key: str) -> str:

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from astrbot_plugin_chaos.onebot import Reader, overheard
+from chaos.domain.messages import WORDLESS_QUOTE
 from chaos.platforms.bridge.payloads import parse_message
 from chaos.platforms.onebot import content
 from chaos.platforms.onebot.reading import Reading
@@ -83,7 +84,7 @@ async def test_what_cannot_be_read_is_an_attachment_with_a_reason_and_costs_only
     own = await read(at(BOT), part, text("怎么办"))
     assert (own.material, reasons(own), own.others_quote) == ("怎么办", [reason], "")
     quoted = await read(QUOTE, at(BOT), get_msg=post(part))
-    assert (quoted.material, reasons(quoted), quoted.language) == (content.GAP, [reason], "zh")
+    assert (quoted.material, reasons(quoted), quoted.language) == (WORDLESS_QUOTE, [reason], "zh")
 
 
 @pytest.mark.parametrize("pointer", [QUOTE, segment("forward", id="gone")])

@@ -52,7 +52,8 @@ def test_a_typed_choice_is_answered_and_moves_the_card(world, telegram, typed, s
 def test_words_in_reply_to_anothers_voice_message_confirm_nothing(world, telegram):
     world.offer()
     world.settle()
-    telegram.answer(telegram.mention("file it", quote=telegram.write("", sender=BO, voice=telegram.upload(b"OggS"))))
+    voice = telegram.write("", sender=BO, voice=telegram.upload(b"OggS", duration=1))
+    telegram.answer(telegram.mention("file it", quote=voice))
     world.settle()
     assert world.github.issues == []
 
@@ -112,7 +113,7 @@ def test_a_long_draft_with_a_part_in_doubt_cannot_be_confirmed(world, telegram):
 
 @pytest.mark.parametrize("choice", ["/issue", "@Chaos_Bot file it"])
 def test_nobody_can_confirm_what_was_posted_anonymously(world, telegram, choice):
-    anonymously = {"sender": ANONYMOUS_ADMIN, "sender_chat": {"id": telegram.chat}}
+    anonymously = {"sender": ANONYMOUS_ADMIN, "sender_chat": {"id": telegram.chat, "type": "supergroup"}}
     report = telegram.mention(REPORT, **anonymously)
     assert telegram.hears(report, "from your own account").buttons == {}
     world.settle()

@@ -1,15 +1,17 @@
 """From Telegram's message to Chaos's."""
 
 import pytest
+from telegram import Message, User
 
 from chaos.domain.attachments import MAX_ATTACHMENT_BYTES
 from chaos.domain.messages import Chat
 from chaos.platforms.telegram.content import message_of
-from chaos.platforms.telegram.updates import Post, User
 from tests.support.standins.telegram import ANN, BO, BOT, FakeTelegram
 from tests.support.standins.telegram.messages import ANONYMOUS_ADMIN, CHANNEL, entity, user
 
 FORWARDED = {"type": "hidden_user", "sender_user_name": "Someone", "date": 1}
+MEDIA = {"file_id": "1", "file_unique_id": "1", "duration": 1, "length": 1, "width": 1, "height": 1}
+OTHERS = {"location": {"latitude": 1, "longitude": 1}, "external_reply": {"origin": FORWARDED}}
 
 
 @pytest.fixture
@@ -19,7 +21,7 @@ def telegram():
 
 def read(written):
     chat = Chat("telegram", f"bot:{BOT}", "direct" if written.chat > 0 else "group", str(written.chat))
-    return message_of(Post.model_validate(written.as_json()), [], chat, User.model_validate(user(BOT)))
+    return message_of(Message.de_json(written.as_json()), [], chat, User.de_json(user(BOT)))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +103,7 @@ def test_a_forward_is_never_the_senders_words_or_a_call(telegram):
 
 
 def test_a_caption_calls_the_bot_and_the_largest_size_that_fits_is_taken(telegram):
-    sizes = [telegram.upload(b"x", width=width) for width in (90, 1280, 320, 2560)]
+    sizes = [telegram.upload(b"x", width=width, height=width) for width in (90, 1280, 320, 2560)]
     sizes[-1]["file_size"] = MAX_ATTACHMENT_BYTES + 1
     message = read(telegram.write("@Chaos_Bot see", photo=sizes))
     assert (message.mentioned, message.text, message.references) == (True, "see", f'["{sizes[1]["file_id"]}"]')
@@ -113,18 +115,19 @@ def test_a_caption_calls_the_bot_and_the_largest_size_that_fits_is_taken(telegra
         (["voice"], "voice"),
         (["video_note"], "video"),
         (["animation", "document"], "video"),
-        (["poll"], "unsupported"),
+        (["location"], "unsupported"),
         (["external_reply"], "quote"),
     ],
 )
 def test_what_cannot_be_read_is_noted_and_not_fetched(telegram, kinds, why):
-    message = read(telegram.write("", chat=ANN, **dict.fromkeys(kinds, telegram.upload(b"GIF89a"))))
+    message = read(telegram.write("", chat=ANN, **{kind: OTHERS.get(kind, MEDIA) for kind in kinds}))
     assert [(file.kind, file.unfetched) for file in message.attachments] == [("unreadable", why)]
     assert message.references == ""
 
 
 def test_a_sticker_is_its_emoji(telegram):
-    message = read(telegram.write("", chat=ANN, sticker=telegram.upload(b"RIFF", emoji="👍")))
+    sticker = {**MEDIA, "type": "regular", "is_animated": False, "is_video": False, "emoji": "👍"}
+    message = read(telegram.write("", chat=ANN, sticker=sticker))
     assert (message.text, message.attachments) == ("👍", ())
 
 
@@ -132,5 +135,5 @@ def test_other_bots_are_marked_but_anonymous_people_are_not(telegram):
     other = telegram.write("@Chaos_Bot hi", **{"from": {"id": 99, "is_bot": True, "first_name": "Other"}})
     assert read(other).from_bot
     for placeholder, chat in ((ANONYMOUS_ADMIN, telegram.chat), (CHANNEL, -1_002_000_000_000)):
-        message = read(telegram.write("@Chaos_Bot hi", sender=placeholder, sender_chat={"id": chat}))
+        message = read(telegram.write("@Chaos_Bot hi", sender=placeholder, sender_chat={"id": chat, "type": "channel"}))
         assert (message.from_bot, message.sender_id) == (False, str(chat))

@@ -91,7 +91,7 @@ def test_an_album_is_one_message_with_all_of_its_files(world, telegram):
 
 
 def test_a_picture_is_fetched_as_a_picture(world, telegram):
-    question = telegram.mention("what is this", photo=[telegram.upload(PICTURE, width=800)])
+    question = telegram.mention("what is this", photo=[telegram.upload(PICTURE, width=800, height=600)])
     telegram.answer(question)
     world.settle()
     [(kind,)] = world.service.rows("SELECT json_extract(message, '$.attachments[0].kind') FROM messages")[-1:]

@@ -3,27 +3,28 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from telegram import User
 
 from chaos.platforms.telegram import rendering
-from chaos.platforms.telegram.updates import User
 from tests.support.standins.telegram import ANN, BO, FakeTelegram
+from tests.support.standins.telegram.api import on_the_wire
 from tests.support.standins.telegram.messages import units
 
 
 def shown(body):
     telegram = FakeTelegram()
-    telegram._sendMessage(telegram.chat, **body)
+    telegram._sendMessage(telegram.chat, **on_the_wire(body))
     return telegram.sent()[0]
 
 
 @pytest.mark.parametrize("text", ["ask @bo_lee", "😀@bo_lee 找@kim_ho", "<b>@admin</b> *x*", "@bo_lee " * 300 + "."])
 def test_a_name_in_a_text_is_shown_as_it_is_and_pings_nobody(text):
-    message = shown(rendering.body(text, [User(id=ANN, first_name="😀 Ann")]))
+    message = shown(rendering.body(text, [User(ANN, "😀 Ann", False)]))
     assert (message.text, message.pinged) == (f"😀 Ann {text}", [ANN])
 
 
 def test_the_most_mentions_with_the_longest_names_still_fit():
-    people = [User(id=BO + number, first_name="@kim_ho" + "😀" * 60) for number in range(rendering.MOST_MENTIONS)]
+    people = [User(BO + number, "@kim_ho" + "😀" * 60, False) for number in range(rendering.MOST_MENTIONS)]
     part = rendering.fitting("@bo_lee " * 50 + "x" * 5000, rendering.room(len(people)))
     assert shown(rendering.body(part, people)).pinged == [each.id for each in people]
 

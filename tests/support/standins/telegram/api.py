@@ -14,6 +14,7 @@ import threading
 import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
+from urllib.parse import parse_qsl, unquote
 
 from tests.support.standins.server import StandIn
 from tests.support.standins.telegram.messages import BOT, Message, units, user, with_found_entities
@@ -100,10 +101,10 @@ class Api(StandIn):
     def serve(self, exchange):
         if len(exchange.body) < int(exchange.headers.get("Content-Length", 0)):
             return None
-        if exchange.path.startswith(prefix := f"/file/bot{TOKEN}/documents/"):
-            return exchange.answer(200, self.files[exchange.path.removeprefix(prefix)])
+        if unquote(exchange.path).startswith(prefix := f"/file/bot{TOKEN}/documents/"):
+            return exchange.answer(200, self.files[unquote(exchange.path).removeprefix(prefix)])
         token, _, method = exchange.path.removeprefix("/bot").partition("/")
-        self.calls.append(call := Call(method, json.loads(exchange.body or "{}"), time.monotonic()))
+        self.calls.append(call := Call(method, _parameters(exchange.body), time.monotonic()))
         fault = self._faults[method].popleft() if self._faults[method] else self.failing.get(method)
         fault = 401 if token != TOKEN else fault() if callable(fault) else fault
         if fault in _PAGES:
@@ -200,7 +201,8 @@ class Api(StandIn):
             raise RefusedError(400, "Bad Request: wrong file_id or the file is temporarily unavailable")
         if len(self.files[file_id]) > 20 << 20:
             raise RefusedError(400, "Bad Request: file is too big")
-        return {"file_id": file_id, "file_size": len(self.files[file_id]), "file_path": f"documents/{file_id}"}
+        ids = {"file_id": file_id, "file_unique_id": file_id[:8]}
+        return {**ids, "file_size": len(self.files[file_id]), "file_path": f"documents/{file_id}"}
 
     def _writable(self, chat_id):
         if new := self.upgraded.get(int(chat_id)):
@@ -216,6 +218,17 @@ class Api(StandIn):
     def _find(self, chat, number):
         message = self.messages.get((chat, int(number)))
         return message if message and not message.deleted else None
+
+
+def _parameters(form):
+    """Each field of the form is JSON, unless it is a text."""
+    texts = "text", "action", "file_id", "callback_query_id"
+    return {name: value if name in texts else json.loads(value) for name, value in parse_qsl(form.decode(), True)}
+
+
+def on_the_wire(body):
+    """The library's objects, as it sends them."""
+    return json.loads(json.dumps(body, default=lambda each: each.to_dict()))
 
 
 def _content(text, entities=(), reply_markup=None, link_preview_options=None):
