@@ -81,6 +81,7 @@ class Mention:
     """False for what is overheard in a watched group."""
     quote_is_own: bool = False
     """Whether the sender wrote all of `quote`."""
+    quoted_id: str = ""
 
     def body(self) -> bytes:
         """The bridge's JSON, within its limits."""
@@ -94,6 +95,7 @@ class Mention:
             "timestamp": self.timestamp,
             "quote": quote if len(quote) <= _MAX_QUOTE else quote[:_MAX_QUOTE] + "…",
             "quote_is_own": self.quote_is_own,
+            **({"quoted_id": self.quoted_id[:200]} if self.quoted_id else {}),
             "sender_is_bot": self.sender_is_bot,
             "attachments": _encoded(self.attachments),
             **({} if self.mentioned else {"mentioned": False}),

@@ -122,6 +122,7 @@ class Reader:
             timestamp=int(event.get("time") or time.time()),
             quote="\n\n".join(filter(None, quotes)),
             quote_is_own=self._authors == {str(event["user_id"])},
+            quoted_id=next((str(data.get("id", "")) for kind, data in segments if kind == "reply"), ""),
             sender_is_bot=bool(member.get("is_robot")),
             attachments=[*attachments, *self._unread],
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from chaos.app.wiring import App
-from chaos.domain.platforms import PLATFORMS, capabilities
+from chaos.domain.platforms import BRIDGED, PLATFORMS, capabilities
 from chaos.platforms.protocol import Platform
 from chaos.services.webhook import Receiver
 from chaos.store.activity import ALERTING, DIGEST, WEBHOOKS, Activity
@@ -53,6 +53,8 @@ def _chat_jobs(app: App, platforms: Sequence[Platform], models: Sequence[str]) -
         return
     platform = address.partition(":")[0]
     account = next((each.account for each in platforms if each.name == platform), "")
+    if "qq" in app.settings.platforms and capabilities(platform) == BRIDGED:
+        account = ""  # The group may be the bridge's. Only a message from it tells which bot is there.
     if (channel := capabilities(platform, account).channel) not in {PLATFORMS[each.name].channel for each in platforms}:
         needed = platform if platform in PLATFORMS else channel
         log.warning(f"MAINTAINERS_CHAT needs {needed} in PLATFORMS, so nothing reaches it")

@@ -76,7 +76,7 @@ def orchestrator_for(app: App, triage: Triage, watcher: Watching) -> Orchestrato
     gates = Gates(app.settings, app.counters, app.messages, app.outbox, app.wording)
     workflows = app.conversations_on(triage), app.access, gates, app.choosing, app.maintainer_commands, watcher
     records = app.database, app.messages, app.counters, app.ledger, app.outbox, app.reports
-    recalls = Recalls(*records, app.requests, app.shadow)
+    recalls = Recalls(*records, app.requests, app.shadow, app.wording)
     stores = app.database, app.messages, app.outbox
     limits = app.settings.concurrent_runs, app.settings.llm_timeout_seconds
     return Orchestrator(*workflows, recalls, *stores, app.wording, app.mask, app.search, *limits)

@@ -79,4 +79,4 @@ def mistakes(home: Home, settings: Settings) -> Iterator[str]:
         for address in [value] if isinstance(value, str) else value:
             platform, _, its_id = address.partition(":")
             if platform in PLATFORMS and not re.fullmatch(PLATFORMS[platform].ids, its_id, re.ASCII):
-                yield f"{name.upper()} has {address}, which names nobody. Write it as qq:123 or feishu:oc_abc."
+                yield f"{name.upper()} has {address}, which names nobody. Write it as qq:123 or feishu:oc_abc, by id."

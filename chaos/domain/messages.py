@@ -96,6 +96,8 @@ class Message:
     """False for what is only overheard in a group."""
     quote_is_own: bool = False
     """Whether the sender is known to have written all of `quote`. Only then may it be published."""
+    quoted_id: str = ""
+    """The id of the message that it quotes, so that a recall of that one reaches this one."""
 
     @property
     def others_quote(self) -> str:

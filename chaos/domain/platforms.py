@@ -44,7 +44,7 @@ class Description:
     check: str = ""
     """The function that `doctor` calls with the settings."""
     is_check_free: bool = True
-    """False if the check uses up a quota, so that `doctor` runs it only when asked."""
+    """False if the check uses up a quota, so that `doctor` runs it only for an option of its own."""
 
     @property
     def channel(self) -> str:

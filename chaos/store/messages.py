@@ -46,7 +46,8 @@ class Said(NamedTuple):
     at: float
     intent: str
     text: str
-    attachments: int
+    has_more: bool
+    """Whether it brought a file, or quoted anyone but Chaos."""
     reply: str
 
 
@@ -81,12 +82,12 @@ class MessageTable:
         [row] = self._db.rows("SELECT message, attempts FROM messages WHERE seq = ?", seq)
         return MESSAGE.validate_json(row["message"]), row["attempts"]
 
-    def find(self, chat: Chat, message_id: str) -> int | None:
-        """Among the chat's latest messages."""
-        latest = "SELECT seq, message FROM messages WHERE chat = ? ORDER BY seq DESC LIMIT 500"
-        sql = f"SELECT seq FROM ({latest}) WHERE json_extract(message, '$.id') = ?"
-        seq: int | None = self._db.value(sql, chat.key, message_id)
-        return seq
+    def find(self, chat: Chat, message_id: str) -> list[tuple[int, str]]:
+        """A message and those that quote it, among the chat's latest. Each comes with its state."""
+        latest = "SELECT seq, state, message FROM messages WHERE chat = ? ORDER BY seq DESC LIMIT 500"
+        ids = "json_extract(message, '$.id'), json_extract(message, '$.quoted_id')"
+        rows = self._db.rows(f"SELECT seq, state FROM ({latest}) WHERE ? IN ({ids})", chat.key, message_id)
+        return [(seq, state) for seq, state in rows]
 
     def are_kept(self, *seqs: int) -> bool:
         sql = f"SELECT count(*) FROM messages WHERE seq IN ({', '.join('?' * len(seqs))})"
@@ -211,7 +212,7 @@ class MessageTable:
         """The sender's latest answered messages in this conversation, newest first."""
         rows = self._db.rows(
             "SELECT seq, received_at, intent, json_extract(message, '$.text'),"
-            " json_array_length(message, '$.attachments'), reply FROM ("
+            " json_array_length(message, '$.attachments') OR json_extract(message, '$.quote') != '', reply FROM ("
             "  SELECT * FROM messages WHERE conversation = ?1 AND state = 'answered' ORDER BY seq DESC LIMIT ?3"
             f" ) WHERE {_FROM_SENDER}",
             *(message.conversation, message.sender_id, most),

@@ -224,6 +224,11 @@ class Outbox:
         sql = "SELECT 1 FROM outbox WHERE request = ? AND revision = ? AND state IN ('waiting', 'leased', 'sent')"
         return bool(self._db.value(sql, request_id, revision))
 
+    def has_answered_about(self, request_id: str) -> bool:
+        """Whether a typed choice, or a question about a request, got a message of its own."""
+        sql = f"SELECT 1 FROM outbox WHERE request = ? AND revision = 0 AND {_KIND} = 'answer'"
+        return bool(self._db.value(sql, request_id))
+
     def latest_texts(self, conversation: str) -> list[str]:
         sql = "SELECT json_extract(item, '$.text') FROM outbox WHERE conversation = ? ORDER BY position DESC LIMIT 10"
         return [row[0] for row in self._db.rows(sql, conversation)]

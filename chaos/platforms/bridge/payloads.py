@@ -60,6 +60,7 @@ class _Posted(_Place):
     mentioned: bool = True
     quote: Text | None = None
     quote_is_own: bool = False
+    quoted_id: str = Field("", max_length=200)
     attachments: list[_File] = Field([], max_length=MAX_ATTACHMENTS)
 
 
@@ -98,6 +99,7 @@ def parse_message(body: bytes) -> Message:
         attachments=tuple(_attachment(file, all_is_own) for file in posted.attachments) if posted.mentioned else (),
         from_bot=posted.sender_is_bot or posted.sender_id == posted.account,
         mentioned=posted.mentioned,
+        quoted_id=posted.quoted_id,
     )
 
 

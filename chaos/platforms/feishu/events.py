@@ -82,6 +82,7 @@ class Received(BaseModel):
             attachments=tuple(Attachment(file.name, "unreadable", unfetched=file.unfetched) for file in files),
             references="" if references == References() else references.model_dump_json(exclude_defaults=True),
             mentioned=mentioned,
+            quoted_id=references.quoted,
         )
 
 

@@ -164,6 +164,7 @@ def overheard(event: MessageEvent) -> Message:
 
 
 def mention(event: MessageEvent) -> Message:
-    content = Content(replace(overheard(event), mentioned=True, sender_name=clip(event.name, 100)))
+    name, quoted_id = clip(event.name, 100), next(iter(event.quoted_ids), "")
+    content = Content(replace(overheard(event), mentioned=True, sender_name=name, quoted_id=quoted_id))
     content.add_own(event)
     return content.message()

@@ -11,8 +11,8 @@ from telegram import Message as Post
 from telegram.error import TelegramError
 
 from chaos.domain.attachments import MAX_ATTACHMENT_BYTES, read_attachment
-from chaos.domain.messages import WORDLESS_QUOTE, Attachment, Chat, Message
-from chaos.domain.text import mention_of
+from chaos.domain.messages import WORDLESS_QUOTE, Attachment, Chat, Message, has_words
+from chaos.domain.text import Language, mention_of
 from chaos.platforms.telegram.api import Api, reason
 from chaos.platforms.telegram.places import Place
 from chaos.platforms.telegram.posts import brings_something, is_by, quoted_by, sender_of, text_of, unread_in
@@ -26,8 +26,9 @@ def message_of(post: Post, album: Sequence[Post], chat: Chat, bot: User) -> Mess
     """`album` has the posts whose files came with this one. A forward is someone else's words, and calls nobody."""
     sender_id, person = sender_of(post), None if post.sender_chat else post.from_user
     text, is_called = ("", False) if post.forward_origin else _words(post, bot)
+    language = _language_of_app(person)
     if text.split()[:1] == ["/start"]:  # Telegram sends it when someone opens the bot's chat.
-        text = "/帮助" if person and (person.language_code or "").startswith("zh") else "/help"
+        text = "/帮助" if language == "zh" else "/help"
     quoted = post if post.forward_origin else quoted_by(post)
     is_own = bool(quoted and is_by(quoted, sender_id))
     is_called |= bool(quoted and quoted.from_user == bot)
@@ -44,9 +45,15 @@ def message_of(post: Post, album: Sequence[Post], chat: Chat, bot: User) -> Mess
         quote_is_own=is_own,
         attachments=tuple(attachment for attachment, _ in files),
         references=orjson.dumps([key for _, key in files]).decode() if any(key for _, key in files) else "",
+        conversation_language=None if has_words(text + quote) else language,
         from_bot=bool(person and person.is_bot),
         mentioned=chat.type == "direct" or (is_called and not _is_for_another(post, bot)),
     )
+
+
+def _language_of_app(person: User | None) -> Language | None:
+    code = person.language_code if person else None
+    return None if not code else "zh" if code.startswith("zh") else "en"
 
 
 def _marked(post: Post) -> dict[MessageEntity, str]:

@@ -76,8 +76,8 @@ class Sender:
         if seconds := pause_after(error):
             return self._later(item, seconds)
         if isinstance(error, ChatMigrated):
-            await self._record(partial(self._places.note_upgrade, int(item.to.chat.id), error.new_chat_id))
-            return Later(1)
+            note = partial(self._places.note_upgrade, int(item.to.chat.id), error.new_chat_id)
+            return Later(1) if await self._host.database.commit(note) else "abandoned"
         if "message to be replied not found" in error.message.lower():  # It is all that a bot ever hears of a deletion.
             await self._host.inbox.recall(item.to.chat, item.to.message_id)
         return "abandoned" if is_final(error) else "failed"
@@ -95,7 +95,9 @@ class Sender:
                 await self._show(request, item, delivery == "sent" and item.revision == request.revision)
             return delivery
         # A card changes silently, so a mention, or an answer other than a new draft, needs a message of its own.
-        is_all_on_card = not item.mentions and (item.kind != "answer" or item.revision)
+        # So does the outcome of a typed choice, since its reporter is no longer looking at the card.
+        is_outcome = item.kind == "notice" and self._host.outbox.has_answered_about(request.id)
+        is_all_on_card = not (item.mentions or is_outcome) and (item.kind != "answer" or item.revision)
         shown = await self._show(request, item, was_sent_apart=False)
         return shown if shown and is_all_on_card else await self._send_text(item)
 
@@ -128,10 +130,10 @@ class Sender:
         return True
 
     async def _send_text(self, item: Outgoing) -> Delivery:
-        """Send what is left of an item, in parts. News is for its whole audience, even if its message is gone."""
+        """Send what is left of an item, in parts. A notice holds no draft, so it goes even if its message is gone."""
         text, progress = well_formed(as_plain_text(item)), self._progress.get(item.id) or Progress()
         place = self._places.find(item.to.chat, item.to.message_id)
-        is_news = item.kind == "notice" and not item.request_id
+        is_news = item.kind == "notice"
         while rest := text[progress.position :].lstrip("\n"):
             people = [] if progress.position else await self._people(place, item)
             part = rendering.fitting(rest, rendering.room(len(people)))

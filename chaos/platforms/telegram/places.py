@@ -53,9 +53,11 @@ class Places:
         place = Place(chat_id, *map(int, re.findall(r"\d+", message_id)))
         return place if str(place) == message_id else Place(chat_id)
 
-    def note_upgrade(self, old: int, new: int) -> None:
-        """A group that nobody has decided on goes by its new id, which is the one that its people can look up."""
+    def note_upgrade(self, old: int, new: int) -> bool:
+        """False for a group that nobody has decided on. It goes by its new id, which its people can look up."""
         chat = self.chat(old)
-        if self._host.inbox.serves(chat) or Approvals(self._host.database).state(chat.address) in ("shadow", "ignored"):
-            self._upgrades.put(str(old), str(new))
+        is_known = Approvals(self._host.database).state(chat.address) in ("shadow", "ignored")
+        if (is_known or self._host.inbox.serves(chat)) and not self._upgrades.get(chat.id):
+            self._upgrades.put(chat.id, str(new))
             log.info("a group became a supergroup, and keeps its address", extra={"chat": chat.address, "id": new})
+        return self._upgrades.get(chat.id) == str(new)

@@ -109,7 +109,8 @@ class Reception:
         is_typed = bool(typed_choice(message.text))
         if (is_typed or worded_choices(message.text)) and (request_id := self._open_request(message)):
             # A bare `/issue` may be for any bot, but this one has asked its sender for it.
-            message = replace(message, mentioned=message.mentioned or (is_typed and "@" not in message.text))
+            is_bare = is_typed and "@" not in message.text and not message.others_quote
+            message = replace(message, mentioned=message.mentioned or is_bare)
             if message.mentioned and is_anonymous(message.sender_id):
                 await self._host.database.commit(partial(self._refuse_anonymous, message, request_id))
                 return True

@@ -14,13 +14,16 @@ from chaos.domain.commands import typed_command
 from chaos.domain.messages import Message
 from chaos.domain.outgoing import Origin, Outgoing
 from chaos.store.counters import Counters
-from chaos.store.messages import MessageTable, Said
+from chaos.store.messages import COMMAND, MessageTable, Said
 from chaos.store.outbox import Outbox
 
 MAX_WAITING = 10_000
 HOUR, DAY = 3600, 24 * 3600
 MOST_REPEATS, REPEAT_SECONDS = 3, 300
-MOST_SMALL_TALK, SMALL_TALK_SECONDS = 8, 120
+MOST_SMALL_TALK, MOST_TURNS, PACE_SECONDS = 8, 12, 120
+"""`MOST_TURNS` grows to a tenth of a larger hourly budget."""
+LOOP_TURNS = 30
+"""How many of the sender's messages are looked at. So a budget above 300 turns the limit on turns off."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Gates:
         settings = self.settings
         if self.counters.has_seen(message):
             return "duplicate"
-        said = self.messages.latest_said(message, MOST_SMALL_TALK)
+        said = self.messages.latest_said(message, LOOP_TURNS)
         if message.from_bot or _is_echo(message, said):
             return "bot"
         if is_paused and not is_maintainers_command:
@@ -71,7 +74,7 @@ class Gates:
         if waiting >= MAX_WAITING:
             return "full"
         is_command = bool(typed_command(message.text) or typed_choice(message.text))
-        if not (is_choice or is_command or is_shadow) and _is_loop(message, said):
+        if not (is_choice or is_command or is_shadow) and _is_loop(message, said, settings.person_hourly_messages):
             self.tell_why(message, "looping", once_for=f"loop after {said[0].seq}")
             return "loop"
         daily = _Budget("daily_budget", "everyone", settings.daily_messages, DAY, message.chat.key)
@@ -119,13 +122,14 @@ def _is_echo(message: Message, said: list[Said]) -> bool:
     return bool(said[0].reply) and re.sub(r"\W", "", said[0].reply) == re.sub(r"\W", "", message.text)
 
 
-def _is_loop(message: Message, said: list[Said]) -> bool:
-    """A bot that answers each reply says the same again and again, or else nothing but small talk.
+def _is_loop(message: Message, said: list[Said], hourly_messages: int) -> bool:
+    """A bot that answers each reply says the same again and again, or only small talk, or writes faster than people.
 
-    The same words may come with a new picture or file each time, so those messages are no repeats.
+    The same words may come with a new file or quote each time, so those messages are no repeats.
     """
     now = time.time()
-    repeats = [each for each in said if each.text == message.text and not each.attachments]
+    repeats = [each for each in said if each.text == message.text and not each.has_more]
     if not message.attachments and sum(now - each.at < REPEAT_SECONDS for each in repeats) >= MOST_REPEATS:
         return True
-    return sum(each.intent == "chatter" and now - each.at < SMALL_TALK_SECONDS for each in said) >= MOST_SMALL_TALK
+    intents = [each.intent for each in said if each.intent != COMMAND and now - each.at < PACE_SECONDS]
+    return intents.count("chatter") >= MOST_SMALL_TALK or len(intents) >= max(MOST_TURNS, hourly_messages // 10)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.onebot import QQ_EVENTS, asked_and_answered, hold_model, over_onebot, question, states
 from tests.support.service import eventually
-from tests.support.standins.chats import BOT, quoted_by, words_of
+from tests.support.standins.chats import BOT, quoted_by, segment, text, words_of
 from tests.support.standins.model import finishes
 from tests.support.standins.onebot import CLIENTS
 
@@ -38,6 +38,19 @@ def test_a_message_that_is_recalled_while_the_model_works_is_not_posted_back(liv
     assert chats.replies_to(asked) == []
     assert not any(word in words_of(send) for send in chats.sends for word in case["reply_lacks"])
     assert live.github.issues == []
+
+
+def test_a_quote_that_is_recalled_while_the_model_works_is_not_posted_back(live):
+    chats = live.chats
+    release, held = hold_model(live.model, finishes("bug", "Umbrella cannot export.", title="Umbrella cannot export"))
+    log = chats.say(1190, 1190, text("ERROR export failed for customer Umbrella"))
+    asked = chats.ask(1190, 1190, "导出闪退", segment("reply", id=log))
+    eventually(lambda: held)
+    recalled(live, log)
+    release.set()
+    chats.answer_to(chats.ask(1190, 1190, "/issue"))
+    assert ["被撤回了" in each for each in chats.replies_to(asked)] == [True]
+    assert not any("Umbrella" in words_of(send) for send in chats.seen_in(1190))
 
 
 def test_a_recall_may_overtake_its_message(live):

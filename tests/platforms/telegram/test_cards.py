@@ -41,12 +41,23 @@ def test_an_amendment_edits_the_card_and_the_old_button_publishes_nothing(world,
 
 @pytest.mark.parametrize(("typed", "state"), [("/issue", "Filed as #1"), ("/cancel@chaos_bot", "Cancelled.")])
 def test_a_typed_choice_is_answered_and_moves_the_card(world, telegram, typed, state):
+    _, card = world.offer()
+    world.settle()
+    others = [telegram.say("/cancel@other_bot"), telegram.say("/issue", sender=BO)]
+    others.append(telegram.say("/issue", quote=telegram.write("Send /issue to open a ticket", sender=BO)))
+    telegram.answer(telegram.say(typed))
+    telegram.until(lambda: state in card.text)
+    world.settle()
+    assert state in telegram.sent(telegram.chat)[-1].text and telegram.sent(telegram.chat)[-1] is not card
+    assert [telegram.replies(each) for each in others] == [[], [], []]
+
+
+def test_the_reporter_is_told_when_a_deleted_report_and_card_cost_them_the_draft(world, telegram):
     report, card = world.offer()
     world.settle()
-    others = telegram.say("/cancel@other_bot"), telegram.say("/issue", sender=BO)
-    telegram.answer(telegram.say(typed))
-    assert telegram.hears(report, state) is card
-    assert [telegram.replies(each) for each in others] == [[], []]
+    report.deleted = card.deleted = True
+    telegram.mention("Also, this is on Ubuntu 24.04")
+    telegram.until(lambda: [each for each in telegram.sent(telegram.chat) if "is withdrawn" in each.text])
 
 
 def test_words_in_reply_to_anothers_voice_message_confirm_nothing(world, telegram):
@@ -125,4 +136,4 @@ def test_nobody_can_confirm_what_was_posted_anonymously(world, telegram, choice)
 def test_a_chinese_report_gets_a_chinese_card(world):
     world.model.script.append(finishes("bug", "这是个 bug。", title="导出空表时崩溃", summary="导出空表会崩溃。"))
     _, card = world.offer("导出空表的时候直接崩溃了")
-    assert [row[0]["text"] for row in card.keyboard] == ["仅创建 GitHub issue", "取消"]
+    assert [row[0]["text"] for row in card.keyboard] == ["创建 GitHub issue", "取消"]

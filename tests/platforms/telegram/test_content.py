@@ -125,6 +125,12 @@ def test_what_cannot_be_read_is_noted_and_not_fetched(telegram, kinds, why):
     assert message.references == ""
 
 
+def test_a_message_without_words_has_the_language_of_the_app(telegram):
+    english = {"from": user(ANN) | {"language_code": "en-GB"}}
+    assert read(telegram.write("", chat=ANN, voice=MEDIA, **english)).language == "en"
+    assert read(telegram.write("导出闪退", chat=ANN, **english)).language == "zh"
+
+
 def test_a_sticker_is_its_emoji(telegram):
     sticker = {**MEDIA, "type": "regular", "is_animated": False, "is_video": False, "emoji": "👍"}
     message = read(telegram.write("", chat=ANN, sticker=sticker))

@@ -3,9 +3,10 @@
 import pytest
 
 from tests.support.feishu_world import REPORT
-from tests.support.service import Service
+from tests.support.in_process import InProcess
+from tests.support.service import Service, eventually
 from tests.support.standins.model import finishes
-from tests.support.standins.telegram import ANN, BO
+from tests.support.standins.telegram import ANN, BO, FakeTelegram
 from tests.support.telegram_world import World, basic_group, supergroup
 
 LONG = "\n".join(f"Step {number}: " + "😀" * 40 for number in range(100))
@@ -112,3 +113,24 @@ def test_a_send_that_a_kill_cuts_short_is_unknown_and_never_repeated(tmp_path):
         assert (world.endings(report), len(telegram.replies(report))) == (["sent", "unknown"], 2)
         telegram.click(card, "create_issue")
         assert telegram.hears(report, "Filed as #1") is card
+
+
+def test_a_notice_for_a_group_that_waits_is_given_up_when_the_group_has_become_a_supergroup(tmp_path):
+    with World(tmp_path, ALLOWED_CHATS="", EMBEDDING_MODEL="off") as world:
+        mention = world.telegram.write("@Chaos_Bot hello", chat=(old := basic_group()))
+        world.telegram.upgrade(old, supergroup(), is_announced=False)
+        world.start().telegram.deliver(mention)
+        assert world.endings(mention) == ["abandoned"]
+
+
+def test_a_maintainers_chat_that_the_bridge_brings_gets_its_alerts_there(chaos):
+    with FakeTelegram() as telegram:
+        settings = {"PLATFORMS": "qq,telegram", "MAINTAINERS_CHAT": "telegram:-100777#5", **telegram.settings}
+        with InProcess(chaos, **settings) as service:
+            service.say("/help", platform="telegram", account="astr_bot", chat_id="-100777#5")
+            service.say("There is an SQL injection in the search box that dumps every user's password.")
+            eventually(lambda: [item for item in service.collect() if not item["reply_to"]])
+    assert [(item["account"], item["chat_id"]) for item in service.items if not item["reply_to"]] == [
+        ("astr_bot", "-100777#5")
+    ]
+    assert telegram.sent() == []

@@ -24,8 +24,12 @@ def replies_to_a_bot(service, says):
 
 @pytest.mark.parametrize(
     ("intent", "says", "most"),
-    [("question", lambda _: WELCOME, 4), ("chatter", lambda number: f"哈哈，今天你是第 {number} 个找我的", 9)],
-    ids=["the same words", "small talk"],
+    [
+        ("question", lambda _: WELCOME, 4),
+        ("chatter", lambda number: f"哈哈，今天你是第 {number} 个找我的", 9),
+        ("question", lambda number: f"签到成功，积分 +{number}", 13),
+    ],
+    ids=["the same words", "small talk", "changing words"],
 )
 def test_it_gets_a_few_replies_and_one_notice_and_others_are_still_answered(chaos, model, intent, says, most):
     model.default = finishes(intent, "你好。")
@@ -38,7 +42,7 @@ def test_it_gets_a_few_replies_and_one_notice_and_others_are_still_answered(chao
         assert "你好" in service.say(says(0))
 
 
-def test_a_person_may_say_something_new_at_once_or_the_same_words_with_new_pictures(chaos, model):
+def test_a_person_may_say_something_new_at_once_or_the_same_words_with_new_pictures_or_quotes(chaos, model):
     model.default = echo
     with InProcess(chaos) as service:
         replies_to_a_bot(service, lambda _: "Why is it slow?")
@@ -46,3 +50,5 @@ def test_a_person_may_say_something_new_at_once_or_the_same_words_with_new_pictu
         picture = {"name": "shot.png", "data": base64.b64encode(PNG).decode()}
         for _ in range(5):
             assert "About: And this one?" in service.say("And this one?", attachments=[picture])
+        for number in range(5):
+            assert "About: Look" in service.say("Look at this", sender_id="2", quote=f"How do I open table {number}?")

@@ -9,7 +9,7 @@ import pytest
 
 from chaos.app.listening import orchestrator_for
 from chaos.app.watching import watching
-from chaos.domain.messages import Message
+from chaos.domain.messages import Attachment, Message
 from chaos.domain.requests import State
 from tests.support.records import message
 from tests.support.standins.model import echo, finishes, message_of
@@ -80,7 +80,7 @@ async def test_a_draft_that_was_shown_can_no_longer_be_filed_and_its_words_are_g
         await chat.recall(report)
         assert await chat.hear() == ""
         await chat.send("/issue")
-        assert "withdrawn, since a message in it was recalled" in await chat.hear()
+        assert "withdrawn, since it may hold words" in await chat.hear()
         assert (chat.states, chat.rows_with("Globex")) == ([State.CANCELLED], [])
         chat.app.archive.flush()
         archived = "".join(file.read_text() for file in chat.app.archive.folder(report.chat.key).iterdir())
@@ -155,6 +155,18 @@ async def test_an_answer_that_was_being_made_with_the_recalled_words_in_view_is_
         released.set()
         await chat.idle()
         assert (await chat.hear()).startswith("I know of no customer.")
+
+
+async def test_recalling_ones_own_quoted_log_withdraws_its_draft_and_says_so(chatting):
+    log = Attachment("a.log", "text", "ERROR export failed for customer Umbrella")
+    async with chatting() as chat:
+        await chat.send(message("Exporting crashes", attachments=(log,), quote_is_own=True, quoted_id="log"))
+        others = await chat.send(message("What is this?", who="2", quote="export failed", quoted_id="log"))
+        assert "Umbrella" in await chat.hear()
+        await chat.inbox.recall(others.chat, "log")
+        assert (await chat.hear()).count("The message that you quoted was recalled") == 1
+        assert (chat.states, chat.rows_with("Umbrella")) == ([State.CANCELLED], [])
+        assert chat.rows_with("What is this?") != []
 
 
 async def test_an_overheard_report_is_no_longer_counted(chatting):
