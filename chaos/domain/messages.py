@@ -136,7 +136,8 @@ class Message:
     @property
     def language(self) -> Language:
         """That of its conversation, or else of its own words. With neither, it is the platforms' main language."""
-        words = next(filter(has_words, (self.text, self._written)), "")
+        signs = "" if self.attachments else self.text  # A "?" beside a picture or a voice message only points at it.
+        words = next(filter(has_words, (self.text, self._written)), signs)
         return self.conversation_language or (language_of(words) if words else "zh")
 
     @property
