@@ -82,6 +82,11 @@ class Outbox:
         )
         self._news[item.to.chat.channel].set()
 
+    def add_once(self, item: Outgoing) -> None:
+        """`add`, unless an item with its id has been queued before."""
+        with suppress(sqlite3.IntegrityError):
+            self.add(item)
+
     def withdraw_answers(self, message: Message) -> None:
         """Drop those that are not known to be sent. A sender that holds one asks `is_unsettled` before it sends."""
         self._db.execute(

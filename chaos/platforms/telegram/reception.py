@@ -7,7 +7,6 @@ import asyncio
 import logging
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -123,9 +122,8 @@ class Reception:
 
     def _refuse_anonymous(self, message: Message, request_id: str) -> None:
         """It may be from someone other than the reporter. The notice's id lets the outbox take it once for a draft."""
-        with suppress(sqlite3.IntegrityError):
-            text = self._host.views.wording.render(f"telegram/{message.language}/anonymous")
-            self._host.outbox.add(Outgoing(Origin.of(message), "notice", text, id=f"anonymous-{request_id}"))
+        text = self._host.views.wording.render(f"telegram/{message.language}/anonymous")
+        self._host.outbox.add_once(Outgoing(Origin.of(message), "notice", text, id=f"anonymous-{request_id}"))
 
     async def _take_press(self, press: CallbackQuery, card: MaybeInaccessibleMessage) -> None:
         chat = self._places.chat(card.chat.id)

@@ -2,9 +2,7 @@
 
 import hashlib
 import re
-import sqlite3
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 
 from chaos.config.settings import Settings
@@ -92,8 +90,7 @@ class Gates:
         """The notice's id follows from `once_for`, or else the message's, so the outbox itself turns a repeat away."""
         text = self.wording.render(f"cards/{message.language}/{key}", **values)
         item_id = hashlib.sha256(f"{message.chat.key} {once_for or message.id}".encode()).hexdigest()[:32]
-        with suppress(sqlite3.IntegrityError):
-            self.outbox.add(Outgoing(Origin.of(message), "notice", text, id=item_id))
+        self.outbox.add_once(Outgoing(Origin.of(message), "notice", text, id=item_id))
 
     def spend(self, sender: str) -> str | None:
         """Count a question to the API, apart from the chats, or name the spent budget. It needs a transaction."""

@@ -133,7 +133,8 @@ class Orchestrator:
         await self._tell(message, "too_late")
 
     async def _tell(self, message: Message, key: str, **values: str) -> None:
-        if not message.from_bot and self.serves(message.chat, message.sender) and not self.is_paused(message.chat):
+        is_served = self.serves(message.chat, message.sender)
+        if not message.from_bot and is_served and not self._maintainers.is_paused(message.chat.address):
             await when_unlocked(lambda: self._gates.tell_why(message, key, **values), ADMISSION_SECONDS)
 
     async def _masked(self, message: Message) -> Message:
@@ -170,7 +171,7 @@ class Orchestrator:
             ahead,
             is_choice=self._choosing.is_open_choice(message),
             is_maintainers_command=self._maintainers.is_their_command(message),
-            is_paused=self.is_paused(message.chat),
+            is_paused=self._maintainers.is_paused(message.chat.address),
             is_shadow=is_shadow,
         )
         return gate, 0 if gate else self._messages.add(message, SHADOW_WAITING if is_shadow else "waiting"), is_shadow
@@ -183,9 +184,6 @@ class Orchestrator:
 
     def in_shadow(self) -> list[str]:
         return self._access.in_shadow()
-
-    def is_paused(self, chat: Chat) -> bool:
-        return self._maintainers.is_paused(chat.address)
 
     def click(self, click: Click) -> Toast:
         if self._maintainers.is_paused(click.chat_address):

@@ -2,10 +2,8 @@
 
 import hashlib
 import logging
-import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -117,8 +115,7 @@ class Requests:
         """A notice about a request that has not changed. Its id follows from that, so a restart does not repeat it."""
         item_id = hashlib.sha256(f"{request.id} {request.step} {key}".encode()).hexdigest()[:32]
         mentions = (request.reporter,) if request.origin.chat.type == "group" else ()
-        with suppress(sqlite3.IntegrityError):
-            self._outbox.add(Outgoing(request.origin, "notice", self._views.say(request, key), mentions, id=item_id))
+        self._outbox.add_once(Outgoing(request.origin, "notice", self._views.say(request, key), mentions, id=item_id))
 
     def show(self, request: Request, answering: Message | None = None, before: Request | None = None) -> None:
         if request.held and not answering:
